@@ -1,0 +1,15 @@
+"""Errors that a user can act on. The CLI prints them without a traceback."""
+
+
+class RumorscopeError(Exception):
+    exit_code = 1
+
+
+class InputError(RumorscopeError, ValueError):
+    """A file, flag or setting is wrong. The message names the cause and, where there is one, the fix."""
+
+    exit_code = 2
+
+
+class Unavailable(RumorscopeError):
+    """A server, a worker or a pretrained model cannot be had at present."""
