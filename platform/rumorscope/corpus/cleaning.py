@@ -1,0 +1,99 @@
+"""From stated posts to cascades: membership, placeholders and repairs, for every format."""
+
+import numpy as np
+import polars as pl
+
+from rumorscope.corpus.records import UPWARD
+from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER, USERS, Corpus, conform
+from rumorscope.corpus.trees import TOP, climb, cycle_starts, rows_of, shape
+
+MISSING_ROOT = "missing root"
+MISSING_PARENT = "missing parent"
+CYCLE = "cycle"
+BEFORE_ROOT = "time before root"
+MISSING_YEAR = "missing year"
+
+
+def clean(
+    posts: pl.DataFrame, users: pl.DataFrame | None = None, platform: str = "default"
+) -> tuple[Corpus, pl.DataFrame]:
+    """Builds cascades from posts with distinct ids. Also returns each repair, as `id` and `repair`."""
+    posts = _with_membership(posts.sort("time", "text", "id", nulls_last=True))
+    is_root = pl.col("id") == pl.col("news_id")
+    responses = posts.filter(~is_root).with_columns(parent_id=pl.coalesce("parent_id", "news_id"))
+    news = _news(posts.filter(is_root), responses)
+
+    roots = news.select(news_id="id", root_time="time", no_root="placeholder")
+    responses = _with_years(responses.join(roots, on="news_id", maintain_order="left"))
+    responses = shape(responses.with_columns(stated_parent="parent_id", reattached=False))
+    parent_in_cascade = pl.struct("news_id", id="stated_parent").is_in(pl.struct("news_id", "id").implode())
+    repairs = {
+        MISSING_ROOT: responses.filter("no_root", pl.col("stated_parent") == pl.col("news_id")),
+        MISSING_PARENT: responses.filter("reattached", ~parent_in_cascade),
+        CYCLE: pl.concat(
+            [
+                responses.filter("reattached", parent_in_cascade).select("id"),
+                posts.filter("looped").select("id"),
+            ]
+        ),
+        BEFORE_ROOT: responses.filter(pl.col("time") < pl.col("root_time")),
+        MISSING_YEAR: responses.filter("yearless"),
+    }
+
+    time = pl.max_horizontal("time", "root_time")
+    interactions = responses.with_columns(
+        time=time,
+        age=(time - pl.col("root_time")).dt.total_microseconds() / 1e6,
+        kind=pl.coalesce("kind", pl.when(pl.col("text").is_null()).then(pl.lit("repost")), pl.lit("reply")),
+        given_valence="valence",
+        given_stance="stance",
+    )
+    corpus = Corpus(
+        news,
+        conform(interactions, INTERACTIONS).sort(TIME_ORDER),
+        USERS.to_frame() if users is None else users,
+        platform,
+    )
+    return corpus, pl.concat(rows.select("id", repair=pl.lit(reason)) for reason, rows in repairs.items())
+
+
+def _with_membership(posts: pl.DataFrame) -> pl.DataFrame:
+    """Sets `news_id` to the end of each post's chain. A chain that loops ends at its earliest post."""
+    upward = posts.select(UPWARD).to_series()
+    parent = rows_of(upward, posts["id"])
+    is_absent = parent == TOP
+    parent[parent == np.arange(len(parent))] = TOP
+    looped = np.zeros(len(parent), bool)
+    looped[cycle_starts(parent)] = True
+    parent[looped] = TOP
+    top, _, _ = climb(parent)
+    chain_end = upward.zip_with(pl.Series(is_absent), posts["id"])
+    return posts.with_columns(news_id=chain_end.gather(top), looped=looped)
+
+
+def _news(roots: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
+    """The roots, and a placeholder for each that is absent. With no time, a root takes its first reply's."""
+    first_response = responses.group_by(id="news_id").agg(
+        first_time=pl.coalesce(pl.col("time").filter(~pl.col("yearless")).min(), pl.col("time").min())
+    )
+    news = roots.with_columns(placeholder=False).join(first_response, on="id", how="full", coalesce=True)
+    news = news.with_columns(
+        author="user_id",
+        time=pl.coalesce("time", "first_time"),
+        placeholder=pl.col("placeholder").fill_null(True),
+    )
+    return conform(news, NEWS).sort("id")
+
+
+def _with_years(responses: pl.DataFrame) -> pl.DataFrame:
+    """Moves each date without a year to its first occurrence since the root, give or take a day."""
+
+    def shifted(years: pl.Expr) -> pl.Expr:
+        return pl.col("time").dt.offset_by(pl.format("{}y", years))
+
+    if not responses["yearless"].any():
+        return responses
+    since = pl.col("root_time") - pl.duration(days=1)
+    years = since.dt.year() - pl.col("time").dt.year()
+    dated = responses.filter("yearless").with_columns(time=shifted(years + (shifted(years) < since)))
+    return pl.concat([responses.filter(~pl.col("yearless")), dated]).sort("time", "text", "id")

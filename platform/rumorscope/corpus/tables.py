@@ -1,0 +1,113 @@
+"""The three tables of clean cascades."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import Self
+
+import polars as pl
+
+from rumorscope.corpus.trees import shape
+
+TIME = pl.Datetime("us", "UTC")
+KINDS = ("reply", "repost", "quote", "like")
+STANCES = ("support", "deny", "query", "comment")
+
+NEWS = pl.Schema(
+    {
+        "id": pl.String(),
+        "author": pl.String(),
+        "time": TIME,
+        "title": pl.String(),
+        "text": pl.String(),
+        "url": pl.String(),
+        "label": pl.String(),
+        "event": pl.String(),
+        "domain": pl.String(),
+        "placeholder": pl.Boolean(),  # the root is known only from its replies
+    }
+)
+INTERACTIONS = pl.Schema(
+    {
+        "id": pl.String(),
+        "news_id": pl.String(),
+        "parent_id": pl.String(),
+        "user_id": pl.String(),
+        "time": TIME,
+        "kind": pl.String(),
+        "text": pl.String(),
+        "given_valence": pl.Float64(),  # brought by the user; stands in for the affect model's
+        "given_stance": pl.String(),
+        "age": pl.Float64(),  # seconds since the root
+        "depth": pl.Int64(),  # 1 for a response to the root
+        "reach": pl.Int64(),  # interactions downstream
+        "reattached": pl.Boolean(),  # its stated parent is absent, or closed a cycle
+    }
+)
+USERS = pl.Schema(
+    {
+        "id": pl.String(),
+        "name": pl.String(),
+        "followers": pl.Int64(),
+        "following": pl.Int64(),
+        "posts": pl.Int64(),
+        "verified": pl.Boolean(),
+        "verified_type": pl.String(),
+        "created": TIME,
+    }
+)
+
+# Content comes before the id, so that renaming ids leaves a cascade's sequence as it was.
+TIME_ORDER = ("news_id", "time", "depth", "text", "kind", "given_valence", "given_stance", "id")
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Exactly the schema's columns, with nulls where the frame has none."""
+    if not frame.width:
+        return schema.to_frame()
+    absent = [pl.lit(None).alias(name) for name in schema if name not in frame.columns]
+    return frame.with_columns(absent).select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Whole cascades of one platform. Each cascade's interactions lie together, in time order.
+
+    Features may add columns. `extractors` then records which model made them, so none is run twice.
+    """
+
+    news: pl.DataFrame
+    interactions: pl.DataFrame
+    users: pl.DataFrame = field(default_factory=USERS.to_frame)
+    platform: str = "default"
+    extractors: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.news.height
+
+    def __repr__(self) -> str:
+        return f"Corpus({len(self):,} news, {self.interactions.height:,} interactions, on {self.platform})"
+
+    def select(self, news_ids: Iterable[str] | pl.Series) -> Self:
+        """These cascades, in this order."""
+        wanted = pl.Series("id", news_ids, pl.String).to_frame()
+        news = wanted.join(self.news, on="id", maintain_order="left")
+        interactions = self.interactions.filter(pl.col("news_id").is_in(news["id"].implode()))
+        return replace(self, news=news, interactions=interactions)
+
+    def labelled(self) -> Self:
+        return self.select(self.news.filter(pl.col("label").is_not_null())["id"])
+
+    def within(self, age: timedelta) -> Self:
+        """Each cascade as it was known at that age."""
+        early = self.interactions.filter(pl.col("age") <= age.total_seconds())
+        return replace(self, interactions=shape(early).sort(TIME_ORDER))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        return replace(
+            parts[0],
+            news=pl.concat(part.news for part in parts),
+            interactions=pl.concat(part.interactions for part in parts),
+            users=pl.concat(part.users for part in parts).unique("id", maintain_order=True),
+        )

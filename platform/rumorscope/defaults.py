@@ -1,0 +1,6 @@
+"""Defaults that the CLI, the settings and the pure library share. Importing this costs nothing."""
+
+AFFECT_MODEL = "builtin"
+TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DETECTOR = "csteer"
+SUSPICIOUS_LABELS = ("fake", "false", "unverified", "rumor", "rumour")

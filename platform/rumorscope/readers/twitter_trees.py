@@ -1,0 +1,79 @@
+"""Twitter15 and Twitter16 (Ma, Gao and Wong 2017): `tree/ID.txt`, `label.txt` and `source_tweets.txt`."""
+
+import html
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from rumorscope.corpus import Records
+from rumorscope.readers.files import batched_rows, reading, visible
+from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.times import from_epoch
+
+SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
+_NODE = r"\['(?<{0}user>[^']*)', *'(?<{0}tweet>[^']*)', *'(?<{0}minutes>[^']*)'\]"
+EDGE = f"^{_NODE.format('parent_')}->{_NODE.format('')}$"
+
+
+def recognises(path: Path) -> bool:
+    return (path / "tree").is_dir() and (path / "label.txt").is_file()
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Records]:
+    labels = {news_id: label for label, news_id in _pairs(path / "label.txt", ":")}
+    texts = {news_id: html.unescape(text) for news_id, text in _pairs(path / "source_tweets.txt", "\t")}
+    name = path.resolve().name.lower()
+    dataset = name if name in ("twitter15", "twitter16") else None
+    for rows in batched_rows(map(_edges, visible(path / "tree", "*.txt"))):
+        schema = {"news_id": pl.String, "file": pl.String, "line": pl.Int64, "edge": pl.String}
+        posts = _posts(pl.DataFrame(rows, schema, orient="row"))
+        root_id = pl.when(pl.col("id") == pl.col("news_id")).then("id")
+        posts = posts.with_columns(
+            label=root_id.replace_strict(labels, default=None, return_dtype=pl.String),
+            text=root_id.replace_strict(texts, default=None, return_dtype=pl.String),
+        )
+        yield Records(posts, dataset=dataset, platform="twitter")
+
+
+def _lines(file: Path) -> list[tuple[int, str]]:
+    with reading(file, "UTF-8 text"):
+        lines = file.read_text("utf-8-sig").split("\n")
+    return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def _pairs(file: Path, separator: str) -> Iterator[tuple[str, str]]:
+    for _, line in _lines(file):
+        left, _, right = line.partition(separator)
+        yield left, right
+
+
+def _edges(file: Path) -> list[tuple[str, str, int, str]]:
+    news_id, name = file.stem, str(file)
+    return [(news_id, name, number, line) for number, line in _lines(file)]
+
+
+def _posts(edges: pl.DataFrame) -> pl.DataFrame:
+    """A row for each edge's child. Retweets reuse the root's tweet id, so a node is the whole triple."""
+
+    def node(side: str) -> pl.Expr:
+        return pl.concat_str("news_id", f"{side}user", f"{side}tweet", f"{side}minutes", separator="-")
+
+    def post_id(side: str) -> pl.Expr:
+        root = node("").filter(pl.col("parent_user") == "ROOT").first().over("news_id")
+        return pl.when(node(side) == root).then("news_id").otherwise(node(side))
+
+    edges = edges.with_columns(pl.col("edge").str.extract_groups(EDGE).struct.unnest())
+    edges = edges.with_columns(id=post_id(""), parent_id=post_id("parent_"))
+    is_root = pl.col("id") == pl.col("news_id")
+    root_seconds = (pl.col("news_id").cast(pl.Int64, strict=False) // 2**22 + SNOWFLAKE_EPOCH_MS) / 1000
+    delay = pl.when(is_root).then(0.0).otherwise(pl.col("minutes").cast(pl.Float64, strict=False) * 60)
+    is_retweet = (pl.col("tweet") == pl.col("parent_tweet")) | (pl.col("tweet") == pl.col("news_id"))
+    return edges.with_columns(
+        parent_id=pl.when(~is_root).then("parent_id"),
+        user_id="user",
+        time=from_epoch(root_seconds + delay),
+        stated_time="minutes",
+        kind=pl.when(is_retweet).then(pl.lit("repost")).otherwise(pl.lit("reply")),
+        problem=pl.when(pl.col("user").is_null()).then(pl.lit("not an edge")),
+    )

@@ -1,0 +1,37 @@
+"""Settings, from `RUMORSCOPE_*` variables and from the local server stack while it is up."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER
+from rumorscope.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="RUMORSCOPE_", env_ignore_empty=True, extra="ignore")
+
+    home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Path("~/.rumorscope")
+    graph_url: SecretStr | None = None
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+
+    affect_model: str = AFFECT_MODEL
+    text_encoder: str = TEXT_ENCODER
+    segmentation: Literal["pace", "paper"] = "pace"
+    edge_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.4, 0.4, 0.2)
+    batch_size: int = Field(250_000, gt=0)
+
+
+def current_settings() -> Settings:
+    """The variables that are set, and below them the URLs of the home's running stack."""
+    try:
+        return Settings(_env_file=Settings().home / "stack.env")  # type: ignore[call-arg]
+    except ValidationError as error:
+        # Never the value: it may be a URL with a password.
+        problems = [f"RUMORSCOPE_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors()]
+        raise InputError("; ".join(problems)) from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
