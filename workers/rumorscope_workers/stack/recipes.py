@@ -31,6 +31,8 @@ db.checkpoint.interval.volume=512m
 db.tx_log.preallocate=false
 db.tx_log.rotation.size=64m
 db.tx_log.rotation.retention_policy=keep_none
+# Else every stop idles for ten seconds.
+internal.dbms.bolt.netty_server_shutdown_quiet_period=0
 """
 
 
