@@ -61,7 +61,8 @@ class Stack:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in self.home, self.folder:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.folder / "lock"):
                 yield
         except OSError as error:

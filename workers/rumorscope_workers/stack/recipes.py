@@ -1,4 +1,7 @@
-"""How each of the three servers is set up, run and asked whether it is ready."""
+"""How each of the three servers is set up, run and asked whether it is ready.
+
+The drivers take seconds to import, so only `ping` loads them.
+"""
 
 import os
 import pwd
@@ -6,10 +9,7 @@ import signal
 from pathlib import Path
 from typing import Any
 
-import neo4j
 import psutil
-import psycopg
-import redis
 
 from rumorscope_workers.stack import programs
 from rumorscope_workers.stack.files import write_private
@@ -67,6 +67,8 @@ class Neo4j(Server):
         ]
 
     def ping(self) -> None:
+        import neo4j
+
         address, auth = f"bolt://{HOST}:{self.port}", ("neo4j", self.password)
         with (
             neo4j.GraphDatabase.driver(address, auth=auth, connection_acquisition_timeout=5) as driver,
@@ -99,7 +101,8 @@ class Postgres(Server):
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
 
     def initialize(self, store: Path) -> None:
-        folder, options = programs.postgres(), self.process_options() | {"cwd": store}
+        folder = programs.postgres()
+        options: dict[str, Any] = self.process_options() | {"cwd": store}
         self._hand_over(store)
         locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         run(folder / "initdb", *self._data_flag(), "--username=postgres", "--auth=reject", *locale, **options)
@@ -118,6 +121,8 @@ class Postgres(Server):
         return [programs.postgres() / "postgres", *self._data_flag()]
 
     def ping(self) -> None:
+        import psycopg
+
         psycopg.connect(self.url, connect_timeout=5).close()
 
     def process_options(self) -> dict[str, Any]:
@@ -163,5 +168,7 @@ class Valkey(Server):
         return [programs.valkey(), "valkey.conf"]
 
     def ping(self) -> None:
+        import redis
+
         with redis.Redis.from_url(self.url, socket_timeout=5) as client:
             client.ping()

@@ -80,7 +80,7 @@ class Server(ABC):
         try:
             self._prepare()
             self._start(keep_port)
-        except (OSError, Unavailable) as error:
+        except (ImportError, OSError, Unavailable) as error:
             cause = str(error).replace(self.password, "***") if self._password_file.exists() else error
             raise Unavailable(f"Could not start {self.name}. {cause}") from None
 
@@ -136,6 +136,8 @@ class Server(ABC):
         while processes.alive(process):
             try:
                 self.ping()
+            except ImportError:
+                raise
             except Exception as error:  # each driver has its own ways to say "not yet"
                 if time.monotonic() > deadline:
                     raise Unavailable(f"It does not answer ({error}). See {self.log_file}.") from None
