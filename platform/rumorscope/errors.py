@@ -13,3 +13,15 @@ class InputError(RumorscopeError, ValueError):
 
 class Unavailable(RumorscopeError):
     """A server, a worker or a pretrained model cannot be had at present."""
+
+
+class StoreDown(Unavailable):
+    """A server did not answer. It may be restarting, so the work is worth another try."""
+
+
+def check_format(what: str, found: int, known: int) -> None:
+    if found > known:
+        raise InputError(
+            f"{what} has format {found}, and this Rumorscope reads up to {known}. "
+            "Nothing was changed: upgrade Rumorscope."
+        )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -22,7 +23,12 @@ class Settings(BaseSettings):
     text_encoder: str = TEXT_ENCODER
     segmentation: Literal["pace", "paper"] = "pace"
     edge_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.4, 0.4, 0.2)
-    batch_size: int = Field(250_000, gt=0)
+    batch_size: int = Field(default=250_000, gt=0)
+
+    def sql_url(self) -> str:
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{quote(str(self.home / 'rumorscope.sqlite'))}"
 
 
 def current_settings() -> Settings:

@@ -1,0 +1,7 @@
+// The cascades with the highest risk, leaving out those that the model trained on.
+// $limit: integer = 20
+MATCH (n:News)
+WHERE n.basis <> 'trained-on'
+RETURN n.dataset AS dataset, n.id AS id, n.risk AS risk, n.verdict AS verdict, coalesce(n.title, n.text) AS text
+ORDER BY risk DESC, dataset, id
+LIMIT $limit;

@@ -1,0 +1,1 @@
+LOAD FROM $rows MATCH (:User {platform: platform})-[c:CO_ENGAGED]->(:User) DELETE c;

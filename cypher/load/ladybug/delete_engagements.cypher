@@ -1,0 +1,1 @@
+LOAD FROM $rows MATCH (:User)-[e:ENGAGED]->(:News {key: key}) DELETE e;

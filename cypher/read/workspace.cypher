@@ -1,0 +1,1 @@
+MATCH (w:Workspace) RETURN w.key AS workspace, w.build AS build, w.format AS format;

@@ -1,0 +1,39 @@
+"""The command line: thin commands over the services. Each imports what it needs when it runs."""
+
+import sys
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from rumorscope.cli import analysis, data, detectors, results
+from rumorscope.cli.output import complain
+from rumorscope.errors import RumorscopeError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for module in (analysis, data, results, detectors):
+    app.add_typer(module.commands)
+for entry in entry_points(group="rumorscope.commands"):
+    app.add_typer(entry.load())
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Which cascades look like misinformation, how sure we are, and why."""
+    if show_version:
+        print(version("rumorscope"))
+        raise typer.Exit
+
+
+def main() -> None:
+    try:
+        app()
+    except RumorscopeError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

@@ -1,0 +1,92 @@
+"""The main job."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rumorscope.cli import options, reading
+from rumorscope.cli.output import opened_workspace, print_json, say
+from rumorscope.cli.results import describe_set_aside, describe_verdicts
+from rumorscope.defaults import DETECTOR
+
+if TYPE_CHECKING:
+    from rumorscope.services import Workspace
+    from rumorscope.services.loading import LoadReport
+
+commands = typer.Typer()
+
+
+@commands.command()
+def analyze(
+    paths: reading.Paths,
+    detector: options.DetectorName = DETECTOR,
+    suspicious: options.Suspicious = None,
+    limit: options.Limit = None,
+    as_json: options.Json = False,
+    dataset: reading.Into = None,
+    platform: reading.Platform = None,
+    format: reading.Format = None,
+    column: reading.Columns = None,
+    label: reading.Labels = None,
+    timezone: reading.Timezone = None,
+    dayfirst: reading.DayFirst = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Load, enrich and score, then print the most suspicious cascades."""
+    from rumorscope.detectors import check_detector
+    from rumorscope.services.loading import load
+
+    check_detector(detector)
+    how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
+    with opened_workspace() as workspace:
+        _analyse(
+            workspace, load(workspace, paths, how, dataset, platform), detector, suspicious, limit, as_json
+        )
+
+
+@commands.command()
+def demo(
+    cascades: Annotated[int, typer.Option(min=10, max=100_000, help="How many cascades to make.")] = 200,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="The simulator's seed.")] = 0,
+    detector: options.DetectorName = DETECTOR,
+    limit: options.Limit = None,
+    as_json: options.Json = False,
+) -> None:
+    """Analyze synthetic cascades from the simulator."""
+    from rumorscope.detectors import check_detector
+    from rumorscope.services.analysing import load_demo
+
+    check_detector(detector)
+    with opened_workspace() as workspace:
+        _analyse(workspace, load_demo(workspace, cascades, seed), detector, None, limit, as_json)
+
+
+def _analyse(
+    workspace: "Workspace",
+    report: "LoadReport",
+    detector: str,
+    suspicious: list[str] | None,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    from rumorscope.services.analysing import analyse
+
+    if not as_json:
+        reading.describe_load(report)
+    result = analyse(workspace, report.datasets, detector, suspicious or ())
+    if as_json:
+        print_json(result | {"load": report, "verdicts": result["verdicts"][:limit]})
+        return
+    for model in result["models"]:
+        _describe_model(model)
+    describe_set_aside(result)
+    say()
+    describe_verdicts(result["verdicts"], limit)
+
+
+def _describe_model(model: dict[str, Any]) -> None:
+    say(
+        f"The model {model['name']} learnt from {model['cascades']:,} labelled cascades of {model['dataset']}."
+    )
+    if scores := model["metrics"]:
+        say(f"On cascades held out by {scores['split']} split, its macro-F1 is {scores['macro_f1']:.1%}.")

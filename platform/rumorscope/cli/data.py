@@ -1,0 +1,69 @@
+"""Getting cascades in, and their features up to date."""
+
+import sys
+from itertools import islice
+
+import typer
+
+from rumorscope.cli import options, reading
+from rumorscope.cli.output import opened_workspace, print_result, say
+from rumorscope.cli.results import describe_set_aside
+from rumorscope.errors import InputError
+
+LINES_AT_ONCE = 20_000
+
+commands = typer.Typer()
+
+
+@commands.command()
+def load(
+    paths: reading.Paths,
+    as_json: options.Json = False,
+    dataset: reading.Into = None,
+    platform: reading.Platform = None,
+    format: reading.Format = None,
+    column: reading.Columns = None,
+    label: reading.Labels = None,
+    timezone: reading.Timezone = None,
+    dayfirst: reading.DayFirst = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Read files or folders into the workspace. What is there already is left alone."""
+    from rumorscope.services.loading import load
+
+    how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
+    with opened_workspace() as workspace:
+        print_result(load(workspace, paths, how, dataset, platform), as_json, reading.describe_load)
+
+
+@commands.command()
+def enrich(dataset: options.AnyDataset = None, as_json: options.Json = False) -> None:
+    """Bring affect, stages and edge weights up to date."""
+    from rumorscope.services.enriching import enrich
+
+    def describe(result: dict[str, int]) -> None:
+        say(f"Enriched {result['enriched']:,} cascades.")
+        describe_set_aside(result)
+
+    with opened_workspace() as workspace:
+        print_result(enrich(workspace, dataset), as_json, describe)
+
+
+@commands.command()
+def affect(as_json: options.Json = True) -> None:
+    """Score each line of standard input: one JSON object a line, with valence, emotions and stance."""
+    import polars as pl
+
+    from rumorscope.affect import EMOTIONS, load_model, own_words
+    from rumorscope.features.extractors import labelled
+    from rumorscope.settings import current_settings
+
+    model = load_model(current_settings().affect_model)
+    while lines := list(islice(sys.stdin.buffer, 1 if sys.stdin.isatty() else LINES_AT_ONCE)):
+        try:
+            texts = pl.DataFrame({"text": [line.decode("utf-8-sig") for line in lines]})
+        except UnicodeDecodeError:
+            raise InputError("Standard input is not UTF-8 text") from None
+        scores = labelled(model.score(texts.select(own_words(pl.col("text"))).to_series()))
+        rows = scores.select("valence", "emotion", pl.struct(EMOTIONS).alias("emotions"), "stance")
+        print(rows.write_ndjson(), end="", flush=True)

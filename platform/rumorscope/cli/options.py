@@ -1,0 +1,52 @@
+"""Options that several commands take."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rumorscope.errors import InputError
+
+SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+Dataset = Annotated[str, Option(help="The data set.")]
+AnyDataset = Annotated[str | None, Option(help="Only this data set.")]
+NewsId = Annotated[str, Argument(help="The id of the cascade's root post.")]
+DetectorName = Annotated[str, Option(help="The detector: see docs/detectors.md.")]
+DetectorSettings = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A detector's setting.")
+]
+Suspicious = Annotated[
+    list[str] | None, Option(metavar="LABEL", help="A label that counts towards the risk.")
+]
+Within = Annotated[
+    str | None, Option(metavar="AGE", help="Use only what was known at this age: 10m, 1h, 2d.")
+]
+Limit = Annotated[
+    int | None, Option(min=1, max=10**9, help="The most rows. Default: 20, or all with --json.")
+]
+
+
+def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    if bad := [text for text in given or [] if "=" not in text]:
+        raise InputError(f"{flag} {bad[0]}: expected NAME=VALUE")
+    return dict(text.split("=", 1) for text in given or [])
+
+
+def detector_settings(given: list[str] | None) -> dict[str, Any]:
+    """A value with commas is a list. The detector converts the text to each setting's type."""
+    return {
+        name.replace("-", "_"): text.split(",") if "," in text else text
+        for name, text in pairs("--set", given).items()
+    }
+
+
+def age(text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([a-z]+)", text.strip().lower())
+    if not found or found[2] not in SECONDS:
+        raise InputError(f"--within {text}: expected a number and s, m, h or d, such as 90m")
+    return timedelta(seconds=float(found[1]) * SECONDS[found[2]])

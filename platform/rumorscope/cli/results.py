@@ -1,0 +1,137 @@
+"""Looking at what was found."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from rumorscope.cli import options
+from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
+
+SHOWN = 20
+
+commands = typer.Typer()
+
+
+@commands.command()
+def verdicts(
+    dataset: options.AnyDataset = None, limit: options.Limit = None, as_json: options.Json = False
+) -> None:
+    """List the cascades, the riskiest first."""
+    from rumorscope.services.verdicts import ranked_verdicts
+
+    with opened_workspace() as workspace:
+        ranked = ranked_verdicts(workspace, *[dataset] if dataset else [])
+    if as_json:
+        print_json(ranked[:limit])
+    else:
+        describe_verdicts(ranked, limit)
+
+
+@commands.command()
+def show(
+    news_id: options.NewsId,
+    dataset: options.AnyDataset = None,
+    within: options.Within = None,
+    limit: Annotated[int, typer.Option(min=0, help="The most interactions to list. JSON has all.")] = SHOWN,
+    as_json: options.Json = False,
+) -> None:
+    """Show one cascade: its verdict, its stages and its interactions."""
+    from rumorscope.services.showing import show
+
+    with opened_workspace() as workspace:
+        cascade = show(workspace, news_id, dataset, options.age(within))
+    print_result(cascade, as_json, partial(_describe_cascade, limit=limit))
+
+
+@commands.command()
+def query(
+    name: Annotated[str | None, typer.Argument(help="The investigation. Leave it out to list them.")] = None,
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="One of its parameters.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a named investigation over the graph."""
+    from rumorscope.services.queries import named_queries, run_query
+
+    if name is None:
+        print_result(named_queries(), as_json, _describe_queries)
+        return
+    with opened_workspace() as workspace:
+        print_result(run_query(workspace, name, options.pairs("--param", param)), as_json, print_table)
+
+
+def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
+    from rumorscope.services.verdicts import OUT_OF_FOLD, TRAINED_ON
+
+    if not ranked:
+        say("No verdicts yet. `rumorscope analyze PATH` or `rumorscope score` makes them.")
+        return
+    shown = [
+        row | ({"risk": "-", "verdict": TRAINED_ON} if row["basis"] == TRAINED_ON else {})
+        for row in ranked[: limit or SHOWN]
+    ]
+    several = ["dataset"] if len({row["dataset"] for row in ranked}) > 1 else []
+    labelled = ["label"] if any(row["label"] for row in shown) else []
+    print_table(shown, ["risk", "verdict", *labelled, *several, "id", "text"])
+    say(f"{len(shown):,} of {len(ranked):,} verdicts. `rumorscope show ID` opens one; --limit lists more.")
+    remarks = {
+        "are of synthetic cascades, made by the simulator": [row["synthetic"] for row in ranked],
+        "are out-of-fold: each is from a model trained without that cascade": [
+            row["basis"] == OUT_OF_FOLD for row in ranked
+        ],
+        "are no predictions, as the model trained on those cascades": [
+            row["basis"] == TRAINED_ON for row in ranked
+        ],
+        "are out of date: run `rumorscope score`": [row["stale"] for row in ranked],
+    }
+    for remark, applies in remarks.items():
+        if any(applies):
+            say(f"{sum(applies):,} {remark}.")
+
+
+def describe_set_aside(result: dict[str, Any]) -> None:
+    if result["set_aside"]:
+        say(f"{result['set_aside']:,} kept failing and were set aside. `rumorscope jobs` says why.")
+
+
+def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
+    from rumorscope.services.verdicts import TRAINED_ON
+
+    posted = f", posted {cascade['time']:%Y-%m-%d %H:%M} UTC" if cascade["time"] else ""
+    say(
+        f"{cascade['id']} in {cascade['dataset']}{posted}"
+        + (f", labelled {cascade['label']}" if cascade["label"] else "")
+    )
+    if cascade["placeholder"]:
+        say("The root post has not been loaded: it is known only from its replies.")
+    for text in filter(None, (cascade["title"], cascade["text"])):
+        say(text)
+    say()
+    if not (verdict := cascade["verdict"]):
+        say("No verdict yet.")
+    elif verdict["basis"] == TRAINED_ON:
+        say(f"No prediction: {verdict['model']} trained on this cascade.")
+    else:
+        say(
+            f"Verdict: {verdict['verdict']}, at risk {verdict['risk']:.3f} ({verdict['model']}, {verdict['basis']})"
+        )
+    say()
+    stages = cascade["stages"] | {"overall": cascade["overall"]}
+    print_table({"stage": stage} | statistics for stage, statistics in stages.items())
+    if cascade["emotion_change"] is not None:
+        say(f"Emotion change: {cascade['emotion_change']:+.3f}. Revivals: {cascade['revivals']}.")
+    if interactions := cascade["interactions"][:limit]:
+        say()
+        print_table(interactions, ["time", "stage", "stance", "valence", "text"])
+        say(f"{len(interactions):,} of {len(cascade['interactions']):,} interactions.")
+
+
+def _describe_queries(queries: list[dict[str, Any]]) -> None:
+    for one in queries:
+        parameters = (
+            f"{each['name']}={each['default'] or each['type'].upper()}" for each in one["parameters"]
+        )
+        say(" ".join([one["name"], *parameters]))
+        say(f"    {one['description']}")

@@ -1,0 +1,128 @@
+"""What every detector does. `tests/detectors/test_contract.py` holds each registered one to it."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
+from safetensors.numpy import load_file, save_file
+
+from rumorscope.corpus import Corpus
+from rumorscope.corpus.keys import keys_of
+from rumorscope.corpus.trees import Rows, rows_of
+from rumorscope.errors import InputError, check_format
+from rumorscope.features.extractors import Extractors
+
+MODEL_FORMAT = 1
+DESCRIPTION, ARRAYS = "detector.json", "arrays.safetensors"
+
+Arrays = dict[str, NDArray[Any]]
+Probabilities = NDArray[np.float64]
+
+
+@dataclass(eq=False, kw_only=True)
+class Detector(ABC):
+    """The fields are settings. What is learnt lies in `classes` and `arrays`, and is saved with no pickle."""
+
+    name: ClassVar[str]
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.classes: list[str] = []
+        self.arrays: Arrays = {}
+
+    @classmethod
+    def with_settings(cls, settings: dict[str, Any]) -> Self:
+        """Checks the settings, and converts those given as text."""
+        known = [field.name for field in fields(cls)]
+        if unknown := set(settings) - set(known):
+            raise InputError(f"{cls.name} has no setting {min(unknown)!r}: it has {', '.join(known)}")
+        try:
+            return TypeAdapter(cls).validate_python(settings)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"{cls.name}'s setting {problem['loc'][0]!r}: {problem['msg']}") from None
+
+    def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
+        """Adds the costly, label-free columns that this detector reads, unless they are there."""
+        return corpus
+
+    def fit(self, corpus: Corpus) -> Self:
+        """Learns from the labelled cascades."""
+        corpus = corpus.select(labelled_by_content(corpus))
+        self.classes = classes_of(corpus)
+        targets = rows_of(corpus.news["label"], pl.Series(self.classes))
+        self.arrays = self._fit(self.prepare(corpus, Extractors()), targets)
+        self.arrays["trained_on"] = keys_of(corpus.platform, corpus.news["id"])
+        return self
+
+    def predict_proba(self, corpus: Corpus) -> Probabilities:
+        """A row for each of `corpus.news`, a column for each of `classes`."""
+        self._check_fitted()
+        if not len(corpus):
+            return np.empty((0, len(self.classes)))
+        return self._predict(self.prepare(corpus, Extractors()))
+
+    def trained_on(self, corpus: Corpus) -> NDArray[np.bool_]:
+        """Which of `corpus.news` the detector has learnt from. Its score for those is no prediction."""
+        self._check_fitted()
+        return np.isin(keys_of(corpus.platform, corpus.news["id"]), self.arrays["trained_on"])
+
+    def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
+        """Erases these from the detector's snapshot, if it keeps one. Says whether anything was there."""
+        return False
+
+    def save(self, folder: str | Path) -> None:
+        self._check_fitted()
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file({name: np.ascontiguousarray(array) for name, array in self.arrays.items()}, folder / ARRAYS)
+        description = {"format": MODEL_FORMAT, "detector": self.name, "classes": self.classes}
+        (folder / DESCRIPTION).write_text(json.dumps(description | {"settings": asdict(self)}, indent=2))
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        description = read_description(Path(folder))
+        if description["detector"] != cls.name:
+            raise InputError(f"{folder} holds a {description['detector']} model, not {cls.name}")
+        detector = cls.with_settings(description["settings"])
+        detector.classes, detector.arrays = description["classes"], load_file(Path(folder, ARRAYS))
+        return detector
+
+    def _check_fitted(self) -> None:
+        if not self.arrays:
+            raise InputError(f"This {self.name} detector is not fitted: call fit() or load() first")
+
+    @abstractmethod
+    def _fit(self, corpus: Corpus, targets: Rows) -> Arrays: ...
+
+    @abstractmethod
+    def _predict(self, corpus: Corpus) -> Probabilities: ...
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    if not (folder / DESCRIPTION).is_file():
+        raise InputError(f"{folder} holds no saved detector")
+    description = json.loads((folder / DESCRIPTION).read_text())
+    check_format(f"The model in {folder}", description["format"], MODEL_FORMAT)
+    return description
+
+
+def classes_of(corpus: Corpus) -> list[str]:
+    classes = corpus.news["label"].drop_nulls().unique().sort().to_list()
+    if len(classes) < 2:
+        found = f"only {classes[0]!r}" if classes else "none"
+        raise InputError(f"Training needs cascades with at least two different labels, and found {found}")
+    return classes
+
+
+def labelled_by_content(corpus: Corpus) -> pl.Series:
+    """Ordered by content, so that neither the ids nor the order of rows steers a seeded shuffle."""
+    pace = corpus.interactions.group_by(id="news_id").agg(size=pl.len(), span=pl.col("age").max())
+    labelled = corpus.news.drop_nulls("label").join(pace, on="id", how="left")
+    return labelled.sort("text", "title", "size", "span", "label", "id")["id"]

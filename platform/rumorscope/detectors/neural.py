@@ -1,0 +1,126 @@
+"""The training loop that the neural detectors share."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from rumorscope.corpus import Corpus
+from rumorscope.corpus.trees import Rows
+from rumorscope.detectors.contract import Arrays, Detector, Probabilities
+
+# The network's arguments for some rows of a corpus. The generator is given in training only.
+Batches = Callable[[Rows, np.random.Generator | None], dict[str, Any]]
+
+NETWORK = "network."
+VALIDATION_SHARE = 0.1
+SCORING_BATCH = 256
+
+
+@dataclass(eq=False, kw_only=True)
+class NeuralDetector(Detector):
+    """AdamW on a class-weighted loss, stopped early on a tenth of the training cascades."""
+
+    epochs: PositiveInt = 30
+    patience: PositiveInt = 5
+    batch_size: PositiveInt = 64
+    learning_rate: PositiveFloat = 1e-3
+    weight_decay: NonNegativeFloat = 0.01
+    device: str = "auto"
+
+    def _fit_inputs(self, corpus: Corpus) -> Arrays:
+        """What the inputs need from the training set, such as a vocabulary or a snapshot."""
+        return {}
+
+    @abstractmethod
+    def _batches(self, corpus: Corpus, arrays: Arrays) -> Batches: ...
+
+    @abstractmethod
+    def _network(self, arrays: Arrays) -> nn.Module:
+        """An untrained network, from a batch's entries to logits `[rows, classes]`."""
+
+    def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
+        arrays = self._fit_inputs(corpus)
+        with torch.random.fork_rng():
+            torch.manual_seed(self.seed)
+            network = self._network(arrays).to(self._device())
+            state = self._train(network, self._batches(corpus, arrays), targets)
+        return arrays | {NETWORK + name: tensor.cpu().numpy() for name, tensor in state.items()}
+
+    def _predict(self, corpus: Corpus) -> Probabilities:
+        network = self._network(self.arrays)
+        network.load_state_dict(
+            {name: torch.tensor(self.arrays[NETWORK + name]) for name in network.state_dict()}
+        )
+        logits = self._logits(
+            network.to(self._device()), self._batches(corpus, self.arrays), np.arange(len(corpus))
+        )
+        return logits.double().softmax(dim=1).cpu().numpy()
+
+    def _train(self, network: nn.Module, batches: Batches, targets: Rows) -> dict[str, Tensor]:
+        random = np.random.default_rng(self.seed)
+        training, validation = _hold_out(targets, random)
+        labels = torch.tensor(targets, device=self._device())
+        loss = nn.CrossEntropyLoss(weight=len(labels) / labels.bincount().float())  # C-STEER eq. 26
+        optimiser = torch.optim.AdamW(
+            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+        # Scoring a running average of the weights steadies both the stopping point and the result.
+        steps_an_epoch = -(-len(training) // self.batch_size)
+        averaging = torch.optim.swa_utils.get_ema_multi_avg_fn(1 - 0.5 / steps_an_epoch)
+        averaged = torch.optim.swa_utils.AveragedModel(network, multi_avg_fn=averaging)
+        best_loss, best_epoch, best_state = np.inf, 0, network.state_dict()
+        for epoch in range(self.epochs):
+            for rows in _chunks(random.permutation(training), self.batch_size):
+                optimiser.zero_grad()
+                loss(self._forward(network, batches(rows, random)), labels[rows]).backward()
+                optimiser.step()
+                averaged.update_parameters(network)
+            held_out_loss = loss(
+                self._logits(averaged.module, batches, validation), labels[validation]
+            ).item()
+            if held_out_loss < best_loss:
+                best_loss, best_epoch, best_state = (
+                    held_out_loss,
+                    epoch,
+                    deepcopy(averaged.module.state_dict()),
+                )
+            elif epoch - best_epoch >= self.patience:
+                break
+        return best_state
+
+    @torch.no_grad()
+    def _logits(self, network: nn.Module, batches: Batches, rows: Rows) -> Tensor:
+        network.eval()
+        return torch.cat(
+            [self._forward(network, batches(part, None)) for part in _chunks(rows, SCORING_BATCH)]
+        )
+
+    def _forward(self, network: nn.Module, batch: dict[str, Any]) -> Tensor:
+        tensors = {name: torch.as_tensor(v) if isinstance(v, np.ndarray) else v for name, v in batch.items()}
+        return network(**{name: tensor.to(self._device()) for name, tensor in tensors.items()})
+
+    def _device(self) -> str:
+        if self.device != "auto":
+            return self.device
+        return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _hold_out(targets: Rows, random: np.random.Generator) -> tuple[Rows, Rows]:
+    """A tenth of each class for validation. Where that would leave a class out, all rows serve for both."""
+    classes = [random.permutation(np.flatnonzero(targets == target)) for target in np.unique(targets)]
+    held = [rows[: int(len(rows) * VALIDATION_SHARE)] for rows in classes]
+    everything = np.arange(len(targets))
+    if sum(len(rows) > 0 for rows in held) < 2:
+        return everything, everything
+    return np.setdiff1d(everything, np.concatenate(held)), np.concatenate(held)
+
+
+def _chunks(rows: Rows, size: int) -> Iterator[Rows]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))

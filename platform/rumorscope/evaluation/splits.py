@@ -1,0 +1,84 @@
+"""Ways to divide labelled posts into folds. Each gives a fold's name for every row of `news`."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_matrix, vstack
+from scipy.sparse.csgraph import connected_components
+
+from rumorscope.corpus.trees import Rows, rows_of
+from rumorscope.errors import InputError
+from rumorscope.features.ngrams import fit_idf, ngram_counts, tfidf
+
+SPLITS = ("random", "claim", "event", "time")
+FOLDS = 5
+MOST_EVENT_FOLDS = 10
+SAME_CLAIM = 0.3
+POSTS_AT_ONCE = 500
+
+
+def default_split(news: pl.DataFrame) -> str:
+    """The hardest split that the data allows: a random one lets a claim's copies vouch for each other."""
+    return "event" if news["event"].n_unique() > 1 and not news["event"].has_nulls() else "claim"
+
+
+def assign_folds(news: pl.DataFrame, split: str, seed: int = 0) -> pl.Series:
+    """A null fold is only ever trained on."""
+    if split == "random":
+        return _stratified(np.arange(news.height), news["label"], seed)
+    if split == "claim":
+        return _stratified(claim_groups(news), news["label"], seed)
+    if split == "event":
+        if news["event"].has_nulls():
+            raise InputError(f"--split event: {news['event'].null_count()} labelled posts have no event")
+        events = news["event"].unique().sort()
+        if len(events) <= MOST_EVENT_FOLDS:
+            return news["event"]
+        return _stratified(rows_of(news["event"], events), news["label"], seed)
+    if split == "time":
+        if news["time"].has_nulls():
+            raise InputError(f"--split time: {news['time'].null_count()} labelled posts have no time")
+        is_newest = pl.col("time").rank("min") > pl.len() * (FOLDS - 1) / FOLDS
+        return news.select(pl.when(is_newest).then(pl.lit("newest"))).to_series()
+    raise InputError(f"There is no split {split!r}: choose one of {', '.join(SPLITS)}")
+
+
+def read_folds(file: Path, column: str) -> pl.DataFrame:
+    """`news_id` and `fold`, from a CSV file with a column for each way to split."""
+    try:
+        table = pl.read_csv(file, infer_schema=False, glob=False)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{file}: {str(error).splitlines()[0]}") from None
+    if missing := [name for name in ("news_id", column) if name not in table.columns]:
+        raise InputError(f"{file}, line 1: no column {missing[0]!r} among {', '.join(table.columns)}")
+    folds = table.select("news_id", fold=column).drop_nulls("news_id").unique(maintain_order=True)
+    if len(repeated := folds["news_id"].filter(folds["news_id"].is_duplicated())):
+        raise InputError(f"{file}: {repeated[0]} is in more than one fold")
+    return folds
+
+
+def claim_groups(news: pl.DataFrame) -> Rows:
+    """Posts share a group when a chain of near-duplicates, by character n-gram cosine, joins them."""
+    counts = ngram_counts(news)
+    vectors = tfidf(counts, *fit_idf(counts))
+    transposed = vectors.T.tocsr()
+    starts = range(0, news.height, POSTS_AT_ONCE)
+    similar: csr_matrix = vstack(
+        [vectors[at : at + POSTS_AT_ONCE] @ transposed >= SAME_CLAIM for at in starts]
+    )
+    return connected_components(similar, directed=False)[1].astype(np.int64)
+
+
+def _stratified(groups: Rows, labels: pl.Series, seed: int) -> pl.Series:
+    """Deals whole groups, the largest first, each to the fold that has least of its labels."""
+    classes = labels.unique().sort()
+    shares = np.zeros((groups.max() + 1, len(classes)))
+    np.add.at(shares, (groups, rows_of(labels, classes)), 1)
+    order = np.lexsort((np.random.default_rng(seed).random(len(shares)), -shares.sum(axis=1)))
+    shares /= shares.sum(axis=0)
+    filled, fold = np.zeros((FOLDS, len(classes))), np.zeros(len(shares), int)
+    for group in order:
+        fold[group] = (filled @ shares[group] + 1e-12 * filled.sum(axis=1)).argmin()
+        filled[fold[group]] += shares[group]
+    return pl.Series(fold[groups]).cast(pl.String)

@@ -1,0 +1,47 @@
+"""Title and body embeddings (C-STEER eq. 21), from any sentence-transformers model."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rumorscope.errors import Unavailable
+
+Embeddings = NDArray[np.float32]
+LONGEST_BODY = 8192
+
+
+def title_text() -> pl.Expr:
+    return _single_spaced(pl.col("title").str.replace_all("[#@]", " "))
+
+
+def body_text() -> pl.Expr:
+    without_markup = pl.col("text").str.replace_all(r"</?[a-zA-Z][^<>]*>|https?://[!-~]+", " ")
+    return _single_spaced(without_markup).str.slice(0, LONGEST_BODY)
+
+
+def _single_spaced(text: pl.Expr) -> pl.Expr:
+    return text.fill_null("").str.replace_all(r"[\s\u200b]+", " ").str.strip_chars()
+
+
+def encode(name: str, texts: list[str]) -> Embeddings:
+    """One unit vector for each text, on a GPU when there is one."""
+    vectors = _encoder(name).encode(texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False)
+    return np.asarray(vectors, np.float32)
+
+
+@cache
+def _encoder(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    try:
+        return SentenceTransformer(name)
+    except (OSError, ValueError) as error:
+        raise Unavailable(
+            f"The text encoder {name} could not be loaded ({str(error).splitlines()[0]}). "
+            "Set RUMORSCOPE_TEXT_ENCODER to a folder that holds it, or use --detector tfidf."
+        ) from None

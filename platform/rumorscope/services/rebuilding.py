@@ -1,0 +1,29 @@
+"""Makes the graph anew from the journal and SQL."""
+
+import sqlalchemy as sa
+
+from rumorscope.services import enriching
+from rumorscope.services.applying import apply_pending, journal_parts, settle
+from rumorscope.services.workspace import Workspace
+from rumorscope.store import tables
+
+# After these, the next command to run starts an empty graph and replays every load.
+DISOWN_GRAPH: tuple[sa.Executable, ...] = (
+    tables.facts.delete().filter_by(name="graph"),
+    tables.loads.update().values(applied=False),
+    tables.cascades.delete(),
+    tables.stage_features.delete(),
+    tables.fresh_networks.delete(),
+)
+
+
+def rebuild(workspace: Workspace) -> dict[str, int]:
+    with workspace.lock("load"):
+        settle(workspace)
+        for dataset in workspace.datasets():
+            journal_parts(workspace, dataset["name"], "posts")  # the graph stays if the journal is not whole
+        workspace.unchecked_graph.check_replaceable(workspace.id)
+        workspace.sql.execute(*DISOWN_GRAPH)
+        applied = apply_pending(workspace)
+    enriching.enrich(workspace)
+    return {"news": applied.news, "interactions": applied.interactions, "users": applied.users}

@@ -1,0 +1,27 @@
+"""Riding out a server's restart."""
+
+import time
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+from rumorscope.errors import StoreDown
+
+PATIENCE_SECONDS = 120
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def persistently(
+    action: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
+    """Repeats an idempotent action until its servers answer, for two minutes from the first failure."""
+    deadline = None
+    while True:
+        try:
+            return action(*args, **kwargs)
+        except StoreDown:
+            deadline = deadline or time.monotonic() + PATIENCE_SECONDS
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)

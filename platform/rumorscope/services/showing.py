@@ -1,0 +1,52 @@
+"""One cascade in full."""
+
+from datetime import timedelta
+from typing import Any
+
+from rumorscope.errors import Unavailable
+from rumorscope.features.lifecycle import STAGES
+from rumorscope.features.stages import STATISTICS, stage_features
+from rumorscope.services import cascades, enriching, models, scoring, verdicts
+from rumorscope.services.workspace import Workspace
+
+INTERACTION_FIELDS = ("id", "parent_id", "user_id", "time", "kind", "text", "reattached")
+
+
+def show(
+    workspace: Workspace, news_id: str, dataset: str | None = None, within: timedelta | None = None
+) -> dict[str, Any]:
+    """With `within`, stages and verdict come from what was known at that age, and nothing later."""
+    dataset = verdicts.dataset_of(workspace, news_id, dataset)
+    corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
+    if not len(corpus):
+        raise Unavailable(f"A load is rewriting the cascade {news_id}. Try again when it has ended.")
+    corpus = corpus if within is None else corpus.within(within)
+
+    history = verdicts.verdict_history(workspace, dataset, news_id)
+    verdict = next((row for row in history if row["current"]), None)
+    if verdict and within is not None:
+        early = scoring.judge(workspace, models.find_model(workspace, verdict["model"]), corpus).row(
+            0, named=True
+        )
+        verdict = early | {"verdict": early["predicted"], "model": verdict["model"]}
+
+    corpus = enriching.staged(workspace, corpus, enriching.recipe_of(workspace))
+    features = stage_features(corpus.news, corpus.interactions).row(0, named=True)
+
+    def statistics(stage: str) -> dict[str, Any]:
+        return {name: features[f"{stage}_{name}"] for name in ("count", *STATISTICS)}
+
+    return corpus.news.row(0, named=True) | {
+        "dataset": dataset,
+        "interactions": corpus.interactions.select(
+            *INTERACTION_FIELDS, "valence", "emotion", "stance", "stage"
+        ).to_dicts(),
+        "stages": {stage: statistics(stage) for stage in STAGES},
+        "overall": statistics("overall"),
+        "emotion_change": features["emotion_change"],
+        "revivals": features["revivals"],
+        "verdict": verdict
+        and {name: verdict[name] for name in ("risk", "verdict", "model", "basis", "probabilities")}
+        | {"evidence": []},
+        "history": history,
+    }

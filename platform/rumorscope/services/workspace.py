@@ -1,0 +1,148 @@
+"""One workspace: its settings and stores. The only place that chooses between embedded and servers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+import sqlalchemy as sa
+from filelock import BaseFileLock, FileLock
+
+from rumorscope.errors import InputError, Unavailable, check_format
+from rumorscope.settings import Settings
+from rumorscope.store import tables
+from rumorscope.store.files import atomically
+from rumorscope.store.graph import GRAPH_FORMAT, Graph
+from rumorscope.store.sql import HEAD, Database, Row
+
+if TYPE_CHECKING:
+    from rumorscope.store.broker import Broker
+
+HOME_FORMAT = 1
+
+# Called with a description and a total, it gives a function that advances the bar.
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
+
+
+@contextmanager
+def no_progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    yield lambda steps: None
+
+
+class Workspace:
+    def __init__(self, settings: Settings, progress: Progress = no_progress) -> None:
+        self.settings, self.home, self.progress = settings, settings.home, progress
+        self._prepare_home()
+        with needs_servers_extra(), self.lock("setup"):
+            self.sql = Database(settings.sql_url())
+            revision = self.sql.revision()
+            check_format(f"The database {self.sql.name}", int(revision or 0), int(HEAD))
+            if revision != HEAD:
+                self.sql.migrate()
+            self.id = self.fact("workspace") or self.set_fact("workspace", uuid4().hex)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in ("unchecked_graph", "broker"):
+            if opened := self.__dict__.get(name):
+                opened.close()
+        self.sql.engine.dispose()
+
+    def _prepare_home(self) -> None:
+        marker = self.home / "format"
+        try:
+            if marker.exists():
+                check_format(f"The workspace {self.home}", int(marker.read_text()), HOME_FORMAT)
+            else:
+                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with atomically(marker) as partial:
+                    partial.write_text(f"{HOME_FORMAT}\n")
+            (self.home / "locks").mkdir(exist_ok=True)
+        except OSError as error:
+            raise InputError(f"RUMORSCOPE_HOME: {self.home} cannot be used: {error.strerror}") from None
+
+    def lock(self, name: str) -> BaseFileLock:
+        """Across processes, and released by the system if its holder dies."""
+        return FileLock(self.home / "locks" / name)
+
+    def fact(self, name: str) -> str | None:
+        return next(iter(self.sql.values(sa.select(tables.facts.c.value).filter_by(name=name))), None)
+
+    def set_fact(self, name: str, value: str) -> str:
+        facts = tables.facts
+        self.sql.execute(facts.delete().filter_by(name=name), facts.insert().values(name=name, value=value))
+        return value
+
+    def has_unfinished_loads(self) -> bool:
+        unapplied = self.sql.values(sa.select(tables.loads.c.id).filter_by(applied=False).limit(1))
+        return bool(unapplied) or (self.home / "staging").exists()
+
+    def datasets(self, name: str | None = None) -> list[Row]:
+        """All of them, or the named one."""
+        known = self.sql.rows(tables.datasets.select().order_by("name"))
+        found = [row for row in known if name in (None, row["name"])]
+        if name is not None and not found:
+            others = ", ".join(row["name"] for row in known) or "none yet; `rumorscope load` adds one"
+            raise InputError(f"There is no data set {name!r}. The workspace has: {others}")
+        return found
+
+    @cached_property
+    def unchecked_graph(self) -> Graph:
+        if self.settings.graph_url:
+            with needs_servers_extra():
+                from rumorscope.store.neo4j import Neo4jGraph
+
+            return Neo4jGraph(self.settings.graph_url.get_secret_value(), self.home / "locks")
+        from rumorscope.store.ladybug import LadybugGraph
+
+        return LadybugGraph(self.home / "graph" / f"{self.id}.lbug", self.home / "locks")
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph, once it is known to be the one that the SQL tables describe."""
+        graph = self.unchecked_graph
+        build = self.ensure_graph()
+        with graph.reading() as session:
+            stamps = session.read("read/workspace").to_dicts()
+        check_format(
+            f"The graph {graph.name}", max((stamp["format"] for stamp in stamps), default=0), GRAPH_FORMAT
+        )
+        if [stamp["build"] for stamp in stamps] != [build]:
+            raise Unavailable(
+                f"The graph {graph.name} does not match the database. Run `rumorscope rebuild`."
+            )
+        return graph
+
+    def ensure_graph(self) -> str:
+        """Starts an empty graph if SQL names no build of it: in a new workspace, or for a rebuild."""
+        import polars as pl
+
+        with self.lock("new-graph"):
+            if build := self.fact("graph"):
+                return build
+            stamp: dict[str, Any] = {"key": self.id, "build": uuid4().hex, "format": GRAPH_FORMAT}
+            self.unchecked_graph.check_replaceable(self.id)
+            self.unchecked_graph.reset(pl.DataFrame([stamp]))
+            return self.set_fact("graph", stamp["build"])
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if not self.settings.broker_url:
+            return None
+        with needs_servers_extra():
+            from rumorscope.store.broker import Broker
+
+        return Broker(self.settings.broker_url.get_secret_value(), self.id)
+
+
+@contextmanager
+def needs_servers_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Unavailable(
+            f"Servers need {error.name}: install Rumorscope with its `servers` extra."
+        ) from None

@@ -1,0 +1,59 @@
+"""Affect scores and text embeddings, by text hash and model, so that no text is scored twice."""
+
+from collections.abc import Callable
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+import polars as pl
+from sqlalchemy.dialects import postgresql, sqlite
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+
+from rumorscope.affect import AffectModel
+from rumorscope.features.text import Embeddings, encode
+from rumorscope.store.journal import write_part
+from rumorscope.store.sql import Database
+from rumorscope.store.tables import embeddings
+
+TEXTS_AT_ONCE = 256
+
+
+class CachedAffect:
+    """An affect model behind a folder of Parquet files. Processes add files and never change one."""
+
+    def __init__(self, model: AffectModel, folder: Path) -> None:
+        self.model, self.version, self.folder = model, model.version, folder / model.version
+
+    def score(self, texts: pl.Series) -> pl.DataFrame:
+        hashes = pl.Series("hash", [xxh3_64_intdigest(text) for text in texts.cast(pl.Binary)], pl.UInt64)
+        known = [self.model.score(texts.clear()).with_columns(hashes.clear())]
+        if parts := list(self.folder.glob("*.parquet")):
+            known.append(
+                pl.scan_parquet(parts, glob=False).filter(pl.col("hash").is_in(hashes.implode())).collect()
+            )
+        is_new = ~hashes.is_in(known[-1]["hash"].implode())
+        if is_new.any():
+            known.append(self.model.score(texts.filter(is_new)).with_columns(hashes.filter(is_new)))
+            write_part(self.folder / f"{uuid4().hex}.parquet", known[-1])
+        scores = pl.concat(known).unique("hash")
+        return hashes.to_frame().join(scores, on="hash", how="left", maintain_order="left").drop("hash")
+
+
+def cached_embeddings(
+    database: Database, encoder: str, texts: list[str], advance: Callable[[int], None]
+) -> Embeddings:
+    """Encodes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
+    hashes = {text: xxh3_128_hexdigest(text.encode()) for text in sorted(texts, key=len)}
+    by_length, vectors = list(hashes), {}
+    dialect = sqlite if database.engine.name == "sqlite" else postgresql
+    for start in range(0, len(by_length), TEXTS_AT_ONCE):
+        some = {hashes[text]: text for text in by_length[start : start + TEXTS_AT_ONCE]}
+        stored = embeddings.select().where(embeddings.c.encoder == encoder, embeddings.c.text_hash.in_(some))
+        vectors |= {row["text_hash"]: row["vector"] for row in database.rows(stored)}
+        if new := sorted(some.keys() - vectors.keys()):
+            encoded = encode(encoder, [some[text_hash] for text_hash in new]).astype("<f4")
+            vectors |= {text_hash: vector.tobytes() for text_hash, vector in zip(new, encoded, strict=True)}
+            rows = [{"encoder": encoder, "text_hash": one, "vector": vectors[one]} for one in new]
+            database.execute(dialect.insert(embeddings).values(rows).on_conflict_do_nothing())
+        advance(len(some))
+    return np.stack([np.frombuffer(vectors[hashes[text]], "<f4") for text in texts])

@@ -1,0 +1,77 @@
+"""The embedded graph: one Ladybug file, open only for the length of a session."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import ladybug
+import polars as pl
+
+from rumorscope.errors import Unavailable, check_format
+from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
+
+BUFFER_BYTES = 2**31
+
+
+class LadybugSession(Session):
+    def __init__(self, connection: Any) -> None:
+        self.connection, self.in_transaction = connection, False
+
+    def read(self, name: str, **parameters: Any) -> pl.DataFrame:
+        (statement,) = cypher(name)
+        with closing(self.connection.execute(statement, parameters)) as result:
+            return result.get_as_pl()
+
+    def write(self, name: str, rows: pl.DataFrame) -> None:
+        if rows.height:
+            if not self.in_transaction:
+                self.connection.execute("BEGIN TRANSACTION")
+                self.in_transaction = True
+            rows = rows.rechunk()
+            for statement in cypher(f"load/ladybug/{name}"):
+                self.connection.execute(statement, {"rows": rows} if "$rows" in statement else {}).close()
+
+    def commit(self) -> None:
+        if self.in_transaction:
+            self.connection.execute("COMMIT")
+            self.in_transaction = False
+
+
+class LadybugGraph(Graph):
+    def __init__(self, file: Path, locks: Path) -> None:
+        super().__init__(locks)
+        self.file, self.name = file, str(file)
+
+    def check_replaceable(self, workspace: str) -> None:
+        """The file is named after its workspace, and one that does not open is why people rebuild."""
+        with suppress(Unavailable, RuntimeError), self.reading() as session:
+            for found in session.read("read/workspace")["format"]:
+                check_format(f"The graph {self.name}", found, GRAPH_FORMAT)
+
+    @contextmanager
+    def _session(self, writing: bool) -> Iterator[Session]:
+        if not self.file.exists():
+            raise Unavailable(f"The graph file {self.file} is missing. Run `rumorscope rebuild`.")
+        with self._connection(writing) as connection:
+            yield (session := LadybugSession(connection))
+            session.commit()
+
+    def _reset(self) -> None:
+        self.file.parent.mkdir(exist_ok=True)
+        for file in self.file.parent.glob(f"{self.file.name}*"):
+            file.unlink()
+        with self._connection(writing=True) as connection:
+            for statement in cypher("schema/ladybug"):
+                connection.execute(statement)
+
+    @contextmanager
+    def _connection(self, writing: bool) -> Iterator[Any]:
+        try:
+            database = ladybug.Database(self.file, read_only=not writing, buffer_pool_size=BUFFER_BYTES)
+        except RuntimeError as error:
+            raise Unavailable(
+                f"The graph file {self.file} does not open ({error}). Run `rumorscope rebuild`."
+            ) from None
+        with closing(database), closing(ladybug.Connection(database)) as connection:
+            yield connection

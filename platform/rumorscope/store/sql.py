@@ -1,0 +1,114 @@
+"""SQLite or Postgres, behind the same tables and migrations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from rumorscope.errors import InputError, StoreDown, Unavailable
+from rumorscope.store import bundled
+from rumorscope.store.urls import without_secrets
+
+HEAD = "0001"  # the newest migration; Alembic is imported only when the database is behind it
+IDS_AT_ONCE = 10_000
+
+Row = dict[str, Any]
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        scheme, _, rest = url.partition("://")
+        if scheme == "sqlite":
+            self.engine = sa.create_engine(url, connect_args={"timeout": 600}, hide_parameters=True)
+            sa.event.listen(self.engine, "connect", _enable_wal)
+            self.name = str(self.engine.url.database)
+        elif scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+            self.name = without_secrets("RUMORSCOPE_DATABASE_URL", url)
+            self.engine = sa.create_engine(
+                f"postgresql+psycopg://{rest}",
+                connect_args={"connect_timeout": 10},
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
+        else:
+            raise InputError("RUMORSCOPE_DATABASE_URL must start with postgresql:// or sqlite://")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            cause = str(error.orig).splitlines()[0]
+            if self.engine.name == "sqlite" and type(error) in (
+                sa.exc.OperationalError,
+                sa.exc.DatabaseError,
+            ):
+                raise Unavailable(f"The database {self.name} cannot be used: {cause}") from None
+            if isinstance(error, sa.exc.OperationalError) or error.connection_invalidated:
+                raise StoreDown(f"The database {self.name} does not answer: {cause}") from None
+            raise
+
+    def rows(self, query: sa.Executable) -> list[Row]:
+        with self.transaction() as connection:
+            return [dict(row) for row in connection.execute(query).mappings()]
+
+    def values(self, query: sa.Executable) -> list[Any]:
+        with self.transaction() as connection:
+            return list(connection.scalars(query))
+
+    def execute(self, *statements: sa.Executable) -> None:
+        with self.transaction() as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+    def revision(self) -> str | None:
+        with self.transaction() as connection:
+            if not sa.inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+
+    def migrate(self, revision: str = HEAD) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
+        with self.transaction() as connection:
+            if self.engine.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each CREATE alone
+            config.attributes["connection"] = connection
+            command.upgrade(config, revision)
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    if rows:
+        connection.execute(table.insert(), rows)
+
+
+def of_cascades(table: sa.Table, dataset: str, news_ids: Iterable[str]) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that between them match these cascades, each within the engines' limit on parameters."""
+    news_ids = list(news_ids)
+    for start in range(0, len(news_ids), IDS_AT_ONCE):
+        yield (table.c.dataset == dataset) & table.c.news_id.in_(news_ids[start : start + IDS_AT_ONCE])
+
+
+def select_cascades(
+    connection: sa.Connection, table: sa.Table, dataset: str, news_ids: Iterable[str], *conditions: Any
+) -> list[Row]:
+    queries = (table.select().where(some, *conditions) for some in of_cascades(table, dataset, news_ids))
+    return [dict(row) for query in queries for row in connection.execute(query).mappings()]
+
+
+def delete_cascades(
+    connection: sa.Connection, table: sa.Table, dataset: str, news_ids: Iterable[str]
+) -> None:
+    for some in of_cascades(table, dataset, news_ids):
+        connection.execute(table.delete().where(some))
+
+
+def _enable_wal(connection: Any, _: Any) -> None:
+    """Readers carry on while another process writes, and deleted rows are overwritten."""
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA secure_delete=ON")

@@ -1,0 +1,208 @@
+"""The SQL tables. A test fails when they and `migrations/` differ."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
+
+STAGE_NAMES = ("initiation", "burst", "decay", "overall")
+STAGE_STATISTICS = ("mean", "std", "negative_ratio", "user_entropy")
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """SQLite keeps no zone, so both engines hold UTC without one."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _serial() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _created() -> Column[datetime]:
+    return Column("created_at", UtcTime, nullable=False, default=now)
+
+
+def _required(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _cascade(**options: Any) -> list[Column[str]]:
+    return [_required("dataset", **options), _required("news_id", **options)]
+
+
+metadata = sa.MetaData()
+
+# `workspace` names this workspace; `graph` names the build of the graph that matches these tables.
+facts = sa.Table("facts", metadata, _required("name", primary_key=True), _required("value"))
+
+datasets = sa.Table(
+    "datasets",
+    metadata,
+    _required("name", primary_key=True),
+    _required("platform"),
+    _required("synthetic", Boolean),
+)
+
+loads = sa.Table(
+    "loads",
+    metadata,
+    _serial(),
+    _required("dataset"),
+    _required("folder"),
+    _required("format", Integer),
+    _required("applied", Boolean),
+    _created(),
+)
+
+cascades = sa.Table(
+    "cascades",
+    metadata,
+    *_cascade(primary_key=True),
+    Column("revision", Text),  # a digest of the content; null while the graph is being rewritten
+    _required("interactions", Integer),
+    Column("posted_at", UtcTime),
+    Column("label", Text),
+    Column("excerpt", Text),
+)
+
+stage_features = sa.Table(
+    "stage_features",
+    metadata,
+    *_cascade(primary_key=True),
+    _required("revision"),
+    _required("recipe"),
+    *(_required(f"{stage}_count", Integer) for stage in STAGE_NAMES),
+    *(Column(f"{stage}_{name}", Double) for stage in STAGE_NAMES for name in STAGE_STATISTICS),
+    Column("emotion_change", Double),
+    Column("burst_start", Double),
+    Column("burst_end", Double),
+    _required("revivals", Integer),
+)
+
+# A platform is listed while its CO_ENGAGED edges match its ENGAGED edges.
+fresh_networks = sa.Table("fresh_networks", metadata, _required("platform", primary_key=True))
+
+embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    _required("encoder", primary_key=True),
+    _required("text_hash", primary_key=True),
+    _required("vector", sa.LargeBinary),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    _required("name", primary_key=True),
+    _required("detector"),
+    _required("dataset"),
+    _required("platform"),
+    _required("synthetic", Boolean),
+    _required("folder"),
+    _required("classes", JSON),
+    _required("suspicious", JSON),
+    _required("cascades", Integer),
+    Column("metrics", JSON),
+    Column("promoted_at", UtcTime),  # a data set's current model is the one promoted last
+    _created(),
+)
+
+verdicts = sa.Table(
+    "verdicts",
+    metadata,
+    _serial(),
+    *_cascade(),
+    Column("revision", Text),  # null once the model's snapshot has changed
+    _required("model"),
+    _required("risk", Double),
+    _required("verdict"),
+    _required("basis"),
+    _required("probabilities", JSON),
+    _required("current", Boolean),
+    _created(),
+    sa.Index("verdicts_by_cascade", "dataset", "news_id", "current"),
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _serial(),
+    _required("step"),
+    Column("error", Text),
+    _required("bad_input", Boolean, default=False),
+    _created(),
+)
+
+tasks = sa.Table(
+    "tasks",
+    metadata,
+    _serial(),
+    _required("job", Integer, index=True),
+    _required("arguments", JSON),
+    _required("size", Integer),
+    _required("attempts", Integer, default=0),
+    _required("done", Boolean, default=False),
+    Column("result", JSON),
+)
+
+# Cascades on which a step keeps failing. They are tried again when they change.
+set_aside = sa.Table(
+    "set_aside",
+    metadata,
+    *_cascade(primary_key=True),
+    _required("step", primary_key=True),
+    Column("revision", Text),
+    _required("job", Integer),
+    _required("reason"),
+    _created(),
+)
+
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    _serial(),
+    *_cascade(),
+    _required("decision"),
+    _required("reviewer"),
+    Column("note", Text),
+    _created(),
+    sa.Index("reviews_by_cascade", "dataset", "news_id"),
+)
+
+# What the scheduler last saw of each cascade, so that it alerts on a change and only once.
+watched = sa.Table(
+    "watched",
+    metadata,
+    *_cascade(primary_key=True),
+    _required("alerted", Boolean),
+    _required("revivals", Integer),
+)
+
+alerts = sa.Table(
+    "alerts",
+    metadata,
+    _serial(),
+    *_cascade(),
+    _required("kind"),
+    Column("risk", Double),
+    Column("verdict", Text),
+    _required("awaits_webhook", Boolean),
+    _created(),
+)
+
+
+def same_cascade(left: sa.FromClause, right: sa.FromClause) -> sa.ColumnElement[bool]:
+    return (left.c.dataset == right.c.dataset) & (left.c.news_id == right.c.news_id)
