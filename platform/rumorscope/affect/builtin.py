@@ -16,7 +16,7 @@ HEADS = {"polarity": POLARITIES, "emotion": EMOTIONS, "stance": STANCES}
 OUTPUTS = tuple(label for labels in HEADS.values() for label in labels)
 
 # Part of the version. Raise it when a change to the code changes scores under the same weights.
-_REVISION = 1
+_REVISION = 2
 _BATCH = 2048
 
 

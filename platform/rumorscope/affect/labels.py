@@ -39,7 +39,7 @@ def read_labels(labels: list[str], model: str) -> tuple[tuple[str, ...], np.ndar
         return ("valence",), np.array([[valence[word]] for word in words], np.float32)
     for classes, synonyms in ((EMOTIONS, _EMOTIONS), (STANCES, _STANCES)):
         mapping = np.array([[word in synonyms[name].split() for name in classes] for word in words])
-        predicted = mapping.any(axis=0)
+        predicted = mapping.sum(axis=0) > 0
         if mapping.any(axis=1).all() and predicted.sum() > 1:
             columns = tuple(name for name, kept in zip(classes, predicted, strict=True) if kept)
             return columns, mapping[:, predicted].astype(np.float32)

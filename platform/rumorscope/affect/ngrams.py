@@ -4,7 +4,8 @@ A token is a word of an alphabet, or any other single character: a Han character
 Numba's cache does not notice a change to a kernel in another file, so all kernels are here.
 """
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,10 +15,15 @@ from numba import njit
 LANGUAGES = ("en", "zh")
 LONGEST_CUE = 8  # tokens
 
+_CHINESE = LANGUAGES.index("zh")
 _SKIP, _SPACE = 0, 32
 _SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
-_GRAM, _PIECE, _FIRST, _LAST = 1, 3, 5, 7  # plus the language: each has rows of its own
-_CUE = 9
+_GRAM, _PIECE, _FIRST, _LAST, _CLOSING = 1, 3, 5, 7, 9  # plus the language: each has rows of its own
+_CUE = 11
+_NEGATED = 16  # added to the kind of what follows a negator: "not happy" shares nothing with "happy"
+_NEGATORS = "not no never cannot dont doesnt didnt isnt wasnt arent werent aint wont wouldnt couldnt 不 没"
+_NEGATION_REACH = (3, 2)  # tokens, for each language
+_ENDING = 8  # tokens; a Chinese post tends to end on its feeling
 
 
 class Bags(NamedTuple):
@@ -60,8 +66,8 @@ def tokenize(texts: pl.Series, fold: np.ndarray) -> Tokens:
 
 
 def ngrams(tokens: Tokens) -> Bags:
-    """Runs of one to three tokens, the first and last token, and 3 to 5 letter pieces of words."""
-    return Bags(*_ngrams(*tokens))
+    """Runs of none to three tokens, how a text opens and closes, and 3 to 5 letter pieces of words."""
+    return Bags(*_ngrams(*tokens, _negators()))
 
 
 def phrase_keys(tokens: Tokens, *, as_cues: bool) -> np.ndarray:
@@ -70,17 +76,27 @@ def phrase_keys(tokens: Tokens, *, as_cues: bool) -> np.ndarray:
     return np.stack([_phrase_keys(tokens.starts, tokens.hashes, kind) for kind in kinds])
 
 
+def locate(keys: np.ndarray, index: Index) -> np.ndarray:
+    """The row of each key in the index, or -1."""
+    return _locate(keys, *index)
+
+
 def weigh(bags: Bags, index: Index, weights: np.ndarray, rarity: np.ndarray, damping: float) -> np.ndarray:
     """Sum of the rows of a text's distinct known n-grams, over sqrt(damping + sum of rarity squared)."""
-    return _weigh(*bags, *index, weights, rarity, damping)
+    return _weigh(bags.starts, locate(bags.keys, index), weights, rarity, damping)
 
 
 def match_cues(tokens: Tokens, index: Index, weights: np.ndarray) -> np.ndarray:
     """For each text and column, the strongest weight among its cues.
 
-    The longest cue at a place wins, so 真的假的 (true or false?) hides 假的 (false).
+    A cue inside a longer one does not count: 真的假的 (true or false?) hides 假的 (false).
     """
     return _match_cues(tokens.starts, tokens.hashes, *index, weights)
+
+
+@cache
+def _negators() -> np.ndarray:
+    return tokenize(pl.Series([_NEGATORS]), np.empty(0, np.uint16)).hashes
 
 
 @njit(cache=True, inline="always")
@@ -97,6 +113,11 @@ def _key(state: np.uint64, kind: int) -> np.uint32:
 @njit(cache=True, inline="always")
 def _in_word(letter: int) -> bool:
     return 97 <= letter <= 122 or 48 <= letter <= 57 or 0xDF <= letter < 0x2000
+
+
+@njit(cache=True, inline="always")
+def _is_han(letter: int) -> bool:
+    return 0x3400 <= letter <= 0x9FFF
 
 
 @njit(cache=True, inline="always")
@@ -117,7 +138,7 @@ def _tokenize(data: np.ndarray, bounds: np.ndarray, fold: np.ndarray) -> tuple[n
     for text in range(len(bounds) - 1):
         at, previous, repeats, han, words = bounds[text], _SPACE, 0, 0, 0
         while at < bounds[text + 1]:
-            letter = np.int64(data[at])
+            letter: Any = np.int64(data[at])
             width = 1 if letter < 0x80 else 2 if letter < 0xE0 else 3 if letter < 0xF0 else 4
             if width > 1:
                 letter &= 0xFF >> (width + 1)
@@ -133,7 +154,7 @@ def _tokenize(data: np.ndarray, bounds: np.ndarray, fold: np.ndarray) -> tuple[n
                 if not (_in_word(letter) and _in_word(previous)):
                     hashes[count] = _SEED
                     count += 1
-                    han += 0x3400 <= letter <= 0x9FFF
+                    han += _is_han(letter)
                     words += 97 <= letter <= 122
                 hashes[count - 1] = _mix(hashes[count - 1], letter)
                 letters[used] = letter
@@ -147,24 +168,41 @@ def _tokenize(data: np.ndarray, bounds: np.ndarray, fold: np.ndarray) -> tuple[n
 
 @njit(cache=True, nogil=True)
 def _ngrams(
-    starts: np.ndarray, edges: np.ndarray, letters: np.ndarray, hashes: np.ndarray, language: np.ndarray
+    starts: np.ndarray,
+    edges: np.ndarray,
+    letters: np.ndarray,
+    hashes: np.ndarray,
+    language: np.ndarray,
+    negators: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    keys = np.empty(3 * len(letters) + 3 * len(hashes) + 2 * len(starts), np.uint32)
+    keys = np.empty(3 * len(letters) + 5 * len(hashes) + 3 * len(starts), np.uint32)
     bounds = np.zeros(len(starts), np.int64)
     count = 0
     for text in range(len(language)):
         first, end, side = starts[text], starts[text + 1], language[text]
         if first < end:
             keys[count] = _key(hashes[first], _FIRST + side)
-            keys[count + 1] = _key(hashes[end - 1], _LAST + side)
+            keys[count + 1] = _key(_SEED, _GRAM + side)  # weighs most in a short text
             count += 2
+        negated_to = -1
         for token in range(first, end):
+            left, right = edges[token], edges[token + 1]
+            if not (_in_word(letters[left]) or _is_han(letters[left])):
+                negated_to = -1
+            sense = side + _NEGATED * (token <= negated_to)
+            if hashes[token] in negators:
+                negated_to = token + _NEGATION_REACH[side]
+            if token == end - 1:
+                keys[count] = _key(hashes[token], _LAST + sense)
+                count += 1
             state = _SEED
             for following in range(token, min(token + 3, end)):
                 state = _mix(state, hashes[following])
-                keys[count] = _key(state, _GRAM + side)
+                keys[count] = _key(state, _GRAM + sense)
                 count += 1
-            left, right = edges[token], edges[token + 1]
+                if side == _CHINESE and end - token <= _ENDING and following - token < 2:
+                    keys[count] = _key(state, _CLOSING + sense)
+                    count += 1
             if right - left < 3:
                 continue
             for begin in range(left - 1, right - 1):  # the word has a space on each side
@@ -172,7 +210,7 @@ def _ngrams(
                 for at in range(begin, min(begin + 5, right + 1)):
                     state = _mix(state, letters[at] if left <= at < right else _SPACE)
                     if at - begin >= 2:
-                        keys[count] = _key(state, _PIECE + side)
+                        keys[count] = _key(state, _PIECE + sense)
                         count += 1
         bounds[text + 1] = count
     return bounds, keys[:count]
@@ -190,21 +228,19 @@ def _phrase_keys(starts: np.ndarray, hashes: np.ndarray, kind: int) -> np.ndarra
 
 
 @njit(cache=True, nogil=True)
+def _locate(wanted: np.ndarray, keys: np.ndarray, runs: np.ndarray, shift: int) -> np.ndarray:
+    rows = np.empty(len(wanted), np.int32)
+    for at in range(len(wanted)):
+        rows[at] = _find(wanted[at], keys, runs, shift)
+    return rows
+
+
+@njit(cache=True, nogil=True)
 def _weigh(
-    starts: np.ndarray,
-    found: np.ndarray,
-    keys: np.ndarray,
-    runs: np.ndarray,
-    shift: int,
-    weights: np.ndarray,
-    rarity: np.ndarray,
-    damping: float,
+    starts: np.ndarray, rows: np.ndarray, weights: np.ndarray, rarity: np.ndarray, damping: float
 ) -> np.ndarray:
     sums = np.zeros((len(starts) - 1, weights.shape[1]), np.float32)
-    rows = np.empty(len(found), np.int32)
-    for at in range(len(found)):  # a loop of its own lets the processor overlap the cache misses
-        rows[at] = _find(found[at], keys, runs, shift)
-    seen = np.zeros(len(keys), np.bool_)
+    seen = np.zeros(len(weights), np.bool_)
     for text in range(len(sums)):
         norm = damping
         for row in rows[starts[text] : starts[text + 1]]:
@@ -230,16 +266,15 @@ def _match_cues(
 ) -> np.ndarray:
     strongest = np.zeros((len(starts) - 1, weights.shape[1]), np.float32)
     for text in range(len(strongest)):
-        token, end = starts[text], starts[text + 1]
-        while token < end:
-            state, best, resume = _SEED, -1, token + 1
+        end, covered_to = starts[text + 1], -1
+        for token in range(starts[text], end):
+            state, longest = _SEED, -1
             for following in range(token, min(token + LONGEST_CUE, end)):
                 state = _mix(state, hashes[following])
                 row = _find(_key(state, _CUE), keys, runs, shift)
-                if row >= 0:
-                    best, resume = row, following + 1
-            if best >= 0:
+                if row >= 0 and following > covered_to:
+                    longest, covered_to = row, following
+            if longest >= 0:
                 for column in range(weights.shape[1]):
-                    strongest[text, column] = max(strongest[text, column], weights[best, column])
-            token = resume
+                    strongest[text, column] = max(strongest[text, column], weights[longest, column])
     return strongest
