@@ -153,3 +153,7 @@ def test_scoring_imports_no_torch():
         "print({'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_chinese_denial_counts_however_long_the_post():
+    assert misread(STANCES, "deny", ["今天早上在地铁里看到很多人都在看这条消息" * 5 + "，其实是谣言"]) == {}

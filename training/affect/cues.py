@@ -1,4 +1,4 @@
-"""`cues.toml` as the two tensors that the model reads."""
+"""`cues.toml` as the tensors that the model reads."""
 
 import tomllib
 from pathlib import Path
@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rumorscope.affect import ngrams
+from rumorscope.affect import STANCES, ngrams
 from rumorscope.affect.builtin import OUTPUTS
 
 
-def cue_table(fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sorted keys [C], and what each adds to the logits [C, output]."""
+def cue_table(fold: np.ndarray) -> dict[str, np.ndarray]:
     table: dict[int, np.ndarray] = {}
     for group in tomllib.loads(Path(__file__).with_name("cues.toml").read_text("utf-8"))["group"]:
         tokens = ngrams.tokenize(pl.Series(group["cues"].split()).str.replace_all("_", " "), fold)
@@ -21,4 +20,8 @@ def cue_table(fold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for key in ngrams.phrase_keys(tokens, as_cues=True)[0].tolist():
             table[key] = np.maximum(table.get(key, 0), adds)
     keys = sorted(table)
-    return np.array(keys, np.uint32), np.stack([table[key] for key in keys])
+    # SMP teaches Chinese feeling well, so a cue at full strength would count twice in a longer post.
+    fade = np.zeros((len(ngrams.LANGUAGES), len(OUTPUTS)), np.float32)
+    fade[ngrams.LANGUAGES.index("zh"), ~np.isin(OUTPUTS, [*STANCES, "disgust"])] = 0.5
+    weights = np.stack([table[key] for key in keys])
+    return {"cue_keys": np.array(keys, np.uint32), "cue_weights": weights, "cue_fade": fade}

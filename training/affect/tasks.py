@@ -33,6 +33,8 @@ class Task:
     """Tasks on other corpora, whose logits this one may draw on."""
     brevity: bool = True
     """Whether the blend may draw on length. It would guess wildly if no held-out text were short."""
+    svm_corpus: str | None = None
+    """The one corpus that the SVM reads, where the others would pull it off target."""
     min_topics: int = 0
     """The SVM reads an n-gram only if so many topics use it, which keeps out the words of one event."""
 
@@ -66,7 +68,7 @@ def tasks(corpora: dict[str, pl.DataFrame]) -> dict[str, Task]:
         "en stance": Task(
             "en", STANCES, threads, topics, 0.6, 0.1, ("en emotion", "en polarity"), min_topics=4
         ),
-        "zh emotion": Task("zh", weibo_emotions, weibo, weibo_dev, 0.4),
+        "zh emotion": Task("zh", weibo_emotions, weibo, weibo_dev, 0.4, svm_corpus="smp_usual"),
         "zh polarity": Task("zh", POLARITIES, _as_polarity(weibo), weibo_dev, 1.0),
     }
 

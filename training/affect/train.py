@@ -34,26 +34,30 @@ class Members:
     def __init__(self, task: Task, space: Space) -> None:
         rows, shares = space.rows(task.examples["text"]), task.shares
         common = _topics_using(rows, task) >= task.min_topics if task.min_topics else True
+        for_svm = np.full(len(shares), True)
+        if task.svm_corpus:
+            for_svm = (task.examples["corpus"] == task.svm_corpus).to_numpy()
 
-        def learn(rows: sparse.csr_array, shares: np.ndarray) -> np.ndarray:
-            svm = learners.naive_bayes_svm(sparse.csr_array(rows * common), shares)
-            return np.dstack([svm, learners.dropout_softmax(rows, shares, space.meanings, task.rate)])
+        def learn(chosen: np.ndarray) -> np.ndarray:
+            narrow = chosen[for_svm[chosen]]
+            svm = learners.naive_bayes_svm(sparse.csr_array(rows[narrow] * common), shares[narrow])
+            softmax = learners.dropout_softmax(rows[chosen], shares[chosen], space.meanings, task.rate)
+            return np.dstack([svm, softmax])
 
-        logits = []
+        everything, logits = np.arange(len(shares)), []
         for held in task.held_out:
-            rest = np.setdiff1d(np.arange(len(shares)), held)
-            tables = learn(rows[rest], shares[rest])
+            tables = learn(np.setdiff1d(everything, held))
             logits.append(
                 (rows[held] @ tables.reshape(len(tables), -1)).reshape(len(held), *tables.shape[1:])
             )
         held = np.concatenate(task.held_out)
         self.texts, self.rows, self.shares = task.examples["text"][held], rows[held], shares[held]
         self.logits = np.concatenate(logits)
-        self.tables = learn(rows, shares)
+        self.tables = learn(everything)
 
 
 def fit_head(
-    name: str, task: Task, members: dict[str, Members], space: Space, cues: tuple[np.ndarray, np.ndarray]
+    name: str, task: Task, members: dict[str, Members], space: Space, cues: dict[str, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The task's learners and hints, folded into one table [V, class] and its bias."""
     own = members[name]
@@ -61,14 +65,13 @@ def fit_head(
         [space.brevity() * task.brevity, *(members[hint].tables.sum(axis=2) for hint in task.hints)]
     )
     hints = own.rows @ hint_table
-    added = ngrams.match_cues(ngrams.tokenize(own.texts, space.fold), ngrams.Index.of(cues[0]), cues[1])
+    tokens, index = ngrams.tokenize(own.texts, space.fold), ngrams.Index.of(cues["cue_keys"])
+    added = ngrams.match_cues(tokens, index, cues["cue_weights"], cues["cue_fade"])
     added = added[:, _columns(task)]
     mix, carry, bias = learners.blend(own.logits, hints, added, own.shares, task.balance)
 
-    truth, predicted = (
-        own.shares.argmax(axis=1),
-        (own.logits @ mix + hints @ carry + bias + added).argmax(axis=1),
-    )
+    truth = own.shares.argmax(axis=1)
+    predicted = (own.logits @ mix + hints @ carry + bias + added).argmax(axis=1)
     f1, recall = (100 * measure(truth, predicted, average="macro") for measure in (f1_score, recall_score))
     print(f"{name:12} dev macro-F1 {f1:.1f}, macro-recall {recall:.1f}")
     return own.tables @ mix + hint_table @ carry, bias
@@ -77,9 +80,7 @@ def fit_head(
 def train(data: Path, cache: Path) -> dict[str, np.ndarray]:
     fold, work = fold_table(), tasks(read_corpora(data))
     cues = cue_table(fold)
-    words = word_vectors(
-        pl.concat([task.examples.filter(split="train")["text"] for task in work.values()]), cache
-    )
+    words = word_vectors(pl.concat(task.examples["text"] for task in work.values()).unique(), cache)
     parts = []
     for language in ngrams.LANGUAGES:
         own = {name: task for name, task in work.items() if task.language == language}
@@ -94,7 +95,7 @@ def train(data: Path, cache: Path) -> dict[str, np.ndarray]:
             table[:, disgust], bias[disgust] = table[:, anger], bias[anger] - _CHINESE_DISGUST_BELOW_ANGER
             bias[OUTPUTS.index("comment")] = _CHINESE_COMMENT_LEAD
         parts.append((space, table, bias))
-    return _pack(parts) | {"fold": fold, "cue_keys": cues[0], "cue_weights": cues[1]}
+    return _pack(parts) | cues | {"fold": fold}
 
 
 def _topics_using(rows: sparse.csr_array, task: Task) -> np.ndarray:

@@ -16,7 +16,7 @@ HEADS = {"polarity": POLARITIES, "emotion": EMOTIONS, "stance": STANCES}
 OUTPUTS = tuple(label for labels in HEADS.values() for label in labels)
 
 # Part of the version. Raise it when a change to the code changes scores under the same weights.
-_REVISION = 2
+_REVISION = 3
 _BATCH = 2048
 
 
@@ -24,7 +24,7 @@ class BuiltinModel:
     """Tensors, for V n-grams, C cues and the O OUTPUTS:
 
     fold [65536]; keys, rarity [V]; weights [V, O] in int8, and their scale [language, O];
-    bias [language, O]; damping [1]; cue_keys [C]; cue_weights [C, O].
+    bias [language, O]; damping [1]; cue_keys [C]; cue_weights [C, O]; cue_fade [language, O].
     """
 
     def __init__(self, tensors: dict[str, np.ndarray], version: str) -> None:
@@ -58,7 +58,7 @@ class BuiltinModel:
         sums = ngrams.weigh(
             ngrams.ngrams(tokens), self._ngrams, model["weights"], model["rarity"], model["damping"].item()
         )
-        cues = ngrams.match_cues(tokens, self._cues, model["cue_weights"])
+        cues = ngrams.match_cues(tokens, self._cues, model["cue_weights"], model["cue_fade"])
         return sums * model["scale"][tokens.language] + model["bias"][tokens.language] + cues
 
 

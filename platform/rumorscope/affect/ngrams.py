@@ -86,12 +86,14 @@ def weigh(bags: Bags, index: Index, weights: np.ndarray, rarity: np.ndarray, dam
     return _weigh(bags.starts, locate(bags.keys, index), weights, rarity, damping)
 
 
-def match_cues(tokens: Tokens, index: Index, weights: np.ndarray) -> np.ndarray:
+def match_cues(tokens: Tokens, index: Index, weights: np.ndarray, fade: np.ndarray) -> np.ndarray:
     """For each text and column, the strongest weight among its cues.
 
     A cue inside a longer one does not count: 真的假的 (true or false?) hides 假的 (false).
+    The weight is scaled by the share of the text that cues cover, to the power `fade` [language, column].
     """
-    return _match_cues(tokens.starts, tokens.hashes, *index, weights)
+    strongest, share = _match_cues(tokens.starts, tokens.hashes, *index, weights)
+    return strongest * share[:, None] ** fade[tokens.language]
 
 
 @cache
@@ -263,8 +265,9 @@ def _match_cues(
     runs: np.ndarray,
     shift: int,
     weights: np.ndarray,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     strongest = np.zeros((len(starts) - 1, weights.shape[1]), np.float32)
+    share = np.zeros(len(strongest), np.float64)
     for text in range(len(strongest)):
         end, covered_to = starts[text + 1], -1
         for token in range(starts[text], end):
@@ -273,8 +276,9 @@ def _match_cues(
                 state = _mix(state, hashes[following])
                 row = _find(_key(state, _CUE), keys, runs, shift)
                 if row >= 0 and following > covered_to:
+                    share[text] += (following - max(covered_to, token - 1)) / (end - starts[text])
                     longest, covered_to = row, following
             if longest >= 0:
                 for column in range(weights.shape[1]):
                     strongest[text, column] = max(strongest[text, column], weights[longest, column])
-    return strongest
+    return strongest, share
