@@ -1,13 +1,27 @@
+import json
 import os
+import sys
+from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from rumorscope.cli import main
+from rumorscope.errors import Unavailable
+from rumorscope.services import open_workspace
+from support import Workers, tiny_encoder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Whatever the caller has configured, the tests use their own stores and nothing else.
+for name in [name for name in os.environ if name.upper().startswith("RUMORSCOPE_")]:
+    if name != "RUMORSCOPE_DATA":
+        del os.environ[name]
 
 
 def skip_outside_ci(reason):
@@ -16,6 +30,112 @@ def skip_outside_ci(reason):
 
 @pytest.fixture(scope="session")
 def real_data():
-    if "RUMORSCOPE_DATA" not in os.environ:
+    if not os.environ.get("RUMORSCOPE_DATA"):
         skip_outside_ci("RUMORSCOPE_DATA does not name the folder of real data sets")
     return Path(os.environ["RUMORSCOPE_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("RUMORSCOPE_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    from rumorscope_workers.stack import Stack
+
+    stack = Stack(tmp_path_factory.mktemp("stack"))
+    try:
+        stack.up()
+    except Unavailable as error:
+        skip_outside_ci(str(error))
+    yield stack
+    stack.down()
+
+
+@pytest.fixture
+def server_urls(stack):
+    """Empty stores on the tests' own stack."""
+    import neo4j
+    import psycopg
+    import redis
+
+    urls, database = stack.urls(), f"test_{uuid4().hex}"
+    with psycopg.connect(urls["RUMORSCOPE_DATABASE_URL"], autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {database}")
+    login, address = urls["RUMORSCOPE_GRAPH_URL"].removeprefix("bolt://").split("@")
+    with neo4j.GraphDatabase.driver(f"bolt://{address}", auth=tuple(login.split(":"))) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
+    with redis.Redis.from_url(urls["RUMORSCOPE_BROKER_URL"]) as broker:
+        broker.flushdb()
+    return urls | {
+        "RUMORSCOPE_DATABASE_URL": f"{urls['RUMORSCOPE_DATABASE_URL'].rpartition('/')[0]}/{database}"
+    }
+
+
+@pytest.fixture
+def servers(server_urls, monkeypatch):
+    for name, url in server_urls.items():
+        monkeypatch.setenv(name, url)
+    return server_urls
+
+
+@pytest.fixture
+def workers(tmp_path_factory):
+    workers = Workers(tmp_path_factory.mktemp("logs"))
+    yield workers
+    workers.stop()
+
+
+@pytest.fixture(params=["embedded", "servers"])
+def stores(request):
+    """Each pair of stores in turn, with no worker."""
+    if request.param == "servers":
+        request.getfixturevalue("servers")
+    return request.param
+
+
+@pytest.fixture
+def workspace(stores, workers):
+    """Each pair of stores in turn. On servers, a real worker process runs the jobs."""
+    with open_workspace() as workspace:
+        if stores == "servers":
+            workers.start()
+            workers.wait_for(workspace)
+        yield workspace
+
+
+@pytest.fixture
+def embedded():
+    with open_workspace() as workspace:
+        yield workspace
+
+
+@dataclass
+class Printed:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rumorscope", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Printed(int(stop.value.code or 0), *capsys.readouterr())
+
+    return run

@@ -23,6 +23,10 @@ class Settings(BaseSettings):
     text_encoder: str = TEXT_ENCODER
     segmentation: Literal["pace", "paper"] = "pace"
     edge_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.4, 0.4, 0.2)
+    schedule_seconds: float = Field(default=60, ge=0.1)
+    inbox_quiet_seconds: NonNegativeFloat = 30
+    alert_threshold: float = Field(default=0.8, ge=0, le=1)
+    webhook_url: SecretStr | None = None
     batch_size: int = Field(default=250_000, gt=0)
 
     def sql_url(self) -> str:

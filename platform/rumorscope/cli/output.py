@@ -83,9 +83,10 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
 
 
 @contextmanager
-def opened_workspace() -> Iterator["Workspace"]:
+def opened_workspace(recovering: bool = True) -> Iterator["Workspace"]:
     """The workspace, with progress bars on a terminal and a line for each step elsewhere."""
-    from rumorscope.services import open_workspace
+    from rumorscope.services import Workspace, recover
+    from rumorscope.settings import current_settings
 
     display = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
@@ -111,5 +112,7 @@ def opened_workspace() -> Iterator["Workspace"]:
             if not display.tasks and display.live.is_started:
                 display.stop()
 
-    with open_workspace(progress=progress) as workspace:
+    with Workspace(current_settings(), progress) as workspace:
+        if recovering:
+            recover(workspace)
         yield workspace

@@ -33,7 +33,28 @@ REPLIES = {
     "calm": ["Thanks for the update", "Good to know", "Great news, well done", "I pass it every day"],
 }
 REPLY_SHARES = {True: [0.2, 0.2, 0.35, 0.25], False: [0.05, 0.1, 0.2, 0.65]}  # by "is a rumour"
-PLACES = ["".join(parts).title() for parts in product("bdfgklmnprstvz", "aeiou", "lmnrs", "dkt", "aeiou")]
+PLACES = [
+    "".join(parts).strip()
+    for parts in product(
+        ["", "North ", "South ", "East ", "West ", "Upper ", "Lower ", "Little ", "Old ", "New "],
+        ["Ash", "Birch", "Brook", "Cedar", "Clay", "Elm", "Fern", "Flint", "Hazel", "Heath", "Holly", "Ivy"]
+        + [
+            "Lark",
+            "Maple",
+            "Marsh",
+            "Moss",
+            "Oak",
+            "Reed",
+            "Rowan",
+            "Stone",
+            "Thorn",
+            "Willow",
+            "Wren",
+            "Yew",
+        ],
+        ["bury", "by", "combe", "dale", "field", "ford", "gate", "haven", "holm", "mere", "stead", "wick"],
+    )
+]
 
 
 def simulate(cascades: int = 200, seed: int = 0, median_size: int = 60) -> Iterator[pl.DataFrame]:
@@ -101,7 +122,7 @@ def _replies(size: int, is_rumour: bool, random: np.random.Generator) -> list[st
     moods = random.choice(list(REPLIES), size, p=random.dirichlet(np.array(REPLY_SHARES[is_rumour]) * 8))
     phrases, places = random.integers(4, size=size), random.integers(len(PLACES), size=size)
     return [
-        f"{REPLIES[mood][phrase]} #{PLACES[place]}" if has_text else None
+        f"{REPLIES[mood][phrase]} ({PLACES[place]})" if has_text else None
         for mood, phrase, place, has_text in zip(
             moods, phrases, places, random.random(size) < 0.6, strict=True
         )

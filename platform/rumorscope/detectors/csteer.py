@@ -1,12 +1,12 @@
 """C-STEER: life-cycle emotion, the interaction sequence, the user-news graph and the text, fused."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import MessagePassing
@@ -26,7 +26,7 @@ from rumorscope.detectors.neighbours import (
     Neighbourhoods,
     news_features,
 )
-from rumorscope.detectors.neural import Batches, NeuralDetector
+from rumorscope.detectors.neural import Batches, NeuralDetector, Share
 from rumorscope.detectors.snapshot import Floats, Snapshot
 from rumorscope.features.edges import EdgeWeights, engagements
 from rumorscope.features.extractors import Extractors
@@ -47,7 +47,9 @@ class CSteer(NeuralDetector):
     sequence_length: PositiveInt = 48
     sequence_sampling: Sampling = "spread"
     fanout: tuple[PositiveInt, PositiveInt] = (64, 5)
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.3
+    text_hidden: NonNegativeInt = 512
+    dropout: Share = 0.3
+    text_dropout: Share = 0.2
 
     def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
         return extractors.with_embeddings(
@@ -69,7 +71,8 @@ class CSteer(NeuralDetector):
         edges = engagements(corpus.interactions, self.edge_weights)
         neighbourhoods = Neighbourhoods(corpus, edges, Snapshot.from_arrays(arrays), self.fanout)
         steps, lengths = interaction_sequences(corpus, self.sequence_length, self.sequence_sampling)
-        stages, text = self._stages(corpus), _text(corpus) - arrays["text_mean"]
+        text = (_text(corpus) - arrays["text_mean"]) * len(arrays["text_mean"]) ** 0.5
+        stages = self._stages(corpus)
 
         def batch(rows: Rows, random: np.random.Generator | None) -> dict[str, Any]:
             return {
@@ -83,7 +86,9 @@ class CSteer(NeuralDetector):
         return batch
 
     def _network(self, arrays: Arrays) -> nn.Module:
-        return Network(len(arrays["text_mean"]), len(self.classes), self.dropout)
+        return Network(
+            len(arrays["text_mean"]), self.text_hidden, len(self.classes), self.dropout, self.text_dropout
+        )
 
     def _stages(self, corpus: Corpus) -> Floats:
         """The 13 features, then a flag for each stage that is there: an empty stage is not a neutral one."""
@@ -93,13 +98,23 @@ class CSteer(NeuralDetector):
             pl.when(staged).then(f"{stage}_{name}").otherwise(f"overall_{name}").alias(f"{stage}_{name}")
             for stage in STAGES
             for name in STATISTICS
-        ).with_columns(pl.col("^.*_user_entropy$") / 4)  # to the scale of the others
+        )
         present = [pl.col(f"{stage}_count") > 0 for stage in STAGES]
         return table.select(*STAGE_FEATURES, *present).cast(pl.Float32).fill_null(0).to_numpy()
 
 
 def _text(corpus: Corpus) -> Floats:
     return np.hstack([corpus.news[f"{part}_embedding"].to_numpy() for part in ("title", "body")])
+
+
+def _aligned(width: int) -> nn.Module:
+    """Means over a crowd differ little between cascades. Standardised, they are learnt as fast as the text."""
+    return nn.Sequential(nn.BatchNorm1d(width, eps=1e-4, affine=False), nn.Linear(width, WIDTH))
+
+
+class SquaredReLU(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        return values.relu().square()
 
 
 class WeightedMean(MessagePassing):
@@ -121,7 +136,7 @@ class GraphEncoder(nn.Module):
         super().__init__()
         self.mean = WeightedMean()
         self.user = nn.Sequential(nn.Linear(2 * USER_WIDTH + NEWS_WIDTH, WIDTH), nn.ReLU())
-        self.news = nn.Sequential(nn.Linear(NEWS_WIDTH + WIDTH, WIDTH), nn.ReLU())
+        self.news = nn.Sequential(_aligned(NEWS_WIDTH + WIDTH), nn.ReLU())
 
     def forward(self, graph: HeteroData) -> Tensor:
         def gathered(edge: tuple[str, str, str], sources: Tensor) -> Tensor:
@@ -135,15 +150,23 @@ class GraphEncoder(nn.Module):
 class Network(nn.Module):
     """Eq. 15-25: each stream is brought to 64 values, and the three are fused and classified."""
 
-    def __init__(self, text_width: int, classes: int, dropout: float) -> None:
+    def __init__(
+        self, text_width: int, text_hidden: int, classes: int, dropout: float, text_dropout: float
+    ) -> None:
         super().__init__()
         self.graph = GraphEncoder()
         self.sequence = BiRecurrent(STEP_WIDTH, WIDTH)
         self.attention = AdditiveAttention(2 * WIDTH)
-        self.align_sequence = nn.Linear(2 * WIDTH, WIDTH)
-        self.align_stages = nn.Linear(len(STAGE_FEATURES) + len(STAGES), WIDTH)
+        self.align_sequence = _aligned(2 * WIDTH)
+        self.align_stages = _aligned(len(STAGE_FEATURES) + len(STAGES))
         self.temporal = nn.Linear(2 * WIDTH, WIDTH)
-        self.text = nn.Sequential(nn.Dropout(dropout), nn.Linear(text_width, WIDTH), nn.LayerNorm(WIDTH))
+        hidden = (
+            [nn.Linear(text_width, text_hidden), SquaredReLU(), nn.Dropout(dropout)] if text_hidden else []
+        )
+        self.text = nn.Sequential(
+            nn.Dropout(dropout), *hidden, nn.Linear(text_hidden or text_width, WIDTH), nn.LayerNorm(WIDTH)
+        )
+        self.drop_text = nn.Dropout1d(text_dropout)
         self.classifier = nn.Sequential(
             nn.Linear(3 * WIDTH, WIDTH),
             nn.Linear(WIDTH, WIDTH),
@@ -157,4 +180,6 @@ class Network(nn.Module):
     ) -> Tensor:
         sequence = self.attention(self.sequence(steps, lengths), lengths)
         temporal = self.temporal(torch.cat([self.align_sequence(sequence), self.align_stages(stages)], dim=1))
-        return self.classifier(torch.cat([self.graph(graph), temporal, self.text(text)], dim=1))
+        return self.classifier(
+            torch.cat([self.graph(graph), temporal, self.drop_text(self.text(text))], dim=1)
+        )

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from sklearn.metrics import f1_score
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
@@ -18,20 +20,24 @@ from rumorscope.detectors.contract import Arrays, Detector, Probabilities
 # The network's arguments for some rows of a corpus. The generator is given in training only.
 Batches = Callable[[Rows, np.random.Generator | None], dict[str, Any]]
 
+Share = Annotated[float, Field(ge=0, lt=1)]
+
 NETWORK = "network."
 VALIDATION_SHARE = 0.1
 SCORING_BATCH = 256
+FEWEST_STEPS = 8  # an epoch, so that a small data set is not left undertrained
 
 
 @dataclass(eq=False, kw_only=True)
 class NeuralDetector(Detector):
-    """AdamW on a class-weighted loss, stopped early on a tenth of the training cascades."""
+    """AdamW on a class-weighted loss. With `patience`, it stops early on a tenth of the training cascades."""
 
-    epochs: PositiveInt = 30
-    patience: PositiveInt = 5
+    epochs: PositiveInt = 14
+    patience: NonNegativeInt = 0
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 0.01
+    label_smoothing: Share = 0.05
     device: str = "auto"
 
     def _fit_inputs(self, corpus: Corpus) -> Arrays:
@@ -65,34 +71,32 @@ class NeuralDetector(Detector):
 
     def _train(self, network: nn.Module, batches: Batches, targets: Rows) -> dict[str, Tensor]:
         random = np.random.default_rng(self.seed)
-        training, validation = _hold_out(targets, random)
+        validation = _hold_out(targets, random) if self.patience else targets[:0]
+        training = np.setdiff1d(np.arange(len(targets)), validation)
         labels = torch.tensor(targets, device=self._device())
-        loss = nn.CrossEntropyLoss(weight=len(labels) / labels.bincount().float())  # C-STEER eq. 26
+        balance = len(labels) / labels.bincount().float()  # C-STEER eq. 26
+        loss = nn.CrossEntropyLoss(balance, label_smoothing=self.label_smoothing)
         optimiser = torch.optim.AdamW(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        # Scoring a running average of the weights steadies both the stopping point and the result.
-        steps_an_epoch = -(-len(training) // self.batch_size)
-        averaging = torch.optim.swa_utils.get_ema_multi_avg_fn(1 - 0.5 / steps_an_epoch)
-        averaged = torch.optim.swa_utils.AveragedModel(network, multi_avg_fn=averaging)
-        best_loss, best_epoch, best_state = np.inf, 0, network.state_dict()
+        # A running average of the weights, over about two epochs, is steadier than the last step's.
+        steps = min(max(FEWEST_STEPS, len(training) // self.batch_size), len(training) // 2)
+        averaged = AveragedModel(
+            network, multi_avg_fn=get_ema_multi_avg_fn(1 - 0.5 / steps), use_buffers=True
+        )
+        best_f1, best_epoch, best_state = -1.0, 0, averaged.module.state_dict()
         for epoch in range(self.epochs):
-            for rows in _chunks(random.permutation(training), self.batch_size):
+            for rows in np.array_split(random.permutation(training), steps):
                 optimiser.zero_grad()
                 loss(self._forward(network, batches(rows, random)), labels[rows]).backward()
                 optimiser.step()
                 averaged.update_parameters(network)
-            held_out_loss = loss(
-                self._logits(averaged.module, batches, validation), labels[validation]
-            ).item()
-            if held_out_loss < best_loss:
-                best_loss, best_epoch, best_state = (
-                    held_out_loss,
-                    epoch,
-                    deepcopy(averaged.module.state_dict()),
-                )
-            elif epoch - best_epoch >= self.patience:
-                break
+            if len(validation):
+                predicted = self._logits(averaged.module, batches, validation).argmax(dim=1).cpu()
+                if (f1 := f1_score(targets[validation], predicted, average="macro")) >= best_f1:
+                    best_f1, best_epoch, best_state = f1, epoch, deepcopy(averaged.module.state_dict())
+                elif epoch - best_epoch >= self.patience:
+                    break
         return best_state
 
     @torch.no_grad()
@@ -112,14 +116,9 @@ class NeuralDetector(Detector):
         return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _hold_out(targets: Rows, random: np.random.Generator) -> tuple[Rows, Rows]:
-    """A tenth of each class for validation. Where that would leave a class out, all rows serve for both."""
+def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:
     classes = [random.permutation(np.flatnonzero(targets == target)) for target in np.unique(targets)]
-    held = [rows[: int(len(rows) * VALIDATION_SHARE)] for rows in classes]
-    everything = np.arange(len(targets))
-    if sum(len(rows) > 0 for rows in held) < 2:
-        return everything, everything
-    return np.setdiff1d(everything, np.concatenate(held)), np.concatenate(held)
+    return np.concatenate([rows[: int(len(rows) * VALIDATION_SHARE)] for rows in classes])
 
 
 def _chunks(rows: Rows, size: int) -> Iterator[Rows]:

@@ -1,6 +1,7 @@
 """Title and body embeddings (C-STEER eq. 21), from any sentence-transformers model."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,12 @@ def encode(name: str, texts: list[str]) -> Embeddings:
     """One unit vector for each text, on a GPU when there is one."""
     vectors = _encoder(name).encode(texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False)
     return np.asarray(vectors, np.float32)
+
+
+def is_downloaded(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return Path(name).is_dir() or (name.count("/") <= 1 and bool(try_to_load_from_cache(name, "config.json")))
 
 
 @cache

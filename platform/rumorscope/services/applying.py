@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
-from filelock import Timeout
 
 from rumorscope.corpus import Corpus, clean
 from rumorscope.corpus.keys import revisions
@@ -32,12 +30,6 @@ class Applied:
     interactions: int = 0
     users: int = 0
     repaired: Counter[str] = field(default_factory=Counter)
-
-
-def recover(workspace: Workspace) -> None:
-    """Finishes interrupted loads, unless the process that is loading is still alive."""
-    with suppress(Timeout), workspace.lock("load").acquire(blocking=False):
-        apply_pending(workspace)
 
 
 def settle(workspace: Workspace) -> None:

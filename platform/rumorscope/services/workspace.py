@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rumorscope.store.broker import Broker
 
 HOME_FORMAT = 1
+FORGETTING = "forgetting"  # the fact that holds an erasure until it is finished
 
 # Called with a description and a total, it gives a function that advances the bar.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -76,9 +77,9 @@ class Workspace:
         self.sql.execute(facts.delete().filter_by(name=name), facts.insert().values(name=name, value=value))
         return value
 
-    def has_unfinished_loads(self) -> bool:
+    def has_unfinished_changes(self) -> bool:
         unapplied = self.sql.values(sa.select(tables.loads.c.id).filter_by(applied=False).limit(1))
-        return bool(unapplied) or (self.home / "staging").exists()
+        return bool(unapplied) or (self.home / "staging").exists() or bool(self.fact(FORGETTING))
 
     def datasets(self, name: str | None = None) -> list[Row]:
         """All of them, or the named one."""

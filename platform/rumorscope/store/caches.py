@@ -9,10 +9,10 @@ import polars as pl
 from sqlalchemy.dialects import postgresql, sqlite
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
-from rumorscope.affect import AffectModel
-from rumorscope.features.text import Embeddings, encode
-from rumorscope.store.journal import write_part
-from rumorscope.store.sql import Database
+from rumorscope.affect import AffectModel, own_words
+from rumorscope.features.text import Embeddings, body_text, encode, title_text
+from rumorscope.store.journal import read_part, write_part
+from rumorscope.store.sql import IDS_AT_ONCE, Database
 from rumorscope.store.tables import embeddings
 
 TEXTS_AT_ONCE = 256
@@ -25,7 +25,7 @@ class CachedAffect:
         self.model, self.version, self.folder = model, model.version, folder / model.version
 
     def score(self, texts: pl.Series) -> pl.DataFrame:
-        hashes = pl.Series("hash", [xxh3_64_intdigest(text) for text in texts.cast(pl.Binary)], pl.UInt64)
+        hashes = _hashes(texts)
         known = [self.model.score(texts.clear()).with_columns(hashes.clear())]
         if parts := list(self.folder.glob("*.parquet")):
             known.append(
@@ -57,3 +57,18 @@ def cached_embeddings(
             database.execute(dialect.insert(embeddings).values(rows).on_conflict_do_nothing())
         advance(len(some))
     return np.stack([np.frombuffer(vectors[hashes[text]], "<f4") for text in texts])
+
+
+def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -> None:
+    """Drops what was cached for these posts' titles and texts, under every model."""
+    erased = _hashes(posts.select(own_words(pl.col("text")).unique()).to_series()).implode()
+    for part in affect_folder.glob("*/*.parquet"):
+        write_part(part, read_part(part).filter(~pl.col("hash").is_in(erased)))
+    texts = pl.concat(posts.select(title=title_text(), body=body_text()).get_columns()).unique()
+    for some in texts.to_frame().iter_slices(IDS_AT_ONCE):
+        hashes = [xxh3_128_hexdigest(text.encode()) for text in some.to_series()]
+        database.execute(embeddings.delete().where(embeddings.c.text_hash.in_(hashes)))
+
+
+def _hashes(texts: pl.Series) -> pl.Series:
+    return pl.Series("hash", [xxh3_64_intdigest(text) for text in texts.cast(pl.Binary)], pl.UInt64)

@@ -25,9 +25,13 @@ def cypher(name: str) -> list[str]:
 
 
 class Session(ABC):
-    @abstractmethod
     def read(self, name: str, **parameters: Any) -> "pl.DataFrame":
         """The rows of the statement in `cypher/NAME.cypher`."""
+        (statement,) = cypher(name)
+        return self.run(statement, parameters)
+
+    @abstractmethod
+    def run(self, statement: str, parameters: dict[str, Any]) -> "pl.DataFrame": ...
 
     @abstractmethod
     def write(self, name: str, rows: "pl.DataFrame") -> None:

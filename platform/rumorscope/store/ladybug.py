@@ -18,8 +18,7 @@ class LadybugSession(Session):
     def __init__(self, connection: Any) -> None:
         self.connection, self.in_transaction = connection, False
 
-    def read(self, name: str, **parameters: Any) -> pl.DataFrame:
-        (statement,) = cypher(name)
+    def run(self, statement: str, parameters: dict[str, Any]) -> pl.DataFrame:
         with closing(self.connection.execute(statement, parameters)) as result:
             return result.get_as_pl()
 

@@ -50,9 +50,25 @@ class Database:
                 raise StoreDown(f"The database {self.name} does not answer: {cause}") from None
             raise
 
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """Every query sees the tables as they were at the first."""
+        with self.transaction() as connection:
+            is_sqlite = self.engine.name == "sqlite"
+            connection.exec_driver_sql(
+                "BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+            yield connection
+
+    def compact(self) -> None:
+        """Leaves no deleted row in SQLite's files. Postgres reuses their space in its own time."""
+        if self.engine.name == "sqlite":
+            with self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def rows(self, query: sa.Executable) -> list[Row]:
         with self.transaction() as connection:
-            return [dict(row) for row in connection.execute(query).mappings()]
+            return list(stream(connection, query))
 
     def values(self, query: sa.Executable) -> list[Any]:
         with self.transaction() as connection:
@@ -82,9 +98,24 @@ class Database:
             command.upgrade(config, revision)
 
 
+def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Row]:
+    result = connection.execute(query)
+    names = list(map("".join, result.keys()))  # plain str, as orjson refuses SQLAlchemy's subclass
+    return (dict(zip(names, row, strict=True)) for row in result)
+
+
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
     if rows:
         connection.execute(table.insert(), rows)
+
+
+def continue_ids(connection: sa.Connection, table: sa.Table) -> None:
+    """After rows were inserted with their ids, Postgres must be told where to go on from."""
+    if connection.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
+        sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
+        connection.execute(
+            sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(serial), 0) + 1, False))
+        )
 
 
 def of_cascades(table: sa.Table, dataset: str, news_ids: Iterable[str]) -> Iterator[sa.ColumnElement[bool]]:
@@ -98,7 +129,7 @@ def select_cascades(
     connection: sa.Connection, table: sa.Table, dataset: str, news_ids: Iterable[str], *conditions: Any
 ) -> list[Row]:
     queries = (table.select().where(some, *conditions) for some in of_cascades(table, dataset, news_ids))
-    return [dict(row) for query in queries for row in connection.execute(query).mappings()]
+    return [row for query in queries for row in stream(connection, query)]
 
 
 def delete_cascades(

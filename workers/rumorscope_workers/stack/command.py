@@ -41,7 +41,7 @@ def status(as_json: AsJson = False) -> None:
 
 
 def _open() -> "Stack":
-    from rumorscope.settings import Settings
+    from rumorscope.settings import current_settings
 
     try:
         from rumorscope_workers.stack.control import Stack
@@ -53,7 +53,7 @@ def _open() -> "Stack":
     progress = logging.getLogger(__package__)
     progress.handlers, progress.propagate = [logging.StreamHandler()], False
     progress.setLevel(logging.INFO)
-    return Stack(Settings().home)
+    return Stack(current_settings().home)
 
 
 def _report(stack: "Stack", as_json: bool) -> None:

@@ -1,0 +1,20 @@
+UNWIND range(0, size($key) - 1) AS n
+CREATE (i:Interaction {
+    key: $key[n], id: $id[n], news_key: $news_key[n], news_id: $news_id[n], parent_id: $parent_id[n],
+    user_id: $user_id[n], epoch: $epoch[n], age: $age[n], kind: $kind[n], text: $text[n],
+    posted_at: localdatetime(datetime.fromepochmillis(toInteger(round($epoch[n] * 1000)))),
+    depth: $depth[n], reach: $reach[n], reattached: $reattached[n],
+    given_valence: $given_valence[n], given_stance: $given_stance[n]
+})
+WITH $parent_key[n] AS parent_key, $depth[n] = 1 AS at_root, collect([i, n]) AS children
+CALL (parent_key, at_root) {
+    WITH * WHERE at_root MATCH (parent:News {key: parent_key}) RETURN parent
+    UNION ALL
+    WITH * WHERE NOT at_root MATCH (parent:Interaction {key: parent_key}) RETURN parent
+}
+UNWIND children AS child
+WITH parent, child[0] AS i, child[1] AS n
+CREATE (i)-[:RESPONDS_TO]->(parent)
+WITH i, n
+MATCH (u:User {key: $user_key[n]})
+CREATE (u)-[:WROTE]->(i);

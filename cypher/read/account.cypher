@@ -1,0 +1,1 @@
+MATCH (u:User {key: $key}) RETURN u.id AS id;

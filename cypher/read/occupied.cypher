@@ -1,0 +1,1 @@
+MATCH (n) RETURN 1 AS found LIMIT 1;

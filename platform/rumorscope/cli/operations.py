@@ -1,0 +1,164 @@
+"""Running a workspace: reviews, jobs, alerts, backups, erasure and repair."""
+
+import getpass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from rumorscope.cli import options
+from rumorscope.cli.output import opened_workspace, print_result, print_table, say
+from rumorscope.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def review(
+    news_id: Annotated[str | None, Argument(help="The cascade. Leave it out to list every review.")] = None,
+    decision: Annotated[str | None, Option(help="Your decision, in your own label words.")] = None,
+    note: Annotated[str | None, Option(help="Why.")] = None,
+    reviewer: Annotated[str | None, Option(help="Default: your login name.")] = None,
+    dataset: options.AnyDataset = None,
+    as_json: options.Json = False,
+) -> None:
+    """Record a decision on a cascade, and show its history."""
+    from rumorscope.services.reviews import add_review, review_history
+
+    is_new = (decision, note, reviewer) != (None, None, None)
+    if is_new and (news_id is None or decision is None):
+        raise InputError("A review needs a cascade's id and a --decision")
+    with opened_workspace() as workspace:
+        if news_id is not None and decision is not None:
+            add_review(workspace, news_id, decision, reviewer or getpass.getuser(), note, dataset)
+        print_result(review_history(workspace, news_id, dataset), as_json, print_table)
+
+
+@commands.command()
+def jobs(
+    retry: Annotated[
+        bool, Option("--retry", help="Let the next run try the set-aside cascades again.")
+    ] = False,
+    limit: Annotated[int, Option(min=1, max=10**9, help="The most jobs.")] = 20,
+    as_json: options.Json = False,
+) -> None:
+    """Show the newest jobs, and the cascades that were set aside."""
+    from rumorscope.services.jobs import list_jobs, retry_set_aside
+
+    def describe(result: dict[str, Any]) -> None:
+        print_table(result["jobs"], ["id", "step", "state", "done", "total", "created_at", "error"])
+        if result["set_aside"]:
+            say()
+            say("Set aside, until they change or you pass --retry:")
+            print_table(result["set_aside"], ["dataset", "news_id", "step", "reason"])
+
+    with opened_workspace() as workspace:
+        if retry:
+            retry_set_aside(workspace)
+        print_result(list_jobs(workspace, limit), as_json, describe)
+
+
+@commands.command()
+def alerts(limit: options.Limit = None, as_json: options.Json = False) -> None:
+    """List the scheduler's alerts, the newest first."""
+    from rumorscope.services.alerts import list_alerts
+
+    with opened_workspace() as workspace:
+        print_result(list_alerts(workspace, limit or (None if as_json else 20)), as_json, print_table)
+
+
+@commands.command()
+def backup(
+    file: Annotated[Path, Argument(help="The archive to write.")], as_json: options.Json = False
+) -> None:
+    """Write the whole workspace to one archive, which restores on any engine."""
+    from rumorscope.services.backups import backup
+
+    with opened_workspace() as workspace:
+        print_result(
+            backup(workspace, file), as_json, lambda made: say(f"Wrote {file} ({made['bytes']:,} bytes).")
+        )
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, Argument(help="An archive from `backup`.")], as_json: options.Json = False
+) -> None:
+    """Fill an empty workspace from a backup."""
+    from rumorscope.services.backups import restore
+
+    with opened_workspace() as workspace:
+        print_result(restore(workspace, file), as_json, _describe_graph)
+
+
+@commands.command()
+def rebuild(as_json: options.Json = False) -> None:
+    """Make the graph anew from the journal and SQL."""
+    from rumorscope.services.rebuilding import rebuild
+
+    with opened_workspace(recovering=False) as workspace:
+        print_result(rebuild(workspace), as_json, _describe_graph)
+
+
+@commands.command()
+def forget(
+    account: Annotated[list[str] | None, Option(metavar="ID", help="An account to erase.")] = None,
+    platform: Annotated[str | None, Option(help="Its platform, where there are several.")] = None,
+    cascade: Annotated[list[str] | None, Option(metavar="ID", help="A cascade to erase.")] = None,
+    dataset: Annotated[
+        str | None, Option(help="The cascade's data set or, alone, a data set to erase.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before erasing a whole data set.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Erase accounts, cascades or a data set from every store, for good."""
+    from rumorscope.services import forgetting
+
+    def describe(result: dict[str, int]) -> None:
+        say(
+            f"Erased {result['posts']:,} posts. Your own files, those in the inbox and backups still hold them."
+        )
+
+    with opened_workspace() as workspace:
+        if account and not (cascade or dataset):
+            result = forgetting.forget_accounts(workspace, account, platform)
+        elif cascade and not (account or platform):
+            result = forgetting.forget_cascades(workspace, cascade, dataset)
+        elif dataset and not (account or platform):
+            workspace.datasets(dataset)
+            if not yes:
+                typer.confirm(
+                    f"Erase all of {dataset}, with its reviews? (--yes skips this)", abort=True, err=True
+                )
+            result = forgetting.forget_dataset(workspace, dataset)
+        else:
+            raise InputError("Give --account [--platform], or --cascade [--dataset], or --dataset alone")
+    print_result(result, as_json, describe)
+
+
+@commands.command()
+def doctor(as_json: options.Json = False) -> None:
+    """Check each part of the workspace, and say how to mend what is wrong."""
+    from rumorscope.services.doctor import examine
+    from rumorscope.settings import current_settings
+
+    checks = examine(current_settings())
+    print_result(checks, as_json, lambda checks: print_table(map(vars, checks)))
+    raise typer.Exit(any(check.status == "failed" for check in checks))
+
+
+@commands.command()
+def migrate(as_json: options.Json = False) -> None:
+    """Create or upgrade the stores now. Otherwise the first command to use them does."""
+    with opened_workspace() as workspace:
+        stores = {"database": workspace.sql.name, "graph": workspace.graph.name}
+    print_result(
+        stores, as_json, lambda stores: say(f"{stores['database']} and {stores['graph']} are up to date.")
+    )
+
+
+def _describe_graph(counts: dict[str, int]) -> None:
+    say(
+        f"The graph holds {counts['news']:,} news, {counts['interactions']:,} interactions and {counts['users']:,} users."
+    )

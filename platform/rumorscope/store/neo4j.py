@@ -1,0 +1,125 @@
+"""Neo4j, through the official driver.
+
+A bulk write sends each column as one list, which packs several times faster than a map for each row.
+A statement that returns `again` as true has more to delete, and is repeated.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import neo4j
+import polars as pl
+from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError, TransientError
+
+from rumorscope.errors import InputError, StoreDown, Unavailable, check_format
+from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
+from rumorscope.store.urls import without_secrets
+
+ROWS_AT_ONCE = 10_000
+
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach the user as our errors
+
+
+class Neo4jSession(Session):
+    def __init__(self, session: neo4j.Session) -> None:
+        self.session = session
+
+    def run(self, statement: str, parameters: dict[str, Any]) -> pl.DataFrame:
+        result = self.session.run(statement, parameters)
+        names, records = result.keys(), list(result)
+        columns = zip(*records, strict=True) if records else [()] * len(names)
+        return pl.DataFrame(
+            [_series(name, list(values)) for name, values in zip(names, columns, strict=True)]
+        )
+
+    def write(self, name: str, rows: pl.DataFrame) -> None:
+        """Never retried here: a commit whose answer was lost would be doubled. Services redo the whole step."""
+        for statement in cypher(f"load/neo4j/{name}"):
+            used = rows.select(column for column in rows.columns if f"${column}" in statement)
+            for some in used.iter_slices(ROWS_AT_ONCE):
+                parameters, again = some.to_dict(as_series=False), True
+                while again:
+                    # An explicit transaction: a killed client's last write must not commit behind its back.
+                    with self.session.begin_transaction() as transaction:
+                        again = any(transaction.run(statement, parameters).value())
+
+    def commit(self) -> None:
+        """Each write has committed already."""
+
+
+class Neo4jGraph(Graph):
+    def __init__(self, url: str, locks: Path) -> None:
+        super().__init__(locks)
+        self.name = without_secrets("RUMORSCOPE_GRAPH_URL", url)
+        parts = urlsplit(url)
+        self.database = parts.path.strip("/") or "neo4j"
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
+                auth=(unquote(parts.username or "neo4j"), unquote(parts.password))
+                if parts.password
+                else None,
+                connection_timeout=10,
+                liveness_check_timeout=0,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except ConfigurationError:
+            raise InputError(
+                "RUMORSCOPE_GRAPH_URL must start with bolt:// or neo4j://, or their +s forms"
+            ) from None
+
+    def check_replaceable(self, workspace: str) -> None:
+        with self.reading() as session:
+            stamps, is_occupied = session.read("read/workspace"), session.read("read/occupied").height
+        if is_occupied and stamps["workspace"].to_list() != [workspace]:
+            raise Unavailable(
+                f"The graph {self.name} holds data that is not this workspace's, and was left alone. "
+                "Point RUMORSCOPE_GRAPH_URL at an empty Neo4j database."
+            )
+        for found in stamps["format"]:
+            check_format(f"The graph {self.name}", found, GRAPH_FORMAT)
+
+    def close(self) -> None:
+        self.driver.close()
+
+    @contextmanager
+    def _session(self, writing: bool) -> Iterator[Neo4jSession]:
+        mode = neo4j.WRITE_ACCESS if writing else neo4j.READ_ACCESS
+        try:
+            with self.driver.session(
+                database=self.database, default_access_mode=mode, fetch_size=-1
+            ) as session:
+                yield Neo4jSession(session)
+        except AuthError:
+            raise Unavailable(f"The graph {self.name} refuses the password in RUMORSCOPE_GRAPH_URL") from None
+        except (DriverError, Neo4jError) as error:
+            cause = (getattr(error, "message", None) or str(error)).partition("\n")[0]
+            if isinstance(error, DriverError | TransientError) or error.code in _WHILE_STOPPING:
+                raise StoreDown(f"The graph {self.name} does not answer: {cause}") from None
+            if error.code == "Neo.ClientError.Database.DatabaseNotFound" or "Security" in (error.code or ""):
+                raise Unavailable(f"The graph {self.name} refuses: {cause}") from None
+            raise
+
+    def _reset(self) -> None:
+        with self._session(writing=True) as opened:
+            for statement in (*cypher("load/neo4j/delete_all"), *cypher("schema/neo4j")):
+                opened.session.run(statement).consume()
+
+
+_WHILE_STOPPING = (
+    "Neo.ClientError.Transaction.Terminated",
+    "Neo.ClientError.Transaction.LockClientStopped",
+    "Neo.DatabaseError.Transaction.TransactionCommitFailed",
+    "Neo.DatabaseError.Transaction.TransactionStartFailed",
+)
+
+
+def _series(name: str, values: list[Any]) -> pl.Series:
+    if isinstance(next((value for value in values if value is not None), None), neo4j.time.DateTime):
+        values = [None if value is None else value.to_native() for value in values]
+    return pl.Series(name, values)

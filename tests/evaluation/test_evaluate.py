@@ -1,0 +1,115 @@
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import rumorscope
+from rumorscope.errors import InputError
+from rumorscope.evaluation.metrics import metrics
+from rumorscope.evaluation.splits import assign_folds, default_split, read_folds
+from support import clear_cut, corpus_of, post, simulated
+
+ROWS = simulated(100)
+NEWS = corpus_of(ROWS).news
+FOLDS = NEWS.select(news_id="id", fold=assign_folds(NEWS, "random"))
+
+
+def test_every_labelled_cascade_is_predicted_once():
+    corpus = corpus_of(clear_cut(100))
+    evaluation = rumorscope.evaluate(corpus, "tfidf")
+    assert evaluation.predictions["news_id"].to_list() == corpus.news["id"].to_list()
+    assert (evaluation.metrics["split"], evaluation.metrics["folds"]) == ("event", 5)
+    assert evaluation.metrics["macro_f1"] > 0.9
+
+
+def test_a_test_folds_labels_change_none_of_its_predictions():
+    tested = FOLDS.filter(fold="0")["news_id"].implode()
+    other = pl.col("label").replace({"rumour": "non-rumour", "non-rumour": "rumour"})
+    flipped = ROWS.with_columns(label=pl.when(pl.col("id").is_in(tested)).then(other).otherwise("label"))
+    before, after = (
+        rumorscope.evaluate(corpus_of(rows), "tfidf", folds=FOLDS).predictions.filter(fold="0")
+        for rows in (ROWS, flipped)
+    )
+    assert before["risk"].to_list() == after["risk"].to_list()
+
+
+def test_interactions_after_the_cut_change_no_early_score(encoder):
+    detector, age = rumorscope.create_detector("csteer", text_encoder=encoder, epochs=1), timedelta(hours=1)
+    roots = ROWS.filter(pl.col("parent_id").is_null())
+    late = roots.select(
+        "user_id",
+        id=pl.col("id") + "late",
+        parent_id="id",
+        time=pl.col("time") + 2 * age,
+        text=pl.lit("Fake!"),
+    )
+    before, after = (
+        rumorscope.evaluate(corpus_of(rows), detector, split="time", within=age).predictions
+        for rows in (ROWS, pl.concat([ROWS, late], how="diagonal"))
+    )
+    assert_frame_equal(before, after)
+
+
+def test_random_folds_are_stratified():
+    counts = NEWS.group_by("label", assign_folds(NEWS, "random").alias("fold")).len()
+    assert counts.height == 10
+    assert counts.group_by("label").agg(pl.col("len").max() - pl.col("len").min())["len"].max() <= 1
+
+
+def test_near_duplicates_share_a_fold():
+    claims = [
+        "The dam has burst",
+        "Free bus travel from June",
+        "市图书馆延长开放时间",
+        "Wolves seen in Kew",
+        "Mayor quits",
+    ]
+    rows = [
+        post(f"{n}{end}", text=claim + end, label="fake")
+        for n, claim in enumerate(claims)
+        for end in ("", " now!")
+    ]
+    news = corpus_of(rows).news
+    folds = assign_folds(news, default_split(news))
+    assert folds.n_unique() == 5
+    assert folds.gather_every(2).to_list() == folds.gather_every(2, offset=1).to_list()
+
+
+def test_the_time_split_tests_on_the_newest_fifth():
+    is_tested = assign_folds(NEWS, "time").is_not_null()
+    assert is_tested.sum() == 20
+    assert NEWS["time"].filter(is_tested).min() > NEWS["time"].filter(~is_tested).max()
+
+
+def test_a_class_that_a_fold_lacks_is_reported():
+    rows = ROWS.with_columns(
+        label=pl.when(pl.col("id") == "n0").then(pl.lit("unverified")).otherwise("label")
+    )
+    notes = rumorscope.evaluate(corpus_of(rows), "tfidf", split="random").metrics["notes"]
+    assert sum("no unverified in its training part" in note for note in notes) == 1
+
+
+def test_metrics_on_a_known_table():
+    table = pl.DataFrame({"label": [*"fffr"], "predicted": [*"ffrr"], "risk": [0.9, 0.8, 0.1, 0.2]})
+    found = metrics(table, ["f", "r"], ["f"])
+    assert found["macro_f1"] == pytest.approx((0.8 + 2 / 3) / 2)
+    assert (found["accuracy"], found["confusion"]) == (0.75, [[2, 1], [0, 1]])
+    assert found["roc_auc"] == pytest.approx(2 / 3)
+
+
+def test_labels_that_say_nothing_of_risk_need_suspicious():
+    corpus = corpus_of(ROWS.with_columns(pl.col("label").replace({"rumour": "hoax", "non-rumour": "fine"})))
+    with pytest.raises(InputError, match="--suspicious"):
+        rumorscope.evaluate(corpus, "tfidf")
+    assert rumorscope.evaluate(corpus, "tfidf", suspicious=["Hoax"]).metrics["roc_auc"] > 0.6
+
+
+def test_a_folds_file_is_read_as_text_and_checked(tmp_path):
+    file = tmp_path / "folds.csv"
+    file.write_text("news_id,a,b\n007,1,1\n007,1,2\n")
+    assert read_folds(file, "a").rows() == [("007", "1")]
+    with pytest.raises(InputError, match="007 is in more than one fold"):
+        read_folds(file, "b")
+    with pytest.raises(InputError, match="no column 'c'"):
+        read_folds(file, "c")

@@ -1,0 +1,93 @@
+"""The real CLI, with the faults that FAULT_* variables ask for. Pool processes import this file too."""
+
+import os
+import signal
+import time
+from contextlib import contextmanager
+from functools import wraps
+from itertools import count
+from pathlib import Path
+
+from rumorscope.cli import main
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def die_at_step(fatal):
+    """Steps are the moments around each SQL transaction, graph write and journal move."""
+    from rumorscope.store.journal import Journal
+    from rumorscope.store.ladybug import LadybugSession
+    from rumorscope.store.neo4j import Neo4jSession
+    from rumorscope.store.sql import Database
+
+    steps = count(1)
+
+    def step():
+        if next(steps) == fatal:
+            die()
+
+    def counted(function):
+        @wraps(function)
+        def wrapper(*arguments):
+            step()
+            return function(*arguments)
+
+        return wrapper
+
+    transaction = Database.transaction
+
+    @contextmanager
+    def counted_transaction(self):
+        with transaction(self) as connection:
+            yield connection
+            step()
+
+    Database.transaction = counted_transaction
+    for owner, name in ((LadybugSession, "write"), (Neo4jSession, "write"), (Journal, "settle")):
+        setattr(owner, name, counted(getattr(owner, name)))
+
+
+def break_on_cascade(news_id, how):
+    from rumorscope.services import enriching
+
+    staged = enriching.staged
+
+    def poisoned(workspace, corpus, recipe):
+        if news_id in corpus.news["id"]:
+            how()
+        return staged(workspace, corpus, recipe)
+
+    enriching.staged = poisoned
+
+
+def stall_mid_write(flag):
+    """Once, halfway through a task's writes to the graph, until the flag's file is deleted."""
+    from rumorscope.store.neo4j import Neo4jSession
+
+    write = Neo4jSession.write
+
+    def stalling(self, name, rows):
+        write(self, name, rows)
+        if name == "add_engagements" and not flag.with_suffix(".done").exists():
+            flag.with_suffix(".done").touch()
+            flag.touch()
+            while flag.exists():
+                time.sleep(0.05)
+            self.read("read/user_count")  # meets whatever happened to the server meanwhile
+
+    Neo4jSession.write = stalling
+
+
+if step := os.environ.get("FAULT_DIE_AT"):
+    die_at_step(int(step))
+if poison := os.environ.get("FAULT_RAISE_ON"):
+    break_on_cascade(poison, lambda: 1 / 0)
+if poison := os.environ.get("FAULT_DIE_ON"):
+    break_on_cascade(poison, die)
+if flag := os.environ.get("FAULT_STALL"):
+    stall_mid_write(Path(flag))
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+import json
+import zipfile
+
+import pytest
+
+from rumorscope.errors import InputError
+from rumorscope.services.analysing import analyse
+from rumorscope.services.backups import backup, restore
+from rumorscope.services.models import list_models
+from rumorscope.services.reviews import add_review, review_history
+from rumorscope.services.scheduling import run_once
+from rumorscope.services.scoring import score
+from rumorscope.services.training import train
+from rumorscope.services.verdicts import verdict_history
+from rumorscope.store import tables
+from support import assert_same, separate_workspace, simulated, state, store, unlabelled
+
+
+def kept(workspace):
+    embeddings = sorted(row["vector"] for row in workspace.sql.rows(tables.embeddings.select()))
+    return (
+        list_models(workspace),
+        review_history(workspace),
+        verdict_history(workspace, "default", "new1"),
+        embeddings,
+    )
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, encoder):
+    with separate_workspace(tmp_path_factory.mktemp("laptop"), alert_threshold=0) as workspace:
+        store(workspace, simulated(20))
+        store(workspace, unlabelled())
+        analyse(workspace, ["default"], "tfidf")
+        train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1})
+        add_review(workspace, "new1", "fake", "desk-1", "The photo is old")
+        assert run_once(workspace).alerts == 5
+        backup(workspace, workspace.home / "backup.zip")
+        yield workspace
+
+
+def test_an_embedded_backup_restores_whole_on_any_store_and_back(original, workspace, tmp_path):
+    restore(workspace, original.home / "backup.zip")
+    assert_same(state(workspace), state(original))
+    assert kept(workspace) == kept(original)
+    assert len(kept(original)[2]) == 2
+
+    assert score(workspace)["scored"] == 0
+    assert score(workspace, model=list_models(workspace)[0]["name"])["scored"] == 25
+    add_review(workspace, "new1", "real", "desk-2")
+    backup(workspace, tmp_path / "again.zip")
+    with separate_workspace(tmp_path / "back") as back:
+        restore(back, tmp_path / "again.zip")
+        assert_same(state(back), state(workspace))
+        assert kept(back) == kept(workspace)
+
+
+def test_nothing_is_overwritten(original):
+    with pytest.raises(InputError, match="holds data already"):
+        restore(original, original.home / "backup.zip")
+    with pytest.raises(InputError, match="exists already"):
+        backup(original, original.home / "backup.zip")
+    assert (original.home / "backup.zip").stat().st_mode & 0o077 == 0
+
+
+def newer(name, content):
+    return json.dumps(json.loads(content) | {"schema": "0099"}) if name == "manifest.json" else content
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (newer, "upgrade Rumorscope"),
+        (lambda name, content: None if name == "sql/reviews.jsonl" else content, "not a whole"),
+        (lambda name, content: None if name.endswith("arrays.safetensors") else content, "not a whole"),
+        (lambda name, content: content[:-9] if name == "sql/verdicts.jsonl" else content, "not a whole"),
+    ],
+)
+def test_a_newer_or_damaged_backup_is_refused_and_leaves_nothing(
+    original, embedded, tmp_path, change, message
+):
+    with (
+        zipfile.ZipFile(original.home / "backup.zip") as good,
+        zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad,
+    ):
+        for name in good.namelist():
+            if (content := change(name, good.read(name))) is not None:
+                bad.writestr(name, content)
+    with pytest.raises(InputError, match=message):
+        restore(embedded, tmp_path / "bad.zip")
+    assert not embedded.datasets()
+    assert not [*embedded.home.glob("journal/*"), *embedded.home.glob("models/*")]
+    assert restore(embedded, original.home / "backup.zip")["news"] == 25

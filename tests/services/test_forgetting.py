@@ -1,0 +1,109 @@
+import polars as pl
+import pytest
+
+from rumorscope.detectors import load_detector
+from rumorscope.detectors.snapshot import Snapshot
+from rumorscope.errors import InputError
+from rumorscope.services import open_workspace
+from rumorscope.services.enriching import enrich
+from rumorscope.services.forgetting import forget_accounts, forget_cascades, forget_dataset
+from rumorscope.services.reviews import add_review, review_history
+from rumorscope.services.scoring import score
+from rumorscope.services.training import train
+from rumorscope.store import tables
+from support import assert_same, post, separate_workspace, state, store
+
+ROWS = [
+    post("first-story", text="Dam bursts", label="fake"),
+    post("secret-reply", "first-story", 5, user_id="leaver", text="Secret words"),
+    post("answer", "secret-reply", 9, text="Source?"),
+    post("second-story", text="Secret story", label="real", user_id="leaver"),
+    post("echo", "second-story", 3, text="Thanks"),
+    post("third-story", text="Library opens", label="real"),
+    post("refused", "first-story", user_id="leaver", text="Secret too") | {"time": None},
+]
+USERS = pl.DataFrame({"id": ["leaver", "by-answer"], "name": ["Secret name", "Kept name"]})
+
+
+def everything(workspace):
+    """All that the files, the tables and the graph hold, as text."""
+    files = [path for path in workspace.home.rglob("*") if path.is_file()]
+    texts = [
+        pl.read_parquet(path).write_json() if path.suffix == ".parquet" else str(path.read_bytes())
+        for path in files
+    ]
+    texts += [str(workspace.sql.rows(table.select())) for table in tables.metadata.sorted_tables]
+    return " ".join([*texts, *(frame.write_json() for frame in state(workspace).values())]).lower()
+
+
+def cached(workspace):
+    affect = sum(pl.read_parquet(path).height for path in workspace.home.glob("affect/*/*.parquet"))
+    return affect, len(workspace.sql.rows(tables.embeddings.select()))
+
+
+def test_an_account_is_erased_everywhere_and_the_answers_to_it_stay(workspace, encoder):
+    store(workspace, ROWS, users=USERS)
+    train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1})
+    score(workspace)
+    assert "secret words" in everything(workspace)
+    assert cached(workspace) == (3, 3)
+
+    assert forget_accounts(workspace, ["leaver"]) == {"posts": 2}
+    assert not [word for word in ("secret", "leaver") if word in everything(workspace)]
+    assert cached(workspace) == (2, 2)
+    assert state(workspace)["responds"].rows() == [
+        ("default:answer", "default:first-story"),
+        ("default:echo", "default:second-story"),
+    ]
+    (folder,) = (workspace.home / "models").iterdir()
+    snapshot = Snapshot.from_arrays(load_detector(folder).arrays)
+    assert (snapshot.account_rows("default", ["leaver", "by-answer"]) >= 0).tolist() == [False, True]
+    assert score(workspace)["scored"] == 3
+
+
+def test_a_cascade_and_then_a_data_set_are_erased(workspace):
+    store(workspace, ROWS, users=USERS)
+    store(workspace, [post("other-story", text="Unrelated")], dataset="other")
+    train(workspace, "default", "tfidf")
+    score(workspace)
+    for news_id in ("first-story", "third-story"):
+        add_review(workspace, news_id, "fake", "desk")
+
+    assert forget_cascades(workspace, ["first-story"]) == {"posts": 3}
+    left = everything(workspace)
+    assert not [
+        word
+        for word in ("first-story", "dam bursts", "secret words", "kept name", "by-answer")
+        if word in left
+    ]
+    assert "secret name" in left  # that account has a post in another cascade
+    assert [row["news_id"] for row in review_history(workspace)] == ["third-story"]
+
+    assert forget_dataset(workspace, "default") == {"posts": 3}
+    assert not [word for word in ("secret", "second-story", "third-story") if word in everything(workspace)]
+    assert state(workspace)["news"].select("id", pl.col("risk").is_not_null()).rows() == [
+        ("other-story", True)
+    ]
+    assert store(workspace, ROWS).news == 3
+
+
+def test_a_mistyped_name_erases_nothing(embedded):
+    store(embedded, ROWS)
+    with pytest.raises(InputError, match="no account with the id 'leever'"):
+        forget_accounts(embedded, ["leaver", "leever"])
+    with pytest.raises(InputError, match="no cascade"):
+        forget_cascades(embedded, ["first-story", "nowhere"])
+    assert "secret words" in everything(embedded)
+
+
+@pytest.mark.parametrize("step", [16, 22, 28, 34, 44])
+def test_an_erasure_that_is_killed_is_finished_by_the_next_command(embedded, workers, tmp_path, step):
+    with separate_workspace(tmp_path) as undisturbed:
+        for one in (embedded, undisturbed):
+            store(one, ROWS, users=USERS)
+        forget_accounts(undisturbed, ["leaver"])
+        assert workers.start("forget", "--account", "leaver", die_at=step).wait() == -9
+        with open_workspace() as recovered:
+            enrich(recovered)
+            assert_same(state(recovered), state(undisturbed))
+            assert "secret" not in everything(recovered)

@@ -1,0 +1,310 @@
+"""The contract of the stores: each test runs embedded, and on servers with a real worker."""
+
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from rumorscope.errors import InputError, Unavailable
+from rumorscope.services import Workspace, open_workspace
+from rumorscope.services.analysing import analyse
+from rumorscope.services.cascades import read_cascades
+from rumorscope.services.enriching import enrich
+from rumorscope.services.loading import load_records
+from rumorscope.services.models import list_models, promote, roll_back
+from rumorscope.services.queries import named_queries, run_query
+from rumorscope.services.rebuilding import rebuild
+from rumorscope.services.reviews import add_review, review_history
+from rumorscope.services.scoring import score
+from rumorscope.services.showing import show
+from rumorscope.services.training import train
+from rumorscope.services.verdicts import ranked_verdicts, verdict_history
+from rumorscope.store import bundled, sql, tables
+from support import (
+    T0,
+    assert_same,
+    corpus_of,
+    post,
+    records,
+    separate_workspace,
+    simulated,
+    state,
+    store,
+    unlabelled,
+)
+
+ODD = '\'); MATCH (n) DELETE n; -- "quoted" $x \\ 谣言 😱\nsecond line'
+
+
+@pytest.fixture
+def loading(stores):
+    """For tests that run no job."""
+    with open_workspace() as workspace:
+        yield workspace
+
+
+def test_migrations_make_the_tables_that_the_code_expects(loading):
+    assert ScriptDirectory(str(bundled("migrations"))).get_current_head() == sql.HEAD
+    with loading.sql.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_what_is_loaded_is_read_back_whole(loading):
+    rows = [
+        post("a", text=ODD, title="T", url="https://example.org", label="fake", event="e", domain="d"),
+        post("b:1", "a", 0.000_001, text=ODD, valence=-0.25, stance="deny", kind="quote"),
+        post(ODD, "b:1", 5, user_id=None),
+        post("orphan", "absent", 7),
+        {"id": "timeless", "text": "NUL \0 inside"},
+    ]
+    users = pl.DataFrame(
+        {"id": ["by-a"], "name": ["A"], "followers": [2**40], "verified": [True], "created": [T0]}
+    )
+    report = store(loading, rows, users=users)
+    assert (report.news, report.interactions, report.users) == (3, 3, 3)
+    stored, _ = read_cascades(loading, "default", ["a", "absent", "timeless"])
+    assert_frame_equal(stored.news, corpus_of(rows).news)
+    assert_frame_equal(stored.interactions, corpus_of(rows).interactions)
+    assert_frame_equal(stored.users, records(rows, users=users).users)
+    assert state(loading)["responds"].rows() == [
+        (f"default:{ODD}", "default:b:1"),
+        ("default:b:1", "default:a"),
+        ("default:orphan", "default:absent"),
+    ]
+
+
+def test_the_counts_add_up_and_loading_again_adds_nothing(loading):
+    rows = [
+        post("a"),
+        post("b", "a", -5),
+        post("c", "a", 9),
+        post("c", "a", 9),
+        post("d", "a") | {"time": None},
+    ]
+    first = store(loading, rows)
+    assert (first.read, first.stored, first.unchanged, sum(first.rejected.values())) == (5, 3, 0, 2)
+    assert (first.news, first.interactions, first.repaired) == (1, 2, {"time before root": 1})
+    before, again = state(loading), store(loading, rows)
+    assert (again.news, again.interactions, again.users, again.stored, again.unchanged) == (0, 0, 0, 0, 3)
+    assert_same(state(loading), before)
+    assert len(loading.sql.rows(tables.loads.select())) == 1
+
+
+def test_a_parent_that_arrives_late_takes_its_place(loading):
+    store(loading, [post("a"), post("c", "b", 20)])
+    assert state(loading)["news"].select("id", "placeholder").rows() == [("a", False), ("b", True)]
+    report = store(loading, [post("b", "a", 10)])
+    assert (report.news, report.interactions) == (0, 1)
+    assert state(loading)["cascades"].select("news_id", "interactions").rows() == [("a", 2)]
+    assert state(loading)["responds"].rows() == [("default:b", "default:a"), ("default:c", "default:b")]
+
+
+def test_a_post_that_is_restated_moves_with_its_replies(loading):
+    store(loading, [post("a"), post("z"), post("b", "a", 1), post("c", "b", 2)])
+    store(loading, [post("b", "z", 1)])
+    assert state(loading)["cascades"].select("news_id", "interactions").rows() == [("a", 0), ("z", 2)]
+
+
+def test_a_load_that_fails_halfway_changes_nothing(loading):
+    def batches():
+        yield records([post("b")])
+        raise InputError("cut short")
+
+    store(loading, [post("a")])
+    before, files = state(loading), set(loading.home.glob("journal/*"))
+    with pytest.raises(InputError, match="cut short"):
+        load_records(loading, batches())
+    assert_same(state(loading), before)
+    assert set(loading.home.glob("journal/*")) == files
+    assert not loading.has_unfinished_changes()
+
+
+@settings(max_examples=6)
+@given(st.randoms(use_true_random=True))
+def test_any_order_and_any_overlapping_loads_store_the_same(tmp_path_factory, random):
+    rows = simulated(6).to_dicts()
+    shuffled = random.sample(rows, len(rows))
+    with (
+        separate_workspace(tmp_path_factory.mktemp("whole")) as whole,
+        separate_workspace(tmp_path_factory.mktemp("pieces"), batch_size=25) as pieces,
+    ):
+        store(whole, rows)
+        cut = random.randrange(1, len(rows))
+        store(pieces, shuffled[cut:])
+        store(pieces, shuffled[: cut + 5])
+        assert_same(state(pieces), state(whole))
+
+
+def test_the_main_job_gives_the_same_on_every_store_and_after_a_rebuild(workspace, tmp_path):
+    with separate_workspace(tmp_path, batch_size=200) as reference:
+        for one in (workspace, reference):
+            store(one, pl.concat([simulated(), unlabelled()], how="vertical_relaxed"))
+            result = analyse(one, ["default"], "tfidf")
+        expected = state(reference)
+    assert {row["basis"] for row in result["verdicts"] if row["label"]} == {"out-of-fold"}
+    assert [row["basis"] for row in result["verdicts"] if not row["label"]] == ["prediction"] * 5
+    assert expected.keys() >= {"engaged", "co_engaged", "stage_features", "verdicts"}
+    assert_same(state(workspace), expected)
+
+    analyse(workspace, ["default"], "tfidf")
+    rebuild(workspace)
+    assert_same(state(workspace), expected)
+
+
+def test_only_what_grew_is_scored_again_and_it_equals_a_full_score(workspace, encoder, tmp_path):
+    growth = [post("late", "new1", text="Not true, that photo is old") | {"time": T0 + timedelta(days=999)}]
+    with separate_workspace(tmp_path) as fresh:
+        for one in (workspace, fresh):
+            store(one, simulated(), dataset="past", platform="x")
+            train(one, "past", "csteer", {"text_encoder": encoder, "epochs": 1})
+            store(one, unlabelled(), dataset="live", platform="x")
+        assert score(workspace)["scored"] == 45
+        assert score(workspace)["scored"] == 0
+        for one in (workspace, fresh):
+            store(one, growth, dataset="live")
+        assert [row["id"] for row in ranked_verdicts(workspace) if row["stale"]] == ["new1"]
+        assert (score(workspace)["scored"], score(fresh)["scored"]) == (1, 45)
+        risks = [{row["id"]: row["risk"] for row in ranked_verdicts(one)} for one in (workspace, fresh)]
+    assert risks[0] == pytest.approx(risks[1], abs=1e-4)
+
+    before, after = verdict_history(workspace, "live", "new1")
+    assert (before["current"], after["current"]) == (False, True)
+    assert [row["basis"] for row in ranked_verdicts(workspace)] == ["prediction"] * 5 + ["trained-on"] * 40
+    early = show(workspace, "new1", within=timedelta(days=5))
+    assert early["verdict"]["risk"] == pytest.approx(before["risk"], abs=1e-5) != after["risk"]
+
+
+def test_a_new_model_rescores_and_can_be_rolled_back_and_reviews_stay(workspace):
+    store(workspace, simulated(12))
+    add_review(workspace, "n1", "Fake", "desk-1", ODD)
+    add_review(workspace, "n1", "real", "desk-2")
+    first = train(workspace, "default", "tfidf")["name"]
+    score(workspace)
+    second = train(workspace, "default", "tfidf", {"inverse_penalty": 1})["name"]
+    assert score(workspace) == {"scored": 12, "set_aside": 0, "models": {"default": second}, "unscored": []}
+    roll_back(workspace, "default")
+    assert [model["current"] for model in list_models(workspace)] == [True, False]
+    score(workspace)
+    assert [row["model"] for row in verdict_history(workspace, "default", "n1")] == [first, second, first]
+    promote(workspace, second)
+    assert [model["current"] for model in list_models(workspace)] == [False, True]
+    assert [(row["decision"], row["note"]) for row in review_history(workspace, "n1")] == [
+        ("fake", ODD),
+        ("real", None),
+    ]
+    with pytest.raises(InputError, match="--suspicious hoax: the labels are non-rumour, rumour"):
+        train(workspace, "default", "tfidf", suspicious=["hoax"])
+
+
+def test_changed_settings_make_features_stale(workspace):
+    store(workspace, simulated(5))
+    assert [enrich(workspace)["enriched"] for _ in range(2)] == [5, 0]
+    edges = state(workspace)["engaged"].height
+    workspace.settings.edge_weights = (1, 0, 0)
+    assert enrich(workspace)["enriched"] == 5
+    engaged = state(workspace)["engaged"]
+    assert (engaged.height, engaged["weight"].to_list()) == (edges, engaged["synchrony"].to_list())
+
+
+def test_named_queries_on_a_graph_with_known_answers(workspace):
+    store(
+        workspace,
+        [post("f", text="hoax", label="fake"), post("r", text="fact", label="real")],
+        dataset="past",
+    )
+    train(workspace, "past", "tfidf")
+    texts = {"a": "hoax", "b": "hoax hoax", "c": "fact"}
+    replies = [("a", "u", 60), ("b", "u", 180), ("c", "u", 1), ("a", "v", 60), ("b", "v", 9000)]
+    store(
+        workspace,
+        [post(id, text=text) for id, text in texts.items()]
+        + [post(news + user, news, at, user_id=user) for news, user, at in replies],
+    )
+    enrich(workspace)
+    score(workspace)
+    answers = {
+        query["name"]: run_query(
+            workspace,
+            query["name"],
+            {"platform": "default", "account": "v"} if "account" in query["name"] else {},
+        )
+        for query in named_queries()
+    }
+    assert [row["verdict"] for row in answers.pop("riskiest")] == ["fake", "fake", "real"]
+    history = {"dataset": "default", "kind": "repost", "stance": "repost", "text": None}
+    assert answers == {
+        "account-history": [
+            history | {"time": T0.replace(tzinfo=None) + timedelta(seconds=at), "news_id": news}
+            for news, at in (("b", 9000), ("a", 60))
+        ],
+        "co-engaged": [
+            {"platform": "default", "account": "u", "other": "v", "shared": 2, "synchrony": 1, "weight": 1}
+        ],
+        "datasets": [
+            {"dataset": "default", "news": 3, "interactions": 5},
+            {"dataset": "past", "news": 2, "interactions": 0},
+        ],
+        "early-amplifiers": [{"platform": "default", "account": "u", "cascades": 2, "mean_minutes": 2}],
+    }
+    assert len(run_query(workspace, "riskiest", {"limit": "1"})) == 1
+    assert run_query(workspace, "account-history", {"platform": "default", "account": ODD}) == []
+
+
+def test_a_newer_format_of_any_store_is_refused_untouched(loading):
+    store(loading, [post("a")])
+    loading.sql.execute(tables.loads.update().values(format=99))
+    for action in (lambda: store(loading, [post("b")]), lambda: rebuild(loading)):
+        with pytest.raises(InputError, match="in the journal has format 99"):
+            action()
+    loading.sql.execute(tables.loads.update().values(format=1))
+
+    with loading.graph.writing() as session:
+        session.write("set_workspace", pl.DataFrame([{"key": loading.id, "build": "later", "format": 99}]))
+    for action in (lambda workspace: store(workspace, [post("b")]), rebuild):
+        with open_workspace() as again, pytest.raises(InputError, match=r"The graph .* has format 99"):
+            action(again)
+    assert state(loading)["news"]["id"].to_list() == ["a"]
+
+    with loading.sql.transaction() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0099'")
+    with pytest.raises(InputError, match=r"The database .* has format 99"):
+        open_workspace()
+    (loading.home / "format").write_text("99")
+    with pytest.raises(InputError, match=r"The workspace .* has format 99"):
+        open_workspace()
+
+
+def test_a_damaged_graph_file_is_mended_by_a_rebuild(embedded):
+    store(embedded, simulated(5))
+    enrich(embedded)
+    before = state(embedded)
+    embedded.graph.file.write_bytes(b"damaged" * 1000)
+    with open_workspace() as again:
+        with pytest.raises(Unavailable, match="rumorscope rebuild"):
+            show(again, "n1")
+        rebuild(again)
+        assert_same(state(again), before)
+
+
+def test_the_graph_moves_to_neo4j_by_a_rebuild_and_another_workspace_cannot_wipe_it(
+    embedded, server_urls, tmp_path
+):
+    store(embedded, simulated(5))
+    enrich(embedded)
+    before = state(embedded)
+    settings = type(embedded.settings)(graph_url=server_urls["RUMORSCOPE_GRAPH_URL"])
+    with Workspace(settings) as moved:
+        with pytest.raises(Unavailable, match="does not match the database"):
+            show(moved, "n1")
+        rebuild(moved)
+        with Workspace(settings.model_copy(update={"home": tmp_path})) as stranger:
+            for action in (lambda: store(stranger, [post("a")]), lambda: rebuild(stranger)):
+                with pytest.raises(Unavailable, match="not this workspace's"):
+                    action()
+        assert_same(state(moved), before)

@@ -1,0 +1,207 @@
+"""Each fault must end in the same state as an undisturbed run."""
+
+import os
+import random
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import psutil
+import pytest
+import sqlalchemy as sa
+
+from rumorscope.errors import Unavailable
+from rumorscope.services import enriching, open_workspace
+from rumorscope.services.analysing import analyse
+from rumorscope.services.enriching import enrich
+from rumorscope.services.jobs import list_jobs, retry_set_aside
+from rumorscope.services.loading import load
+from rumorscope.store import tables
+from support import assert_same, separate_workspace, simulated, state, store, wait_until
+
+ROWS = simulated(24)
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setenv("RUMORSCOPE_BATCH_SIZE", "200")
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    with separate_workspace(tmp_path_factory.mktemp("undisturbed")) as workspace:
+        store(workspace, ROWS)
+        analyse(workspace, ["default"], "tfidf")
+        return state(workspace)
+
+
+@pytest.fixture
+def loaded(servers):
+    with open_workspace() as workspace:
+        store(workspace, ROWS)
+        yield workspace
+
+
+@pytest.fixture
+def disturbed(loaded, workers, tmp_path):
+    """Runs the main job, and the disturbance while a worker is halfway through writing a batch."""
+
+    def run(disturbance):
+        flag = tmp_path / "stalled"
+        worker = workers.start(stall=flag)
+        workers.wait_for(loaded)
+        with ThreadPoolExecutor() as pool, open_workspace() as driver:
+            job = pool.submit(analyse, driver, ["default"], "tfidf")
+            wait_until(flag.exists)
+            assert list_jobs(loaded)["jobs"][0]["state"] == "running"
+            disturbance(worker, flag)
+            flag.unlink(missing_ok=True)
+            assert job.result(timeout=180)["set_aside"] == 0
+        assert {job["state"] for job in list_jobs(loaded)["jobs"]} == {"done"}
+        return state(loaded)
+
+    return run
+
+
+def test_a_worker_is_killed_mid_task(disturbed, workers, undisturbed):
+    def replace_worker(worker, flag):
+        workers.kill(worker)
+        workers.start()
+
+    assert_same(disturbed(replace_worker), undisturbed)
+
+
+def test_a_workers_pool_process_is_killed_mid_task(disturbed, undisturbed):
+    def kill_pool(worker, flag):
+        max(psutil.Process(worker.pid).children(), key=lambda child: child.memory_info().rss).kill()
+
+    assert_same(disturbed(kill_pool), undisturbed)
+
+
+@pytest.mark.parametrize("server", ["neo4j", "postgres", "valkey"])
+def test_a_server_crashes_and_restarts_mid_job(disturbed, stack, servers, workers, undisturbed, server):
+    def restart(worker, flag):
+        os.kill(stack.status()[server]["pid"], signal.SIGQUIT if server == "postgres" else signal.SIGKILL)
+        flag.unlink()
+        time.sleep(2)
+        stack.restart(server)
+
+    assert_same(disturbed(restart), undisturbed)
+    passwords = [url.partition("@")[0].rpartition(":")[2] for url in servers.values()]
+    assert not [password for password in passwords if password in workers.log.read_text()]
+
+
+def test_the_broker_is_emptied(disturbed, loaded, undisturbed):
+    def empty(worker, flag):
+        assert loaded.broker.waiting("cpu")
+        loaded.broker.client.flushdb()
+
+    assert_same(disturbed(empty), undisturbed)
+
+
+def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, undisturbed, monkeypatch):
+    send = loaded.broker.send
+    monkeypatch.setattr(loaded.broker, "send", lambda *message: [send(*message) for _ in range(2)])
+    for _ in range(2):
+        workers.start()
+    workers.wait_for(loaded)
+    analyse(loaded, ["default"], "tfidf")
+    wait_until(lambda: not loaded.broker.waiting("cpu") and not loaded.broker.waiting("gpu"))
+    assert_same(state(loaded), undisturbed)
+    assert set(loaded.sql.values(sa.select(tables.tasks.c.attempts))) == {1}
+
+
+def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed):
+    from rumorscope.services.tasks import execute
+
+    store(embedded, ROWS)
+    analyse(embedded, ["default"], "tfidf")
+    embedded.sql.execute(tables.tasks.update().values(done=False))
+    for task in embedded.sql.values(sa.select(tables.tasks.c.id).order_by("id")):
+        execute(embedded, task)
+    assert_same(state(embedded), undisturbed)
+
+
+def test_each_queue_needs_its_worker_and_the_cli_says_so(loaded, workers, cli):
+    printed = cli("enrich")
+    assert (printed.code, "No worker is listening on the cpu queue" in printed.err) == (1, True)
+    workers.start("worker", "--queue", "cpu", "--concurrency", "2")
+    workers.wait_for(loaded)
+    assert cli("enrich", "--json").json["enriched"] == 24
+    assert "No worker is listening on the gpu queue" in cli("train", "--dataset", "default").err
+
+
+@pytest.mark.parametrize("fault", ["raise_on", "die_on"])
+def test_a_cascade_that_keeps_failing_is_set_aside_and_the_rest_go_on(servers, workers, cli, fault):
+    with open_workspace() as workspace:
+        store(workspace, simulated(2 if fault == "die_on" else 12))
+        workers.start(**{fault: "n1"})
+        workers.wait_for(workspace)
+        assert enrich(workspace) == {"enriched": 1 if fault == "die_on" else 11, "set_aside": 1}
+        assert enrich(workspace) == {"enriched": 0, "set_aside": 0}
+    (aside,) = cli("jobs", "--json").json["set_aside"]
+    assert aside["news_id"] == "n1"
+    assert ("process died" if fault == "die_on" else "ZeroDivisionError") in aside["reason"]
+
+
+def test_set_aside_cascades_can_be_retried_and_a_fault_of_all_stops_the_job(embedded, monkeypatch):
+    store(embedded, simulated(2))
+    with monkeypatch.context() as broken:
+        broken.setattr(enriching, "staged", None)
+        assert enrich(embedded)["set_aside"] == 2
+        store(embedded, ROWS, dataset="many")
+        with pytest.raises(Unavailable, match="Every cascade fails: TypeError"):
+            enrich(embedded)
+    assert enrich(embedded)["enriched"] == 24
+    retry_set_aside(embedded)
+    assert enrich(embedded)["enriched"] == 2
+
+
+def test_a_loader_killed_at_random_points_leaves_the_load_absent_or_whole(stores, workers, tmp_path):
+    rounds = 8
+    shuffled = ROWS.sample(fraction=1, shuffle=True, seed=0)
+    pieces = list(shuffled.iter_slices(-(-shuffled.height // rounds)))
+    steps, outcomes = random.Random(0), set()
+    with separate_workspace(tmp_path / "reference") as reference:
+        for number, piece in enumerate(pieces):
+            piece.write_csv(file := tmp_path / f"{number}.csv")
+            assert (
+                workers.start("load", file, die_at=steps.randint(5 + 4 * number, 8 + 4 * number)).wait() == -9
+            )
+            with open_workspace() as workspace:
+                found, absent = state(workspace), state(reference)
+                load(reference, [file])
+                is_whole = load(workspace, [file]).stored == 0
+                assert_same(found, state(reference) if is_whole else absent)
+                assert_same(state(workspace), state(reference))
+                assert not workspace.has_unfinished_changes()
+            outcomes.add(is_whole)
+    assert outcomes == {True, False}
+
+
+def test_two_overlapping_loads_at_once(stores, workers, tmp_path):
+    ROWS.head(ROWS.height * 2 // 3).write_csv(tmp_path / "head.csv")
+    ROWS.tail(ROWS.height * 2 // 3).write_csv(tmp_path / "tail.csv")
+    loaders = [workers.start("load", tmp_path / name) for name in ("head.csv", "tail.csv")]
+    assert [loader.wait() for loader in loaders] == [0, 0]
+    with open_workspace() as workspace, separate_workspace(tmp_path / "reference") as reference:
+        store(reference, ROWS)
+        assert_same(state(workspace), state(reference))
+
+
+def test_a_cascade_that_changes_while_it_is_enriched_is_not_given_old_features(embedded, monkeypatch):
+    store(embedded, ROWS.filter(pl.col("id") != "n1-0"))
+    staged = enriching.staged
+
+    def overtaken(*arguments):
+        store(embedded, ROWS)
+        return staged(*arguments)
+
+    embedded.settings.batch_size = 10_000
+    with monkeypatch.context() as racing:
+        racing.setattr(enriching, "staged", overtaken)
+        assert "n1" not in (enrich(embedded) and state(embedded)["stage_features"]["news_id"])
+    assert enrich(embedded)["enriched"] >= 1
+    found = state(embedded)
+    assert found["stage_features"]["overall_count"].to_list() == found["cascades"]["interactions"].to_list()

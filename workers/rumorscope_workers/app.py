@@ -1,0 +1,40 @@
+"""The Celery app and its two thin tasks."""
+
+import logging
+from functools import cache
+
+from celery.signals import setup_logging
+
+from rumorscope.services import Workspace, tasks
+from rumorscope.services.retrying import persistently
+from rumorscope.settings import current_settings
+from rumorscope.store.broker import RUN_TASK, celery_app
+from rumorscope_workers.logs import start_logging
+
+TICK_TASK = "rumorscope.tick"
+
+log = logging.getLogger(__name__)
+settings = current_settings()
+app = celery_app(settings.broker_url.get_secret_value() if settings.broker_url else "memory://")
+setup_logging.connect(start_logging)
+
+
+@cache
+def workspace() -> Workspace:
+    """Opened by the first task, as a pool process has little time to start."""
+    return persistently(Workspace, settings)
+
+
+@app.task(name=RUN_TASK)
+def run(workspace_id: str, task_id: int) -> None:
+    if workspace_id == workspace().id:
+        tasks.execute(workspace(), task_id)
+    else:
+        log.error("Ignored a task of another workspace. Give each workspace its own broker database.")
+
+
+@app.task(name=TICK_TASK)
+def tick() -> None:
+    from rumorscope_workers.runs import run_and_log
+
+    run_and_log(workspace())

@@ -1,0 +1,77 @@
+"""`worker`, `scheduler` and `stack`. The CLI finds them through an entry point."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from rumorscope.cli.options import Json
+from rumorscope.cli.output import note, opened_workspace, print_result, say
+from rumorscope.errors import InputError
+from rumorscope_workers.logs import start_logging
+from rumorscope_workers.stack import command as stack
+
+if TYPE_CHECKING:
+    from rumorscope.services.scheduling import Run
+
+commands = typer.Typer()
+commands.add_typer(stack.app, name="stack")
+
+
+class Queue(StrEnum):
+    cpu = "cpu"
+    gpu = "gpu"
+
+
+@commands.command()
+def worker(
+    queue: Annotated[list[Queue] | None, Option(help="A queue to serve. Default: both.")] = None,
+    concurrency: Annotated[int, Option(min=1, help="How many tasks to run at once.")] = 1,
+) -> None:
+    """Run tasks: features on the cpu queue; encoders, training and scoring on gpu."""
+    with opened_workspace() as workspace:
+        if not (broker := workspace.broker):
+            raise InputError(
+                "Workers need RUMORSCOPE_BROKER_URL, or `rumorscope stack up`. Without, none is needed."
+            )
+        broker.check()
+        from rumorscope_workers.worker import serve
+
+        start_logging()
+        raise typer.Exit(serve(broker, [one.value for one in queue or Queue], concurrency))
+
+
+@commands.command()
+def scheduler(
+    once: Annotated[bool, Option("--once", help="Make one run and stop, as from cron.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Keep loading the inbox, re-scoring what changed, and raising alerts."""
+    from rumorscope.services.alerts import webhook_url
+    from rumorscope.services.scheduling import inbox_of, run_once
+    from rumorscope_workers.runs import loop
+
+    with opened_workspace() as workspace:
+        webhook_url(workspace)
+        if once:
+            print_result(run := run_once(workspace), as_json, _describe)
+            raise typer.Exit(bool(run.problems))
+        start_logging()
+        seconds = workspace.settings.schedule_seconds
+        note(f"Watching {inbox_of(workspace)}, every {seconds:g} seconds.")
+        if not workspace.broker:
+            return loop(workspace)
+        workspace.broker.check()
+    from rumorscope_workers.beat import beat
+
+    raise typer.Exit(beat(seconds))
+
+
+def _describe(run: "Run") -> None:
+    if run.skipped:
+        say("Another run is under way.")
+        return
+    say(f"Loaded {len(run.loaded):,} files, scored {run.scored:,} cascades and raised {run.alerts:,} alerts.")
+    for problem in run.problems:
+        say(problem)

@@ -1,0 +1,29 @@
+"""Scheduled runs, in a plain loop or from Celery beat."""
+
+import logging
+import time
+
+from rumorscope.services import Workspace
+from rumorscope.services.scheduling import run_once
+
+log = logging.getLogger(__name__)
+
+
+def run_and_log(workspace: Workspace) -> None:
+    """No failure ends the schedule: the next run tries again."""
+    try:
+        run = run_once(workspace)
+    except Exception:
+        log.exception("The run failed")
+        return
+    if run.loaded or run.scored or run.alerts:
+        log.info("Loaded %s, scored %d cascades, raised %d alerts", run.loaded, run.scored, run.alerts)
+    for problem in run.problems:
+        log.warning("%r", problem)  # escaped, as it may quote a file's content
+
+
+def loop(workspace: Workspace) -> None:
+    while True:
+        started = time.monotonic()
+        run_and_log(workspace)
+        time.sleep(max(0, started + workspace.settings.schedule_seconds - time.monotonic()))
