@@ -27,13 +27,18 @@ def load(
     timezone: reading.Timezone = None,
     dayfirst: reading.DayFirst = None,
     encoding: reading.Encoding = None,
+    dry_run: reading.DryRun = False,
 ) -> None:
-    """Read files or folders into the workspace. What is there already is left alone."""
+    """Read files, folders or archives into the workspace. What is there already is left alone."""
     from rumorscope.services.loading import load
+    from rumorscope.services.previewing import preview
 
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
     with opened_workspace() as workspace:
-        print_result(load(workspace, paths, how, dataset, platform), as_json, reading.describe_load)
+        if dry_run:
+            print_result(preview(workspace, paths, how, dataset, platform), as_json, reading.describe_preview)
+        else:
+            print_result(load(workspace, paths, how, dataset, platform), as_json, reading.describe_load)
 
 
 @commands.command()

@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from rumorscope.cli.options import pairs
-from rumorscope.cli.output import say
+from rumorscope.cli.output import print_table, say
 
 if TYPE_CHECKING:
+    from rumorscope.corpus.records import Source
     from rumorscope.readers import ReadOptions
     from rumorscope.services.loading import LoadReport
+    from rumorscope.services.previewing import Preview
+
+LISTED = 10
 
 
 def _reading(*names: str, **details: Any) -> Any:
     return Option(*names, rich_help_panel="Reading", **details)
 
 
-Paths = Annotated[list[Path], Argument(help="Files or folders.")]
+Paths = Annotated[list[Path], Argument(help="Files, folders or archives.")]
 Into = Annotated[
     str | None, _reading(help="The data set to add to. Default: the format's own, or `default`.")
 ]
@@ -30,6 +34,7 @@ Labels = Annotated[list[str] | None, _reading(metavar="RAW=LABEL", help="What a 
 Timezone = Annotated[str | None, _reading(help="The zone of times that state none. Default: UTC.")]
 DayFirst = Annotated[bool | None, _reading("--dayfirst/--monthfirst", help="How to read 03/06/2024.")]
 Encoding = Annotated[str | None, _reading(help="The text encoding, such as gb18030.")]
+DryRun = Annotated[bool, _reading("--dry-run", help="Show what would be read, and store nothing.")]
 
 
 def read_options(
@@ -48,16 +53,58 @@ def read_options(
 
 
 def describe_load(report: "LoadReport") -> None:
+    _describe_sources(report, every_column=False)
+    say(f"Added {_counts(report)} to {', '.join(report.datasets)}.")
+    _describe_rows(report, "were")
+    if report.rejected_file:
+        say(f"The rejected rows are in {report.rejected_file}")
+
+
+def describe_preview(preview: "Preview") -> None:
+    _describe_sources(preview, every_column=True)
+    say()
+    rows = [row | {"text": row["title"] or row["text"]} for row in preview.first_rows]
+    fields = ["id", "parent_id", "news_id", "user_id", "time", "kind", "label", "text"]
+    print_table(rows, [name for name in fields if any(row[name] for row in rows)])
+    say()
+    say(f"The input has {_counts(preview)}, for {', '.join(preview.datasets)}.")
+    _describe_rows(preview, "would be")
+    for row in preview.first_rejected:
+        say(f"  {row['file']}" + (f", line {row['line']}" if row["line"] else "") + f": {row['reason']}")
+    say("This was a dry run: nothing was stored.")
+
+
+def _counts(report: "LoadReport") -> str:
+    return f"{report.news:,} news, {report.interactions:,} interactions and {report.users:,} users"
+
+
+def _describe_rows(report: "LoadReport", were: str) -> None:
     say(
-        f"Added {report.news:,} news, {report.interactions:,} interactions and {report.users:,} users "
-        f"to {', '.join(report.datasets)}."
-    )
-    rejected = sum(report.rejected.values())
-    say(
-        f"Of {report.read:,} rows, {report.stored:,} were stored, {report.unchanged:,} were there already and {rejected:,} were rejected."
+        f"Of {report.read:,} rows, {report.stored:,} {were} stored, {report.unchanged:,} were known already "
+        f"and {sum(report.rejected.values()):,} {were} rejected."
     )
     for outcome, reasons in (("repaired", report.repaired), ("rejected", report.rejected)):
         for reason, count in reasons.items():
             say(f"  {count:,} {outcome}: {reason}")
-    if report.rejected_file:
-        say(f"The rejected rows are in {report.rejected_file}")
+
+
+def _describe_sources(report: "LoadReport", every_column: bool) -> None:
+    """Files that were understood alike are told of together."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for source in report.sources:
+        if source.format:
+            alike.setdefault((source.format, *_remarks(source, every_column)), []).append(source.file)
+    for (format, *remarks), files in alike.items():
+        say(f"Read {files[0]}{f' and {len(files) - 1:,} more' if files[1:] else ''} as {format}.")
+        for remark in remarks:
+            say(f"  {remark}")
+    for file, cause in list(report.skipped.items())[:LISTED]:
+        say(f"Skipped {file}: {cause}")
+    if len(report.skipped) > LISTED:
+        say(f"Skipped {len(report.skipped) - LISTED:,} more files, which --json lists.")
+
+
+def _remarks(source: "Source", every_column: bool) -> list[str]:
+    columns = [f"{field}={name}" for field, name in source.columns.items() if every_column or field != name]
+    listed = {"Columns": columns, "Not used": source.unused}
+    return [*(f"{title}: {', '.join(names)}" for title, names in listed.items() if names), *source.notes]

@@ -5,6 +5,7 @@ import polars as pl
 
 from rumorscope.corpus.records import UPWARD
 from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER, USERS, Corpus, conform
+from rumorscope.corpus.threads import NAMED_THREAD, with_named_roots, with_response_labels
 from rumorscope.corpus.trees import TOP, climb, cycle_starts, rows_of, shape
 
 MISSING_ROOT = "missing root"
@@ -19,9 +20,10 @@ def clean(
 ) -> tuple[Corpus, pl.DataFrame]:
     """Builds cascades from posts with distinct ids. Also returns each repair, as `id` and `repair`."""
     posts = _with_membership(posts.sort("time", "text", "id", nulls_last=True))
+    posts, renamed = with_named_roots(posts)
     is_root = pl.col("id") == pl.col("news_id")
     responses = posts.filter(~is_root).with_columns(parent_id=pl.coalesce("parent_id", "news_id"))
-    news = _news(posts.filter(is_root), responses)
+    news, label_repairs = with_response_labels(_news(posts.filter(is_root), responses), responses)
 
     roots = news.select(news_id="id", root_time="time", no_root="placeholder")
     responses = _with_years(responses.join(roots, on="news_id", maintain_order="left"))
@@ -38,6 +40,8 @@ def clean(
         ),
         BEFORE_ROOT: responses.filter(pl.col("time") < pl.col("root_time")),
         MISSING_YEAR: responses.filter("yearless"),
+        NAMED_THREAD: renamed,
+        **label_repairs,
     }
 
     time = pl.max_horizontal("time", "root_time")

@@ -29,7 +29,15 @@ POSTS = pl.Schema(
 )
 # Where a row came from and, when it is rejected, why. Never stored with the post.
 ORIGIN = pl.Schema(
-    {"file": pl.String(), "line": pl.Int64(), "stated_time": pl.String(), "problem": pl.String()}
+    {
+        "source": pl.Int32(),  # which of a load's files or research folders
+        "file": pl.String(),
+        "line": pl.Int64(),
+        "embedded": pl.Boolean(),  # a copy inside another post, which may come many times and cut short
+        "stated_time": pl.String(),
+        "raw": pl.String(),  # what could not be read into fields
+        "problem": pl.String(),
+    }
 )
 ROWS = pl.Schema({**POSTS, **ORIGIN})
 
@@ -40,9 +48,24 @@ NO_ID = "no id"
 UNUSABLE_TIME = "unusable time"
 DUPLICATE = "duplicate"
 CONTRADICTS_LABEL = "contradicts an earlier label"
+ID_TAKEN = "another post has this id"
+NOT_A_POST = "not a post"
+NO_TIMES = "a response in a file without times"
 
 # The post that leads towards the root. A root names itself.
 UPWARD = pl.coalesce("news_id", "parent_id", "id")
+
+
+@dataclass(frozen=True)
+class Source:
+    """How a file, or a research set's folder, was understood."""
+
+    file: str = "the input"
+    format: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # our field -> the file's column
+    unused: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    skipped: str | None = None  # why it was not read
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +76,7 @@ class Records:
     users: pl.DataFrame = field(default_factory=USERS.to_frame)
     dataset: str | None = None
     platform: str | None = None
+    source: Source = field(default_factory=Source)
 
     def checked(self) -> Self:
         posts = _tidy(conform(self.posts, ROWS)).with_columns(
@@ -71,37 +95,72 @@ class Records:
             "valence is not between -1 and 1": ~pl.col("valence").is_between(-1, 1),
         }
         problem = pl.coalesce("problem", *(pl.when(bad).then(pl.lit(why)) for why, bad in checks.items()))
-        posts = posts.with_columns(problem=problem).with_columns(
-            stated_time=pl.when(pl.col("problem").is_not_null()).then("stated_time"),
+        posts = posts.with_columns(problem=problem, time=pl.when(usable_time).then("time")).with_columns(
+            stated_time=pl.when(pl.col("time").is_null() | pl.col("yearless")).then("stated_time"),
             yearless=pl.when(pl.col("time").is_not_null()).then(pl.col("yearless").fill_null(False)),
         )
-        return replace(self, posts=posts, users=_tidy(conform(self.users, USERS)).drop_nulls("id"))
+        users = _tidy(conform(self.users, USERS)).filter(pl.col("id").str.len_bytes() <= LONGEST_ID)
+        created = pl.when(pl.col("created").is_between(EARLIEST, LATEST)).then("created")
+        return replace(self, posts=posts, users=users.with_columns(created=created))
 
 
 def _tidy(frame: pl.DataFrame) -> pl.DataFrame:
     """Blank text is null. NUL, which Postgres cannot hold, becomes the replacement character."""
-    text = pl.col(pl.String)
+    text = pl.col(pl.String).exclude("file", "raw", "problem")
     return frame.with_columns(pl.when(text.str.contains(r"\S")).then(text.str.replace_all("\0", "\ufffd")))
 
 
 def distinct_posts(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Splits usable rows into one post for each id, and the rows that are rejected."""
-    labels = pl.concat([stored.select("id", "label"), rows.select("id", "label")]).drop_nulls()
-    first_label = labels.unique("id", keep="first").rename({"label": "first_label"})
-    rows = rows.join(first_label, on="id", how="left", maintain_order="left")
-    contradicts = (pl.col("label") != pl.col("first_label")).fill_null(False)
-    contradicting, rows = rows.filter(contradicts), rows.filter(~contradicts)
+    """Splits usable rows into one post for each id, and the rows that are rejected.
+
+    An embedded copy of a post that is stated elsewhere is in neither.
+    """
+    embedded = pl.col("embedded").fill_null(False)
+    rows, unlike_stored = _same_posts(rows, stored)
+    has_text = pl.col("id").is_in(stored.drop_nulls("text")["id"].implode())
+    rows = rows.with_columns(text=pl.when(~(embedded & has_text)).then("text"))
+    rows, contradicting = _same_labels(rows, stored)
 
     # Repeated rows are ranked by content, so their order in the file changes nothing.
     is_repeated = rows["id"].is_duplicated()
     own_parent = pl.col("parent_id").eq_missing(pl.col("id"))
-    repeated = rows.filter(is_repeated).sort(own_parent, "yearless", "time", *POSTS, nulls_last=True)
+    repeated = rows.filter(is_repeated).sort(
+        embedded, own_parent, "yearless", "time", *POSTS, nulls_last=True
+    )
+    repeated, unlike_first = _same_posts(repeated, repeated.unique("id", keep="first"))
     posts = pl.concat([rows.filter(~is_repeated).select(*POSTS), _first_stated(repeated.select(*POSTS))])
     rejected = [
+        pl.concat([unlike_stored, unlike_first]).with_columns(problem=pl.lit(ID_TAKEN)),
         contradicting.with_columns(problem=pl.lit(CONTRADICTS_LABEL)),
-        repeated.filter(~pl.col("id").is_first_distinct()).with_columns(problem=pl.lit(DUPLICATE)),
+        repeated.filter(~pl.col("id").is_first_distinct(), ~embedded).with_columns(problem=pl.lit(DUPLICATE)),
     ]
     return posts, pl.concat(rejected).select(*ROWS)
+
+
+def _same_posts(rows: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that can be the known post of their id, edited or timed anew, and those that cannot."""
+    if known.is_empty():
+        return rows, rows.clear()
+
+    def differs(name: str) -> pl.Expr:
+        return (pl.col(name) != pl.col(f"{name}_known")).fill_null(False)
+
+    fields = ["id", "user_id", "time", "parent_id", "title", "text"]
+    both = rows.select(fields).join(
+        known.select(fields), on="id", how="left", suffix="_known", maintain_order="left"
+    )
+    same_time = (pl.col("time") == pl.col("time_known")).fill_null(False)
+    other_content = differs("parent_id") | differs("title") | differs("text")
+    is_other = both.select(differs("user_id") | (other_content & ~same_time)).to_series()
+    return rows.filter(~is_other), rows.filter(is_other)
+
+
+def _same_labels(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that agree with the first label of their id, and those that contradict it."""
+    labels = pl.concat([stored.select("id", "label"), rows.select("id", "label")]).drop_nulls()
+    first = rows.select("id").join(labels.unique("id", keep="first"), "id", "left", maintain_order="left")
+    contradicts = (rows["label"] != first["label"]).fill_null(False)
+    return rows.filter(~contradicts), rows.filter(contradicts)
 
 
 def distinct_users(users: pl.DataFrame) -> pl.DataFrame:

@@ -1,8 +1,9 @@
-"""Files in, `Records` out. Each format is a module with `recognises(path)` and `read(path, options)`."""
+"""Files, folders and archives in, `Records` out. docs/formats.md describes each format."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import polars as pl
@@ -10,53 +11,89 @@ import polars as pl
 from rumorscope.corpus import Corpus, Records, clean
 from rumorscope.corpus.records import POSTS, distinct_posts, distinct_users
 from rumorscope.errors import InputError
-from rumorscope.readers import ced, pheme, table, twitter_trees
-from rumorscope.readers.files import visible
+from rumorscope.readers import limits
+from rumorscope.readers.columns import ALIASES, key
+from rumorscope.readers.formats import READERS
+from rumorscope.readers.labels import place, relabelled
 from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.tally import Tally, describe
+from rumorscope.readers.times import in_utc
+from rumorscope.readers.walking import walk
 
-__all__ = ["READERS", "ReadOptions", "read", "read_records"]
-
-READERS: dict[str, ModuleType] = {
-    "ced": ced,
-    "pheme": pheme,
-    "pheme-veracity": pheme,
-    "twitter-trees": twitter_trees,
-    "table": table,
-}
+__all__ = ["READERS", "ReadOptions", "ReadWarning", "read", "read_paths", "read_records"]
 
 
-def read_records(path: Path, options: ReadOptions) -> Iterator[Records]:
-    """Bounded, checked batches from a file, or from whatever a folder holds."""
-    if options.format not in (None, *READERS):
-        raise InputError(f"--format {options.format}: choose one of {', '.join(READERS)}")
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    sources = list(_sources(path, [READERS[options.format]] if options.format else list(READERS.values())))
-    if not sources:
-        raise InputError(f"{path}: not in a known format ({', '.join(READERS)})")
-    for reader, source in sources:
-        for records in reader.read(source, options):
-            yield records.checked()
-
-
-def _sources(path: Path, readers: list[ModuleType]) -> Iterator[tuple[ModuleType, Path]]:
-    if reader := next((reader for reader in readers if reader.recognises(path)), None):
-        yield reader, path
-    elif path.is_dir():
-        for child in visible(path):
-            yield from _sources(child, readers)
+class ReadWarning(UserWarning):
+    """`read` left out rows or files."""
 
 
 def read(path: str | Path, **options: Any) -> Corpus:
     """One data set as clean cascades, in memory. The options are those of `ReadOptions`."""
-    batches = list(read_records(Path(path), ReadOptions(**options)))
-    if not batches:
-        raise InputError(f"{path}: no posts")
+    tally, rows, batches = Tally(), [], []
+    for records in read_records(Path(path), ReadOptions(**options)):
+        rows.append(tally.add(records)[0])
+        if not records.source.skipped:
+            batches.append(records)
+    tally.check_usable()
     if len(datasets := {batch.dataset or "default" for batch in batches}) > 1:
         raise InputError(
             f"{path} holds several data sets ({', '.join(sorted(datasets))}): read one at a time"
         )
-    rows = pl.concat(batch.posts for batch in batches).filter(pl.col("problem").is_null())
-    posts, _ = distinct_posts(rows, POSTS.to_frame())
+    tally.check_labels(datasets.pop(), set())
+    posts, refused = distinct_posts(pl.concat(rows), POSTS.to_frame())
+    tally.reject(refused)
+    tally.check_share_rejected()
+
+    if tally.first_rejected:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(tally.rejected.items()))
+        message = f"Rows were rejected: {reasons}. The first is {describe(tally.first_rejected)}"
+        warnings.warn(message, ReadWarning, stacklevel=2)
+    for file, cause in tally.skipped.items():
+        warnings.warn(f"Skipped {file}: {cause}", ReadWarning, stacklevel=2)
     users = distinct_users(pl.concat(batch.users for batch in batches))
     return clean(posts, users, batches[0].platform or "default")[0]
+
+
+def read_records(path: Path, options: ReadOptions) -> Iterator[Records]:
+    """Bounded, checked batches from a file, or from whatever a folder or an archive holds."""
+    return read_paths([path], options)
+
+
+def read_paths(paths: Iterable[Path], options: ReadOptions) -> Iterator[Records]:
+    _check_options(options)
+    unmet = {field: name for field, name in options.columns.items() if name}
+    for path in paths:
+        skipped, found = [], False
+        for records in walk(path, options):
+            source, records = records.source, records.checked()
+            skipped += [f"{source.file}: {source.skipped}"] if source.skipped else []
+            found = found or not source.skipped
+            unmet = {
+                one: name for one, name in unmet.items() if key(source.columns.get(one, "")) != key(name)
+            }
+            _check_lengths(records.posts)
+            yield replace(records, posts=relabelled(records.posts, options.labels))
+        if not found:
+            raise InputError("\n".join([f"{path}: nothing here is in a known format", *skipped[:5]]))
+    for field, name in unmet.items():
+        raise InputError(f"--column {field}={name}: no table here has a column of that name")
+
+
+def _check_options(options: ReadOptions) -> None:
+    if options.format not in (None, *READERS):
+        raise InputError(f"--format {options.format}: choose one of {', '.join(READERS)}")
+    if unknown := [field for field in options.columns if field not in ALIASES]:
+        raise InputError(f"--column {unknown[0]}=...: the fields are {', '.join(ALIASES)}")
+    in_utc(pl.col("time"), options.timezone)
+    try:
+        "a".encode(options.encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {options.encoding}: expected a name such as utf-8 or gb18030") from None
+
+
+def _check_lengths(posts: pl.DataFrame) -> None:
+    lengths = pl.col("title", "text", "url", "label", "event", "domain").str.len_bytes()
+    if (long := posts.filter(pl.max_horizontal(lengths) > limits.LONGEST_TEXT)).height:
+        raise InputError(
+            f"{place(long.row(0, named=True))}: a field is over the limit of {limits.LONGEST_TEXT:,} bytes"
+        )

@@ -1,19 +1,27 @@
-"""Helpers for formats that spread over many small files."""
+"""Listing files, and errors that name them."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import orjson
+import polars as pl
 
 from rumorscope.errors import InputError
-from rumorscope.readers.options import BATCH_ROWS
+from rumorscope.readers.limits import BATCH_ROWS
+
+# What content of the wrong shape raises.
+MISSHAPEN = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
+
+
+class Unrecognised(InputError):
+    """A file in no known format. Inside a folder or an archive it is reported, and the rest is read."""
 
 
 def visible(folder: Path, pattern: str = "*") -> list[Path]:
-    """Matching paths, without the `._*` and `.DS_Store` files that macOS leaves in archives."""
-    return sorted(path for path in folder.glob(pattern) if not path.name.startswith((".", "__MACOSX")))
+    """Matching paths, without hidden files and what macOS and Office leave beside the real ones."""
+    found = (path for path in folder.glob(pattern) if not path.name.startswith((".", "__MACOSX", "~$")))
+    return sorted(found, key=str)
 
 
 @contextmanager
@@ -23,18 +31,13 @@ def reading(path: Path, expected: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except OSError as error:
-        raise InputError(f"{error.filename or path}: {error.strerror}") from None
+        raise InputError(f"{error.filename or path}: {error.strerror or error}") from None
     except KeyError as error:
         raise InputError(f"{path}: not {expected}: the field {error} is missing") from None
-    except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise InputError(f"{path}: not {expected}: {error}") from None
-
-
-def read_json(path: Path) -> Any:
-    return orjson.loads(path.read_bytes())
+    except (*MISSHAPEN, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path}: not {expected}: {cause}") from None
 
 
 def batched_rows(groups: Iterable[list[Any]]) -> Iterator[list[Any]]:

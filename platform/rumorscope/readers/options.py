@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-BATCH_ROWS = 200_000
-
 
 @dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)  # our field -> the file's column
-    labels: Mapping[str, str] = field(default_factory=dict)  # the file's label -> ours
+    columns: Mapping[str, str] = field(default_factory=dict)  # our field -> the file's column, or "" for none
+    labels: Mapping[str, str] = field(default_factory=dict)  # the file's label -> ours, or "" for none
     timezone: str | None = None
     dayfirst: bool | None = None
     encoding: str | None = None
+    remembered: Mapping[str, str] = field(default_factory=dict)  # like `columns`, but no file need have them

@@ -1,23 +1,29 @@
 """CED (Song et al. 2018): Weibo posts in `original-microblog/`, with their reposts in a folder a label."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from rumorscope.corpus import Records
-from rumorscope.readers.files import batched_rows, read_json, reading, visible
+from rumorscope.readers.documents import read_json
+from rumorscope.readers.files import batched_rows, reading, visible
+from rumorscope.readers.grids import as_text
+from rumorscope.readers.limits import BATCH_ROWS
 from rumorscope.readers.options import ReadOptions
-from rumorscope.readers.times import X_FORMAT, from_epoch
+from rumorscope.readers.rows import Row, frame_of, records_of
+from rumorscope.readers.times import Times
 
 ROOTS = "original-microblog"
 LABEL_FOLDERS = {"rumor": "rumor-repost", "non-rumor": "non-rumor-repost"}
-REPOST_COLUMNS = ("id", "parent_id", "user_id", "stated_time", "text", "news_id", "file")
+REPOST_FIELDS = {"id": "mid", "parent_id": "parent", "user_id": "uid", "stated_time": "date", "text": "text"}
 
 
-def recognises(path: Path) -> bool:
-    return (path / ROOTS).is_dir()
+def parts(path: Path) -> list[Path]:
+    return [path / name for name in (ROOTS, *LABEL_FOLDERS.values())] if (path / ROOTS).is_dir() else []
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Records]:
@@ -25,14 +31,17 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
         file: label for label, folder in LABEL_FOLDERS.items() for file in visible(path / folder, "*.json")
     }
     labels = {file.name: label for file, label in repost_files.items()}
-    for rows in batched_rows(
-        [_root(file, labels.get(file.name))] for file in visible(path / ROOTS, "*.json")
-    ):
-        with reading(path / ROOTS, "CED posts"):
-            yield _roots(rows)
-    for rows in batched_rows(map(_reposts, repost_files)):
-        with reading(path, "CED reposts"):
-            reposts = pl.DataFrame(rows, dict.fromkeys(REPOST_COLUMNS, pl.String), orient="row")
+    roots = visible(path / ROOTS, "*.json")
+    for rows in batched_rows([_root(file, labels.get(file.name))] for file in roots):
+        yield records_of(frame_of(rows), Times(str(path), options), "ced", "weibo")
+    # Where the post's file is absent, its reposts carry the label.
+    rootless = {
+        str(file): repost_files[file] for file in repost_files if not (path / ROOTS / file.name).exists()
+    }
+    for columns in _batched_columns(repost_files):
+        reposts = pl.DataFrame({name: as_text(values) for name, values in columns.items()})
+        if rootless:
+            reposts = reposts.with_columns(label=pl.col("file").replace_strict(rootless, default=None))
         yield Records(_with_times(reposts), dataset="ced", platform="weibo")
 
 
@@ -42,7 +51,7 @@ def _id_and_author(file: Path) -> tuple[str, str]:
     return news_id, author
 
 
-def _root(file: Path, label: str | None) -> dict[str, Any]:
+def _root(file: Path, label: str | None) -> Row:
     with reading(file, "a CED post named INDEX_ID_AUTHOR.json"):
         news_id, author = _id_and_author(file)
         post = read_json(file)
@@ -50,7 +59,7 @@ def _root(file: Path, label: str | None) -> dict[str, Any]:
         return {
             "id": news_id,
             "user_id": author,
-            "stated_time": str(post["time"]),
+            "time": post["time"],
             "text": post["text"],
             "label": label,
             "file": str(file),
@@ -63,21 +72,20 @@ def _root(file: Path, label: str | None) -> dict[str, Any]:
         }
 
 
-def _roots(rows: list[dict[str, Any]]) -> Records:
-    roots = pl.DataFrame(rows, infer_schema_length=None)
-    stated = pl.col("stated_time")
-    time = pl.coalesce(from_epoch(stated), stated.str.to_datetime(X_FORMAT, time_zone="UTC", strict=False))
-    users = roots.with_columns(id="user_id", created=from_epoch(pl.col("created")))
-    return Records(roots.with_columns(time=time), users, "ced", "weibo").checked()
-
-
-def _reposts(file: Path) -> list[tuple[Any, ...]]:
-    with reading(file, "a list of CED reposts named INDEX_ID_AUTHOR.json"):
-        news_id, name = _id_and_author(file)[0], str(file)
-        return [
-            (row["mid"], row["parent"], row["uid"], row["date"], row["text"], news_id, name)
-            for row in read_json(file)
-        ]
+def _batched_columns(files: Iterable[Path]) -> Iterator[dict[str, list[Any]]]:
+    columns: dict[str, list[Any]] = defaultdict(list)
+    for file in files:
+        with reading(file, "a list of CED reposts named INDEX_ID_AUTHOR.json"):
+            reposts = read_json(file)
+            for ours, theirs in REPOST_FIELDS.items():
+                columns[ours] += map(itemgetter(theirs), reposts)
+            columns["news_id"] += [_id_and_author(file)[0]] * len(reposts)
+            columns["file"] += [str(file)] * len(reposts)
+        if len(columns["id"]) >= BATCH_ROWS:
+            yield columns
+            columns = defaultdict(list)
+    if columns:
+        yield columns
 
 
 def _with_times(reposts: pl.DataFrame) -> pl.DataFrame:

@@ -2,22 +2,25 @@
 
 import html
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from rumorscope.corpus import Records
+from rumorscope.errors import InputError
 from rumorscope.readers.files import batched_rows, reading, visible
 from rumorscope.readers.options import ReadOptions
-from rumorscope.readers.times import from_epoch
+from rumorscope.readers.times import from_epoch, snowflake_seconds
 
-SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 _NODE = r"\['(?<{0}user>[^']*)', *'(?<{0}tweet>[^']*)', *'(?<{0}minutes>[^']*)'\]"
 EDGE = f"^{_NODE.format('parent_')}->{_NODE.format('')}$"
+LONE_ROOT = "['ROOT', 'ROOT', '0.0']->['', '{}', '0.0']"
 
 
-def recognises(path: Path) -> bool:
-    return (path / "tree").is_dir() and (path / "label.txt").is_file()
+def parts(path: Path) -> list[Path]:
+    tree, labels = path / "tree", path / "label.txt"
+    return [tree, labels, path / "source_tweets.txt"] if tree.is_dir() and labels.is_file() else []
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Records]:
@@ -25,7 +28,10 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
     texts = {news_id: html.unescape(text) for news_id, text in _pairs(path / "source_tweets.txt", "\t")}
     name = path.resolve().name.lower()
     dataset = name if name in ("twitter15", "twitter16") else None
-    for rows in batched_rows(map(_edges, visible(path / "tree", "*.txt"))):
+    trees = visible(path / "tree", "*.txt")
+    treeless = sorted(labels.keys() - {tree.stem for tree in trees})
+    lone_roots = ([(one, str(path / "label.txt"), None, LONE_ROOT.format(one))] for one in treeless)
+    for rows in batched_rows(chain(map(_edges, trees), lone_roots)):
         schema = {"news_id": pl.String, "file": pl.String, "line": pl.Int64, "edge": pl.String}
         posts = _posts(pl.DataFrame(rows, schema, orient="row"))
         root_id = pl.when(pl.col("id") == pl.col("news_id")).then("id")
@@ -43,8 +49,10 @@ def _lines(file: Path) -> list[tuple[int, str]]:
 
 
 def _pairs(file: Path, separator: str) -> Iterator[tuple[str, str]]:
-    for _, line in _lines(file):
+    for number, line in _lines(file):
         left, _, right = line.partition(separator)
+        if not (left.isdigit() or right.isdigit()):
+            raise InputError(f"{file}, line {number}: expected a tweet's id on one side of {separator!r}")
         yield left, right
 
 
@@ -66,7 +74,7 @@ def _posts(edges: pl.DataFrame) -> pl.DataFrame:
     edges = edges.with_columns(pl.col("edge").str.extract_groups(EDGE).struct.unnest())
     edges = edges.with_columns(id=post_id(""), parent_id=post_id("parent_"))
     is_root = pl.col("id") == pl.col("news_id")
-    root_seconds = (pl.col("news_id").cast(pl.Int64, strict=False) // 2**22 + SNOWFLAKE_EPOCH_MS) / 1000
+    root_seconds = snowflake_seconds(pl.col("news_id"))
     delay = pl.when(is_root).then(0.0).otherwise(pl.col("minutes").cast(pl.Float64, strict=False) * 60)
     is_retweet = (pl.col("tweet") == pl.col("parent_tweet")) | (pl.col("tweet") == pl.col("news_id"))
     return edges.with_columns(
@@ -75,5 +83,6 @@ def _posts(edges: pl.DataFrame) -> pl.DataFrame:
         time=from_epoch(root_seconds + delay),
         stated_time="minutes",
         kind=pl.when(is_retweet).then(pl.lit("repost")).otherwise(pl.lit("reply")),
+        raw=pl.when(pl.col("user").is_null()).then("edge"),
         problem=pl.when(pl.col("user").is_null()).then(pl.lit("not an edge")),
     )

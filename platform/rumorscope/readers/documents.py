@@ -1,0 +1,123 @@
+"""JSON as a stream of items: the lines of JSON Lines, the items of an array, or whole documents."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import orjson
+
+from rumorscope.errors import InputError
+from rumorscope.readers import limits
+
+CHUNK = 1 << 20
+START = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])')
+BETWEEN = re.compile(r"[\s,]*")
+TOO_DEEP = "JSON nested deeper than the limit of about 1,000 levels"
+
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+
+
+class Broken(NamedTuple):
+    """A line that is not JSON."""
+
+    text: str
+
+
+Item = tuple[int, Any]  # the line on which it starts, and its value
+
+
+def parse(text: str | bytes) -> Any:
+    """Also takes what Python and X write and the standard forbids: NaN, and half an emoji."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        value = _DECODER.decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
+        return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+
+
+def read_json(path: Path) -> Any:
+    """One small file."""
+    try:
+        return parse(path.read_bytes())
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise InputError(f"{path}: {TOO_DEEP}") from None
+
+
+def batches(path: Path, text: IO[str], head: str) -> Iterator[list[Item]]:
+    """`head` has been read from `text` already."""
+    if head.lstrip().startswith("{"):
+        head += text.readline(limits.LONGEST_JSON)
+    lines = [line.rstrip() for line in head.lstrip().split("\n", 2)[:2]]
+    whole = [line.startswith("{") and line.rstrip(",").endswith("}") for line in lines]
+    by_line = lines[0].startswith("{") and any(whole) and not lines[0].endswith(("[", "{"))
+    batch: list[Item] = []
+    characters = 0
+    for line, value, size in (_lines if by_line else _values)(path, text, head):
+        batch.append((line, value))
+        characters += size
+        if len(batch) >= limits.BATCH_ROWS or characters >= limits.BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _check_length(path: Path, line: int, size: int) -> None:
+    if size >= limits.LONGEST_JSON:
+        raise InputError(
+            f"{path}, line {line}: one JSON value is longer than the limit of "
+            f"{limits.LONGEST_JSON:,} characters. Save it as JSON Lines."
+        )
+
+
+def _lines(path: Path, text: IO[str], head: str) -> Iterator[tuple[int, Any, int]]:
+    rest = iter(lambda: text.readline(limits.LONGEST_JSON), "")
+    for number, line in enumerate(chain(re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", head)[:-1], rest), 1):
+        _check_length(path, number, len(line))
+        if line := line.strip("\ufeff \t\r\n,"):
+            try:
+                yield number, parse(line), len(line)
+            except ValueError:
+                yield number, Broken(line), len(line)
+            except RecursionError:
+                raise InputError(f"{path}, line {number}: {TOO_DEEP}") from None
+
+
+def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, int]]:
+    """Values that follow each other, with the outermost arrays opened."""
+    at, line, in_array = 0, 1, False
+    while True:
+        start = BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]
+        line += buffer.count("\n", at, start)
+        at = start
+        if at == len(buffer):
+            at, buffer = 0, text.read(CHUNK)
+            if buffer:
+                continue
+            if in_array:
+                raise InputError(f"{path}, line {line}: not valid JSON (it is cut short)")
+            return
+        if buffer[at] == ("]" if in_array else "["):
+            at, in_array = at + 1, not in_array
+            continue
+        try:
+            value, end = _DECODER.raw_decode(buffer, at)
+        except json.JSONDecodeError as error:
+            may_go_on = error.pos > len(buffer) - 20 or error.msg.startswith("Unterminated")
+            _check_length(path, line, len(buffer) - at)
+            if may_go_on and (more := text.read(min(max(CHUNK, 3 * (len(buffer) - at)), 100 * CHUNK))):
+                at, buffer = 0, buffer[at:] + more
+                continue
+            line += buffer.count("\n", at, error.pos)
+            raise InputError(f"{path}, line {line}: not valid JSON ({error.msg})") from None
+        except RecursionError:
+            raise InputError(f"{path}, line {line}: {TOO_DEEP}") from None
+        source = buffer[at:end]
+        yield line, parse(source) if "\\ud" in source or "\\uD" in source else value, end - at
+        line += source.count("\n")
+        at = end

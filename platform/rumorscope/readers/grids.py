@@ -1,0 +1,181 @@
+"""Tables as text under column names, from Excel, Parquet and JSON."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+import polars as pl
+
+from rumorscope.errors import InputError
+from rumorscope.readers import limits
+from rumorscope.readers.documents import Broken, Item
+from rumorscope.readers.files import Unrecognised
+from rumorscope.readers.streams import open_seekable
+
+HEADER_WITHIN = 50  # rows
+NOT_JSON = "not valid JSON"
+
+# How many of these names are known as columns.
+Familiarity = Callable[[Sequence[str]], int]
+
+
+@dataclass
+class Grid:
+    """A batch of rows. `origin` has `line`, and may have `problem`, `raw` and the number of `cells`."""
+
+    names: list[str]
+    columns: list[pl.Series]
+    origin: pl.DataFrame
+    part: str = ""  # a sheet, or a list inside a document
+    notes: tuple[str, ...] = field(default=())
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return self.columns[self.names.index(name)]
+
+    def pick(self, **fields: str) -> pl.DataFrame:
+        """The origin, and whichever of these columns there are, under our names."""
+        found = [self[name].alias(ours) for ours, name in fields.items() if name in self.names]
+        return self.origin.with_columns(found)
+
+
+def as_text(values: Sequence[Any]) -> pl.Series:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(values, dtype=pl.String)
+    if kinds == {int}:
+        values = [value if value is None else str(value) for value in values]
+    else:
+        values = [value if value is None or isinstance(value, str) else _spelt(value) for value in values]
+    return pl.Series(values, dtype=pl.String)
+
+
+def _spelt(value: Any) -> str | None:
+    if isinstance(value, dict | list):
+        return dumped(value) if value else None
+    return str(value)
+
+
+def dumped(value: Any) -> str:
+    try:
+        return value.text if isinstance(value, Broken) else orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        return "(nested too deeply to show)"
+
+
+def check_width(path: Path, width: int) -> None:
+    if width > limits.MOST_COLUMNS:
+        raise Unrecognised(f"{path}: more than {limits.MOST_COLUMNS:,} columns, which is the limit")
+
+
+def above_header(count: int) -> tuple[str, ...]:
+    return (f"Lines above the header were passed over: {count}.",) if count else ()
+
+
+def from_json(path: Path, batches: Iterable[list[Item]], familiarity: Familiarity) -> Iterator[Grid]:
+    """An item is a row, or holds lists of rows, as in `{"news": [...], "replies": [...]}`."""
+    for batch in batches:
+        parts: dict[str, list[Item]] = {}
+        for line, item in batch:
+            lists = _lists_of_rows(item, familiarity) if isinstance(item, dict) and "id" not in item else {}
+            if not lists:
+                parts.setdefault("", []).append((line, item))
+            for name, rows in lists.items():
+                parts.setdefault(name, []).extend((line, row) for row in rows)
+        for name, items in parts.items():
+            for start in range(0, len(items), limits.BATCH_ROWS):
+                yield _json_grid(path, items[start : start + limits.BATCH_ROWS], name)
+
+
+def _lists_of_rows(item: dict[str, Any], familiarity: Familiarity) -> dict[str, list[Any]]:
+    lists = {
+        name: rows for name, rows in item.items() if type(rows) is list and rows and type(rows[0]) is dict
+    }
+    if lists and familiarity(list(item)) >= max(familiarity(list(rows[0])) for rows in lists.values()):
+        return {}
+    return lists
+
+
+def _json_grid(path: Path, items: list[Item], part: str) -> Grid:
+    rows = [item if type(item) is dict else {} for _, item in items]
+    columns: dict[str, list[Any]] = {}
+
+    def spread(rows: list[dict[str, Any]], prefix: str) -> None:
+        names = dict.fromkeys(chain.from_iterable(rows))
+        check_width(path, len(columns) + len(names))
+        for name in names:
+            values = [row.get(name) for row in rows]
+            if not prefix and dict in set(map(type, values)):  # {"user": {"id": 1}} is the column user.id
+                spread([value if type(value) is dict else {} for value in values], f"{name}.")
+                values = [None if type(value) is dict else value for value in values]
+                if not any(values):
+                    continue
+            columns[prefix + name] = values
+
+    spread(rows, "")
+    raw = as_text([None if type(item) is dict else dumped(item) for _, item in items])
+    origin = pl.DataFrame({"line": [line for line, _ in items], "raw": raw}).with_columns(
+        problem=pl.when(pl.col("raw").is_not_null()).then(pl.lit(f"{NOT_JSON}, or not an object"))
+    )
+    return Grid(list(columns), list(map(as_text, columns.values())), origin, part)
+
+
+def from_parquet(path: Path) -> Iterator[Grid]:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    line = 1
+    try:
+        with open_seekable(path) as file:
+            for batch in parquet.ParquetFile(file).iter_batches(limits.BATCH_ROWS):
+                table = pa.Table.from_batches([batch]).flatten()
+                table.validate(full=True)
+                columns = [_arrow_text(pl.Series(column)) for column in table.columns]
+                origin = pl.select(line=pl.int_range(line, line + len(table)))
+                yield Grid(table.column_names, columns, origin)
+                line += len(table)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a whole Parquet file ({str(error).strip()})") from None
+
+
+def _arrow_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
+        return pl.repeat(None, len(column), dtype=pl.String, eager=True)
+    return column.cast(pl.String, strict=False)
+
+
+def from_workbook(path: Path, familiarity: Familiarity) -> Iterator[Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with open_seekable(path) as file:
+            book = CalamineWorkbook.from_filelike(file)
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name)
+                if sheet.height:
+                    check_width(path, sheet.width)
+                    yield from _sheet(name, sheet.iter_rows(), familiarity)
+    except CalamineError as error:
+        raise InputError(f"{path}: not a workbook that can be read ({error})") from None
+
+
+def _sheet(name: str, cells: Iterable[list[Any]], familiarity: Familiarity) -> Iterator[Grid]:
+    numbered = ((line, list(map(_cell, row))) for line, row in enumerate(cells, 1))
+    rows = ((line, row) for line, row in numbered if any(map(str.strip, row)))
+    if not (first := list(islice(rows, HEADER_WITHIN))):
+        return
+    at = max(range(len(first)), key=lambda index: familiarity(first[index][1]))
+    header = first[at][1]
+    below = ((line, row) for line, row in chain(first[at + 1 :], rows) if row != header)
+    while batch := list(islice(below, limits.BATCH_ROWS)):
+        lines, values = zip(*batch, strict=True)
+        columns = list(map(as_text, zip(*values, strict=True)))
+        yield Grid(header, columns, pl.DataFrame({"line": lines}), name, above_header(at))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float | int) and abs(value) >= 1e15:
+        return f"{value:E}"  # a spreadsheet keeps 15 digits, so these are not the digits that were typed
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,60 @@
+"""Labels as the user means them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from rumorscope.errors import InputError
+from rumorscope.readers.rows import MISSING
+
+CODE = re.compile(r"[-+\d.,]+|yes|no|y|n")
+RUMOUR, NON_RUMOUR = re.compile(r"rumou?rs?"), re.compile(r"no[nt][ _-]?rumou?rs?")
+UNTRUE, TRUE = {"fake", "false"}, {"real", "true"}
+
+
+def _word(label: str) -> str:
+    word = unicodedata.normalize("NFKC", label).strip().lower().rstrip(".。")
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", word)
+
+
+def relabelled(posts: pl.DataFrame, meanings: Mapping[str, str]) -> pl.DataFrame:
+    """Applies `--label`. A code that it leaves unexplained is refused."""
+    if not (found := posts["label"].drop_nulls().unique(maintain_order=True).to_list()):
+        return posts
+    given = {_word(raw): _word(label) for raw, label in meanings.items()}
+    words = {raw: given.get(_word(raw), "" if _word(raw) in MISSING else _word(raw)) for raw in found}
+    codes = [raw for raw in found if _word(raw) not in given and CODE.fullmatch(words[raw])]
+    if (coded := posts.filter(pl.col("label").is_in(codes), pl.col("problem").is_null())).height:
+        first = coded.row(0, named=True)
+        flags = " ".join(f"--label {code}=WORD" for code in sorted({words[raw] for raw in codes})[:6])
+        raise InputError(
+            f"{place(first)}: the label {first['label']!r} is a code, and data sets use the same codes for "
+            f"opposite classes. Say what each means, such as fake or real: {flags}"
+        )
+    labels = {raw: word or None for raw, word in words.items()}
+    return posts.with_columns(pl.col("label").replace_strict(labels, default=None, return_dtype=pl.String))
+
+
+def place(row: Mapping[str, object]) -> str:
+    return f"{row['file']}, line {row['line']}" if row["line"] else str(row["file"])
+
+
+def check_not_pooled(dataset: str, parts: Iterable[set[str]]) -> None:
+    """Each part is the labels of one file, or the stored ones. One file may mix them: that is its scheme."""
+    parts = list(parts)
+    labels = set().union(*parts)
+    if _pools(labels) and not any(map(_pools, parts)):
+        raise InputError(
+            f"The data set {dataset} would pool rumour labels with veracity labels "
+            f"({', '.join(sorted(labels))}), though a rumour may be true. "
+            "Use another --dataset, or say what they mean with --label."
+        )
+
+
+def _pools(labels: set[str]) -> bool:
+    """A rumour class beside a second suspicious class, or a whole rumour scheme beside any veracity."""
+    has_both = any(map(NON_RUMOUR.fullmatch, labels))
+    veracity = UNTRUE | TRUE | {"unverified"} if has_both else UNTRUE
+    return any(map(RUMOUR.fullmatch, labels)) and bool(labels & veracity)

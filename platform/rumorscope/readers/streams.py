@@ -1,0 +1,129 @@
+"""A file's bytes or text, whether or not it is compressed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from rumorscope.errors import InputError
+from rumorscope.readers import limits
+
+HEAD_BYTES = 1 << 20
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
+SIGNATURES = {
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "tar": rb".{257}ustar(\x0000|  \x00)",
+    "parquet": rb"PAR1\x15",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "pickle": rb"\x80[\x02-\x05]",
+}
+
+
+def _open_zstd(file: IO[bytes]) -> Any:
+    from backports import zstd
+
+    # Pushshift's dumps need the largest window.
+    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
+
+
+DECOMPRESSORS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": _open_zstd,
+}
+
+
+def check_expansion(path: Path, expanded: int, compressed: int) -> None:
+    if expanded > limits.FREE_EXPANSION + limits.EXPANSION * compressed:
+        raise InputError(
+            f"{path}: expands to more than {limits.EXPANSION} times its size, which is the limit. "
+            "If you trust it, unpack it yourself."
+        )
+
+
+class _Expanding(io.RawIOBase):
+    """A decompressor that stops at the limit, and whose errors name the file."""
+
+    def __init__(self, path: Path, compressed: IO[bytes], expanded: io.BufferedIOBase) -> None:
+        self.path, self.compressed, self.expanded = path, compressed, expanded
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        from backports.zstd import ZstdError
+
+        try:
+            size = self.expanded.readinto(buffer)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, ZstdError) as error:
+            raise InputError(f"{self.path}: damaged or cut short ({error})") from None
+        check_expansion(self.path, self.expanded.tell(), self.compressed.tell())
+        return size
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    with path.open("rb", buffering=HEAD_BYTES) as file:
+        start = file.peek()
+        if opener := next((one for magic, one in DECOMPRESSORS.items() if re.match(magic, start)), None):
+            with opener(file) as expanded:
+                yield io.BufferedReader(_Expanding(path, file, expanded), HEAD_BYTES)
+        else:
+            yield file
+
+
+@contextmanager
+def open_seekable(path: Path) -> Iterator[IO[bytes]]:
+    with open_bytes(path) as file:
+        yield file if file.seekable() else io.BytesIO(file.read())
+
+
+def container(path: Path) -> str:
+    """A key of `SIGNATURES`, or "text"."""
+    with open_bytes(path) as file:
+        start = file.read(300)
+    return next((kind for kind, magic in SIGNATURES.items() if re.match(magic, start, re.DOTALL)), "text")
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """Line ends stay as they are."""
+    with open_bytes(path) as file:
+        encoding = encoding or _encoding(file.peek())
+        if encoding.lower().replace("_", "-") in ("utf-8", "utf8"):
+            encoding = "utf-8-sig"
+        try:
+            yield io.TextIOWrapper(file, encoding, newline="")
+        except UnicodeError:
+            line, name = _undecodable_line(path, encoding), encoding.removesuffix("-sig")
+            raise InputError(f"{path}, line {line}: not {name} text. Name its --encoding.") from None
+
+
+def _encoding(head: bytes) -> str:
+    import chardet
+
+    # Markup in a post may declare an encoding, which says nothing about the file.
+    found = chardet.detect(head.replace(b"<", b" "), max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
+def _undecodable_line(path: Path, encoding: str) -> int:
+    with open_bytes(path) as file:
+        lines = io.TextIOWrapper(file, encoding, errors="replace")
+        try:
+            return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+        except UnicodeError:  # UTF-16 without its mark
+            return 1
+
+
+def encoding_notes(text: io.TextIOWrapper) -> tuple[str, ...]:
+    if text.encoding.lower().startswith("utf"):
+        return ()
+    return (f"Text was read as {text.encoding}. If it looks wrong, name its --encoding.",)

@@ -1,0 +1,91 @@
+"""The account of one reading: what was read and rejected, and how each source was understood."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from rumorscope.corpus.records import DUPLICATE, ID_TAKEN, NO_TIMES, NOT_A_POST, Records, Source
+from rumorscope.errors import InputError
+from rumorscope.readers.labels import check_not_pooled, place
+
+# These are no sign that a file was misread.
+EXPECTED = [DUPLICATE, NOT_A_POST, NO_TIMES]
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.skipped: dict[str, str] = {}
+        self.rejected: Counter[str] = Counter()
+        self.first_rejected: dict[str, Any] | None = None
+        self._numbers: dict[str, int] = {}
+        self._read: Counter[int] = Counter()
+        self._unusable: Counter[int] = Counter()
+        self._first_unusable: dict[int, dict[str, Any]] = {}
+        self._labels: dict[str, dict[int, set[str]]] = {}
+        self._has_profiles = False
+
+    @property
+    def read(self) -> int:
+        return self._read.total()
+
+    def add(self, records: Records) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Counts a batch, and splits it into usable and rejected rows."""
+        source = records.source
+        if source.skipped:
+            self.skipped[source.file] = source.skipped
+            return records.posts, records.posts
+        number = self._numbers.setdefault(source.file, len(self.sources))
+        if number == len(self.sources):
+            self.sources.append(source)
+        notes = tuple(dict.fromkeys(self.sources[number].notes + source.notes))
+        self.sources[number] = replace(source, notes=notes)
+        self._read[number] += records.posts.height
+        self._has_profiles |= not records.users.is_empty()
+
+        rows = records.posts.with_columns(source=pl.lit(number, pl.Int32))
+        usable, rejected = (rows.filter(pl.col("problem").is_null() == wanted) for wanted in (True, False))
+        labels = self._labels.setdefault(records.dataset or "default", {})
+        labels.setdefault(number, set()).update(usable["label"].drop_nulls().unique())
+        self.reject(rejected)
+        return usable, rejected
+
+    def reject(self, rows: pl.DataFrame) -> None:
+        if rows.is_empty():
+            return
+        self.rejected.update(dict(rows["problem"].value_counts().rows()))
+        self.first_rejected = self.first_rejected or rows.row(0, named=True)
+        unusable = rows.filter(~pl.col("problem").is_in(EXPECTED))
+        self._unusable.update(dict(unusable["source"].value_counts().rows()))
+        for row in unusable.unique("source", keep="first").iter_rows(named=True):
+            self._first_unusable.setdefault(row["source"], row)
+
+    def check_share_rejected(self) -> None:
+        """Refuses a file that is mostly rejected."""
+        for number, unusable in self._unusable.items():
+            if unusable * 2 > self._read[number]:
+                raise InputError(
+                    f"{describe(self._first_unusable[number])}. {unusable:,} of {self._read[number]:,} rows "
+                    "are unusable, so nothing was stored."
+                )
+
+    def check_usable(self) -> None:
+        """Also refuses input with no usable post."""
+        self.check_share_rejected()
+        if self.first_rejected and self.rejected.total() == self.read:
+            raise InputError(f"{describe(self.first_rejected)}. No row is usable, so nothing was stored.")
+        if not self.read and not self._has_profiles:
+            raise InputError(f"{self.sources[0].file if self.sources else 'The input'}: there are no posts")
+
+    def check_labels(self, dataset: str, stored: set[str]) -> None:
+        check_not_pooled(dataset, [stored, *self._labels.get(dataset, {}).values()])
+
+
+def describe(row: dict[str, Any]) -> str:
+    """A rejected row, for a message."""
+    if row["stated_time"] and "time" in row["problem"]:
+        return f"{place(row)}: {row['problem']} ({row['stated_time'][:80]!r})"
+    advice = ". If these are other posts, give them another --dataset" if row["problem"] == ID_TAKEN else ""
+    return f"{place(row)}: {row['problem']}" + (f" (id {row['id'][:80]})" if row["id"] else "") + advice
