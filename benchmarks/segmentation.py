@@ -1,11 +1,9 @@
-"""How well the two segmentations find life cycles. Usage: python benchmarks/segmentation.py"""
-
-import os
-from pathlib import Path
+"""How well the two segmentations find life cycles. Usage: python -m benchmarks.segmentation"""
 
 import polars as pl
 
 import rumorscope
+from benchmarks.measuring import data_folder
 from rumorscope.corpus import Records, clean
 from rumorscope.corpus.records import POSTS
 from rumorscope.corpus.simulation import simulate
@@ -42,9 +40,7 @@ def share_planted(cascades: int, segmentation: Segmentation = "pace") -> float:
 
 
 def main() -> None:
-    data = Path(os.environ["RUMORSCOPE_DATA"])
-    folders = {"CED": "ced", "Twitter16": "twitter15_16/rumor_detection_acl2017/twitter16"}
-    real = {name: rumorscope.read(data / folder).interactions for name, folder in folders.items()}
+    real = {name: rumorscope.read(data_folder(name)).interactions for name in ("ced", "twitter16")}
     segmentations: tuple[Segmentation, ...] = ("pace", "paper")
     for segmentation in segmentations:
         print(f"{segmentation}: planted stage {share_planted(2000, segmentation):.1%}")

@@ -78,6 +78,7 @@ def upgrade() -> None:
     op.create_table(
         "models",
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("job", sa.Integer(), nullable=False),
         sa.Column("detector", sa.Text(), nullable=False),
         sa.Column("dataset", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),

@@ -162,7 +162,9 @@ def test_the_other_commands_print_text_or_only_json(cli, analysed, tmp_path):
         as_text = cli(*arguments)
         assert (as_text.code, bool(as_text.out)) == (0, True), as_text.err
         assert isinstance(cli(*arguments, "--json").json, list | dict)
-    assert cli("backup", tmp_path / "all.zip", "--json").json["rows"]["reviews"] == 2
+    assert (
+        cli("backup", tmp_path / "all.zip", "--json").json["bytes"] == (tmp_path / "all.zip").stat().st_size
+    )
     assert cli("forget", "--dataset", "default", "--yes", "--json").json["posts"] > 30
 
 

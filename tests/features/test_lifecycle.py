@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from plain_segmentation import plain_stages
-from segmentation import share_kept_after_a_straggler, share_planted, share_with_burst_and_decay
 
 import rumorscope
+from benchmarks.plain_segmentation import plain_stages
+from benchmarks.segmentation import share_kept_after_a_straggler, share_planted, share_with_burst_and_decay
 from rumorscope.errors import InputError
 from rumorscope.features.lifecycle import STAGES, revivals, with_stages
 from support import corpus_of, simulated

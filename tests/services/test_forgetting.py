@@ -107,3 +107,11 @@ def test_an_erasure_that_is_killed_is_finished_by_the_next_command(embedded, wor
             enrich(recovered)
             assert_same(state(recovered), state(undisturbed))
             assert "secret" not in everything(recovered)
+
+
+def test_a_cascade_that_goes_by_its_threads_name_is_erased(embedded):
+    store(
+        embedded, [post("1", text="Secret", news_id="story"), post("2", "1", 5, news_id="story"), post("3")]
+    )
+    assert forget_cascades(embedded, ["story"]) == {"posts": 2}
+    assert "secret" not in everything(embedded)

@@ -85,8 +85,6 @@ def _analyse(
 
 
 def _describe_model(model: dict[str, Any]) -> None:
-    say(
-        f"The model {model['name']} learnt from {model['cascades']:,} labelled cascades of {model['dataset']}."
-    )
+    say(f"{model['name']} learnt from {model['cascades']:,} labelled cascades of {model['dataset']}.")
     if scores := model["metrics"]:
         say(f"On cascades held out by {scores['split']} split, its macro-F1 is {scores['macro_f1']:.1%}.")

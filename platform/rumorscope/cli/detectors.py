@@ -26,9 +26,7 @@ def train(
     from rumorscope.services.training import train
 
     def describe(model: dict[str, Any]) -> None:
-        say(
-            f"Trained {model['name']} on {model['cascades']:,} cascades, labelled {', '.join(model['classes'])}."
-        )
+        say(f"Trained {model['name']} on {model['cascades']:,} cascades: {', '.join(model['classes'])}.")
 
     with opened_workspace() as workspace:
         model = train(workspace, dataset, detector, options.detector_settings(settings), suspicious or ())
@@ -129,9 +127,7 @@ def evaluate(
 
 
 def _describe_metrics(scores: dict[str, Any]) -> None:
-    say(
-        f"{scores['detector']} on {scores['cascades']:,} cascades, in {scores['folds']} folds ({scores['split']})"
-    )
+    say(f"{scores['detector']} on {scores['cascades']:,} cascades, {scores['split']} split")
     say(f"macro-F1 {scores['macro_f1']:.1%}, accuracy {scores['accuracy']:.1%}")
     print_table(
         {"label": label, "F1": scores["f1"].get(label)}

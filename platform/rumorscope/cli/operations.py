@@ -116,9 +116,7 @@ def forget(
     from rumorscope.services import forgetting
 
     def describe(result: dict[str, int]) -> None:
-        say(
-            f"Erased {result['posts']:,} posts. Your own files, those in the inbox and backups still hold them."
-        )
+        say(f"Erased {result['posts']:,} posts. Source files, the inbox and backups are left as they were.")
 
     with opened_workspace() as workspace:
         if account and not (cascade or dataset):
@@ -159,6 +157,4 @@ def migrate(as_json: options.Json = False) -> None:
 
 
 def _describe_graph(counts: dict[str, int]) -> None:
-    say(
-        f"The graph holds {counts['news']:,} news, {counts['interactions']:,} interactions and {counts['users']:,} users."
-    )
+    say("The graph holds {news:,} news, {interactions:,} interactions and {users:,} users.".format(**counts))

@@ -114,9 +114,7 @@ def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
     elif verdict["basis"] == TRAINED_ON:
         say(f"No prediction: {verdict['model']} trained on this cascade.")
     else:
-        say(
-            f"Verdict: {verdict['verdict']}, at risk {verdict['risk']:.3f} ({verdict['model']}, {verdict['basis']})"
-        )
+        say("Verdict: {verdict}, at risk {risk:.3f} ({model}, {basis})".format(**verdict))
     say()
     stages = cascade["stages"] | {"overall": cascade["overall"]}
     print_table({"stage": stage} | statistics for stage, statistics in stages.items())

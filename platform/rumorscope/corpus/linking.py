@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 def linked_groups(links: pl.DataFrame) -> NDArray[np.int32]:
     """A group number for each row of `id` and `upward`, where one id may have several rows.
 
-    A group holds whole cascades, as they were under any of those rows. A hash collision only joins two groups.
+    A group holds whole cascades, as they were under any of those rows. A hash collision only joins groups.
     """
     ids, upward = links["id"].to_numpy(), links["upward"].to_numpy()
     ordered = np.sort(ids)

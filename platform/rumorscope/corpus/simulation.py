@@ -34,24 +34,10 @@ REPLIES = {
 }
 REPLY_SHARES = {True: [0.2, 0.2, 0.35, 0.25], False: [0.05, 0.1, 0.2, 0.65]}  # by "is a rumour"
 PLACES = [
-    "".join(parts).strip()
+    "".join(parts)
     for parts in product(
         ["", "North ", "South ", "East ", "West ", "Upper ", "Lower ", "Little ", "Old ", "New "],
-        ["Ash", "Birch", "Brook", "Cedar", "Clay", "Elm", "Fern", "Flint", "Hazel", "Heath", "Holly", "Ivy"]
-        + [
-            "Lark",
-            "Maple",
-            "Marsh",
-            "Moss",
-            "Oak",
-            "Reed",
-            "Rowan",
-            "Stone",
-            "Thorn",
-            "Willow",
-            "Wren",
-            "Yew",
-        ],
+        ["Ash", "Birch", "Clay", "Elm", "Fern", "Hazel", "Lark", "Moss", "Oak", "Reed", "Thorn", "Wren"],
         ["bury", "by", "combe", "dale", "field", "ford", "gate", "haven", "holm", "mere", "stead", "wick"],
     )
 ]

@@ -108,7 +108,7 @@ def _text(corpus: Corpus) -> Floats:
 
 
 def _aligned(width: int) -> nn.Module:
-    """Means over a crowd differ little between cascades. Standardised, they are learnt as fast as the text."""
+    """Means over a crowd differ little between cascades. Standardised, they train as fast as the text."""
     return nn.Sequential(nn.BatchNorm1d(width, eps=1e-4, affine=False), nn.Linear(width, WIDTH))
 
 

@@ -113,7 +113,7 @@ class _History:
     def __init__(self, snapshot: Snapshot) -> None:
         account, accounts = snapshot.engaged_account, len(snapshot.accounts) + 1
         self.stances = np.vstack([snapshot.engaged_stances, np.zeros(len(ALL_STANCES), np.float16)])
-        self.totals = np.column_stack(
+        self.totals: Floats = np.column_stack(
             [np.bincount(account, one, accounts) for one in snapshot.engaged_stances.T]
         )
         self.signature = np.bincount(account, snapshot.engaged_weight, accounts)  # content that breaks ties

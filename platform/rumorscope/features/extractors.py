@@ -22,7 +22,7 @@ class Extractors:
     encode: Callable[[str, list[str]], Embeddings] = encode
 
     def with_affect(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each interaction `valence`, `intensity`, `emotion`, `stance` and the emotions' probabilities."""
+        """Gives each interaction `valence`, `intensity`, `emotion`, `stance` and each emotion's share."""
         if corpus.extractors.get("affect") == name:
             return corpus
         words = corpus.interactions.select(words=own_words(pl.col("text")))

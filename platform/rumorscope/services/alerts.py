@@ -65,7 +65,7 @@ def list_alerts(workspace: Workspace, limit: int | None = None) -> list[Row]:
 
 
 def deliver_alerts(workspace: Workspace) -> None:
-    """Posts each waiting alert as JSON, in order. One that fails waits for the next run, with those after it."""
+    """Posts each waiting alert as JSON, in order. After a failure, the rest wait for the next run."""
     if not (url := webhook_url(workspace)):
         return
     for alert in workspace.sql.rows(

@@ -4,6 +4,7 @@ It is a zip file of `manifest.json`, each SQL table as JSON Lines, and the journ
 The graph is left out: it is made anew from the rest.
 """
 
+import json
 import shutil
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
@@ -56,10 +57,8 @@ def backup(workspace: Workspace, file: Path) -> dict[str, Any]:
             for path in (*files, *workspace.home.glob("affect/*/*.parquet")):
                 archive.write(path, path.relative_to(workspace.home), ZIP_STORED)
             manifest = {"format": BACKUP_FORMAT, "schema": sql.HEAD, "journal": JOURNAL_FORMAT, "rows": rows}
-            archive.writestr(
-                MANIFEST, orjson.dumps(manifest | {"members": archive.namelist(), "created_at": tables.now()})
-            )
-    return {"file": str(file), "bytes": file.stat().st_size, "rows": rows}
+            archive.writestr(MANIFEST, json.dumps(manifest | {"members": archive.namelist()}))
+    return {"file": str(file), "bytes": file.stat().st_size}
 
 
 def restore(workspace: Workspace, file: Path) -> dict[str, int]:

@@ -42,7 +42,7 @@ def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Ou
 
 
 def recipe_of(workspace: Workspace) -> Recipe:
-    """All that features depend on besides the cascade. Tasks carry it, so a worker's settings change nothing."""
+    """What features depend on besides the cascade. Tasks carry it, so a worker's settings do not matter."""
     recipe = workspace.settings.model_dump(
         mode="json", include={"affect_model", "segmentation", "edge_weights"}
     )

@@ -137,8 +137,11 @@ def _posts_of(workspace: Workspace, request: Request) -> pl.DataFrame:
 
 
 def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: pl.DataFrame) -> None:
-    is_erased = pl.col("id").is_in(posts["id"].implode()) | pl.col("user_id").is_in(
-        request.accounts
+    is_erased = pl.any_horizontal(
+        pl.col("id").is_in(posts["id"].implode()),
+        pl.col("user_id").is_in(request.accounts),
+        pl.col("news_id").is_in(request.news_ids),
+        pl.lit(request.is_whole_dataset),
     ).fill_null(False)
     parts = journal_parts(workspace, dataset, "posts")
     erased = pl.concat([POSTS.to_frame(), *(read_part(part).filter(is_erased) for part in parts)])
@@ -149,7 +152,7 @@ def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: 
         [erased["user_id"].drop_nulls(), pl.Series(request.accounts, dtype=pl.String)]
     ).unique()
     for part in parts:
-        staying = read_part(part, ["id", "user_id"]).filter(~is_erased)["user_id"]
+        staying = read_part(part, ["id", "user_id", "news_id"]).filter(~is_erased)["user_id"]
         leaving = leaving.filter(~leaving.is_in(staying.implode()))
     for part in journal_parts(workspace, dataset, "users"):
         write_part(
@@ -167,7 +170,7 @@ def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: 
         rows = read_part(part)
         kept = rows.filter(~is_erased).with_columns(
             news_id=pl.coalesce(root_of("news_id"), "news_id", root_of("parent_id")),
-            parent_id=pl.when(root_of("parent_id").is_null()).then("parent_id"),
+            parent_id=pl.coalesce(root_of("parent_id"), "parent_id"),
         )
         if not kept.equals(rows):
             write_part(part, kept)
@@ -176,7 +179,7 @@ def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: 
 def _purge_rejected(workspace: Workspace, request: Request) -> None:
     def is_erased(row: dict[str, str | None]) -> bool:
         if request.accounts:
-            return row["user_id"] in request.accounts
+            return row["platform"] == request.platform and row["user_id"] in request.accounts
         named = {row["id"], row["parent_id"], row["news_id"]}
         return row["dataset"] == request.dataset and (
             request.is_whole_dataset or bool(named & {*request.news_ids})
@@ -188,7 +191,7 @@ def _purge_rejected(workspace: Workspace, request: Request) -> None:
 
 
 def _purge_models(workspace: Workspace, request: Request, posts: pl.DataFrame) -> None:
-    """A purged model gets a new folder, so that no worker goes on using the snapshot that it has in memory."""
+    """A purged model gets a new folder, so that no worker keeps using the snapshot in its memory."""
     models, verdicts, root = tables.models, tables.verdicts, workspace.home / "models"
     for model in workspace.sql.rows(models.select().filter_by(platform=request.platform)):
         old = root / model["folder"]

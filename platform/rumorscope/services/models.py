@@ -14,7 +14,7 @@ def list_models(workspace: Workspace) -> list[Row]:
     rows = workspace.sql.rows(models.select().order_by("created_at"))
     current = {row["dataset"]: row["name"] for row in reversed(_promoted(workspace))}
     return [
-        {name: value for name, value in row.items() if name not in ("folder", "promoted_at")}
+        {name: value for name, value in row.items() if name not in ("job", "folder", "promoted_at")}
         | {"current": current.get(row["dataset"]) == row["name"]}
         for row in rows
     ]

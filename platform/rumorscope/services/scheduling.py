@@ -46,7 +46,7 @@ def inbox_of(workspace: Workspace) -> Path:
 
 
 def _load_inbox(workspace: Workspace, run: Run) -> None:
-    """A file goes to its format's data set, or `default`. A folder's content goes to the data set of its name."""
+    """A file goes to its format's data set. What lies in a folder goes to the data set of that name."""
     recover(workspace)
     inbox = inbox_of(workspace)
     folders = [path for path in _visible(inbox) if path.is_dir() and path.name not in (LOADED, FAILED)]

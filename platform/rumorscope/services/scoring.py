@@ -102,7 +102,7 @@ def record(
             for row in sql.select_cascades(connection, verdicts, dataset, unchanged, verdicts.c.current)
             if (row["model"], row["revision"]) == (model, unchanged[row["news_id"]])
         }
-        rows = [
+        rows: list[Row] = [
             row | {"dataset": dataset, "model": model, "revision": unchanged[row["news_id"]], "current": True}
             for row in table.select(
                 "news_id", "risk", "basis", "probabilities", verdict="predicted"

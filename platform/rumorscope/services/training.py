@@ -63,9 +63,8 @@ def store_model(
     out_of_fold: bool,
 ) -> str:
     """The step that a `gpu` worker runs."""
-    name = f"{detector}-{dataset}-{job}"
-    if workspace.sql.rows(tables.models.select().filter_by(name=name)):
-        return name
+    if trained := workspace.sql.rows(tables.models.select().filter_by(job=job)):
+        return trained[0]["name"]
     learner = _configured(detector, settings, shared)
     corpus, revisions = cascades.read_labelled(workspace, dataset)
     suspicious = suspicious_among(classes_of(corpus), suspicious)
@@ -74,10 +73,10 @@ def store_model(
     with workspace.progress(f"Training {detector}", None):
         learner.fit(corpus)
 
-    folder = f"{workspace.id}-{name}"
+    folder = f"{workspace.id}-{job}"
     learner.save(workspace.home / "models" / folder)
     listing = tables.models.insert().values(
-        name=name,
+        job=job,
         detector=detector,
         dataset=dataset,
         platform=corpus.platform,
@@ -89,11 +88,13 @@ def store_model(
         metrics=evaluation and evaluation.metrics,
         promoted_at=tables.now(),
     )
-    if evaluation:
-        verdicts = evaluation.predictions.with_columns(basis=pl.lit(OUT_OF_FOLD))
-        scoring.record(workspace, dataset, name, verdicts, revisions, listing)
-    else:
-        workspace.sql.execute(listing)
+    with workspace.lock("naming"):
+        name = f"{detector}-{dataset}-{len(models.list_models(workspace)) + 1}"
+        if evaluation:
+            verdicts = evaluation.predictions.with_columns(basis=pl.lit(OUT_OF_FOLD))
+            scoring.record(workspace, dataset, name, verdicts, revisions, listing.values(name=name))
+        else:
+            workspace.sql.execute(listing.values(name=name))
     return name
 
 

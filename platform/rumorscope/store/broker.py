@@ -56,7 +56,7 @@ class Broker:
 
     def waiting(self, queue: str) -> int:
         with self._answering():
-            return int(self.client.llen(queue))  # type: ignore[arg-type]
+            return self.client.llen(queue)
 
     def announce(self, queue: str) -> None:
         """A worker calls this every few seconds."""

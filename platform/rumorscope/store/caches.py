@@ -44,7 +44,8 @@ def cached_embeddings(
 ) -> Embeddings:
     """Encodes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
     hashes = {text: xxh3_128_hexdigest(text.encode()) for text in sorted(texts, key=len)}
-    by_length, vectors = list(hashes), {}
+    by_length = list(hashes)
+    vectors: dict[str, bytes] = {}
     dialect = sqlite if database.engine.name == "sqlite" else postgresql
     for start in range(0, len(by_length), TEXTS_AT_ONCE):
         some = {hashes[text]: text for text in by_length[start : start + TEXTS_AT_ONCE]}

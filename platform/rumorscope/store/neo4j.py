@@ -37,7 +37,7 @@ class Neo4jSession(Session):
         )
 
     def write(self, name: str, rows: pl.DataFrame) -> None:
-        """Never retried here: a commit whose answer was lost would be doubled. Services redo the whole step."""
+        """No retry here, which could double a commit whose answer was lost. Services redo the whole step."""
         for statement in cypher(f"load/neo4j/{name}"):
             used = rows.select(column for column in rows.columns if f"${column}" in statement)
             for some in used.iter_slices(ROWS_AT_ONCE):

@@ -107,6 +107,7 @@ models = sa.Table(
     "models",
     metadata,
     _required("name", primary_key=True),
+    _required("job", Integer),  # the one that trained it, so that a repeated task adds no second model
     _required("detector"),
     _required("dataset"),
     _required("platform"),

@@ -1,0 +1,46 @@
+"""Running the CLI as a user would, and timing it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+RUMORSCOPE = [sys.executable, "-m", "rumorscope.cli"]
+FOLDERS = {
+    "ced": "ced/CED_Dataset",
+    "pheme": "pheme5/pheme-rnr-dataset",
+    "twitter15": "twitter15_16/rumor_detection_acl2017/twitter15",
+    "twitter16": "twitter15_16/rumor_detection_acl2017/twitter16",
+}
+
+
+@dataclass
+class Measured:
+    result: Any
+    seconds: float
+    gigabytes: float
+
+
+def data_folder(dataset: str) -> Path:
+    return Path(os.environ["RUMORSCOPE_DATA"]) / FOLDERS[dataset]
+
+
+def environment(home: Path) -> dict[str, str]:
+    """Only this home: never the stores that the caller has configured."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("RUMORSCOPE_")}
+    return others | {"RUMORSCOPE_HOME": str(home)}
+
+
+def run(home: Path, *arguments: object) -> Measured:
+    started = time.perf_counter()
+    command = [*RUMORSCOPE, *map(str, arguments), "--json"]
+    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process:
+        printed = process.stdout.read() if process.stdout else b""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {' '.join(command)}")
+    return Measured(json.loads(printed), time.perf_counter() - started, usage.ru_maxrss / 2**20)
