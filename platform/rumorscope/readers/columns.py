@@ -113,8 +113,8 @@ def _is_thread(grid: Grid, name: str, id_column: str) -> bool:
 
 def _lists_news(grid: Grid, found: dict[str, str]) -> bool:
     has_content = bool({"title", "text", "label"} & found.keys())
-    repeats = grid[found["news_id"]].is_duplicated().mean() or 0
-    return has_content and not {"parent_id", "kind"} & found.keys() and repeats < 0.1  # type: ignore[operator]
+    ids = grid[found["news_id"]]
+    return has_content and not {"parent_id", "kind"} & found.keys() and ids.n_unique() >= 0.9 * len(ids)
 
 
 def _fits(grid: Grid, field: str, name: str, found: dict[str, str]) -> bool:

@@ -13,7 +13,7 @@ import polars as pl
 
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
-from rumorscope.readers.grids import HEADER_WITHIN, Familiarity, Grid, above_header, check_width
+from rumorscope.readers.grids import HEADER_WITHIN, Familiarity, Grid, above_header, as_header, check_width
 
 SEPARATORS = ",\t;|"
 TOO_MANY_CELLS = "more cells than the header"
@@ -66,7 +66,7 @@ def _header(lines: list[str], familiarity: Familiarity) -> tuple[int, str, list[
         for separator in SEPARATORS
         if line.strip()
     ]
-    return max(readings, key=lambda one: (familiarity(one[2]), -one[0], len(one[2])))
+    return max(readings, key=lambda one: (as_header(one[0], familiarity(one[2])), -one[0], len(one[2])))
 
 
 def _rows(

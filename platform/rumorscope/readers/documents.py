@@ -13,7 +13,8 @@ from rumorscope.errors import InputError
 from rumorscope.readers import limits
 
 CHUNK = 1 << 20
-START = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])')
+# JSON Lines may open with a comment, or with the end of a line that was cut.
+START = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])|\s*.*\n\{"[^"]')
 BETWEEN = re.compile(r"[\s,]*")
 TOO_DEEP = "JSON nested deeper than the limit of about 1,000 levels"
 
@@ -50,11 +51,11 @@ def read_json(path: Path) -> Any:
 
 def batches(path: Path, text: IO[str], head: str) -> Iterator[list[Item]]:
     """`head` has been read from `text` already."""
-    if head.lstrip().startswith("{"):
+    if by_line := not head.lstrip().startswith("["):
         head += text.readline(limits.LONGEST_JSON)
     lines = [line.rstrip() for line in head.lstrip().split("\n", 2)[:2]]
     whole = [line.startswith("{") and line.rstrip(",").endswith("}") for line in lines]
-    by_line = lines[0].startswith("{") and any(whole) and not lines[0].endswith(("[", "{"))
+    by_line = by_line and any(whole) and not lines[0].endswith(("[", "{"))
     batch: list[Item] = []
     characters = 0
     for line, value, size in (_lines if by_line else _values)(path, text, head):

@@ -70,6 +70,11 @@ def check_width(path: Path, width: int) -> None:
         raise Unrecognised(f"{path}: more than {limits.MOST_COLUMNS:,} columns, which is the limit")
 
 
+def as_header(index: int, known_names: int) -> int:
+    """Below the first row, one known word is more likely prose than a header."""
+    return known_names if index == 0 or known_names > 1 else 0
+
+
 def above_header(count: int) -> tuple[str, ...]:
     return (f"Lines above the header were passed over: {count}.",) if count else ()
 
@@ -153,7 +158,7 @@ def from_workbook(path: Path, familiarity: Familiarity) -> Iterator[Grid]:
         with open_seekable(path) as file:
             book = CalamineWorkbook.from_filelike(file)
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet.height:
                     check_width(path, sheet.width)
                     yield from _sheet(name, sheet.iter_rows(), familiarity)
@@ -166,7 +171,7 @@ def _sheet(name: str, cells: Iterable[list[Any]], familiarity: Familiarity) -> I
     rows = ((line, row) for line, row in numbered if any(map(str.strip, row)))
     if not (first := list(islice(rows, HEADER_WITHIN))):
         return
-    at = max(range(len(first)), key=lambda index: familiarity(first[index][1]))
+    at = max(range(len(first)), key=lambda index: as_header(index, familiarity(first[index][1])))
     header = first[at][1]
     below = ((line, row) for line, row in chain(first[at + 1 :], rows) if row != header)
     while batch := list(islice(below, limits.BATCH_ROWS)):

@@ -70,7 +70,7 @@ class _Expanding(io.RawIOBase):
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
-    with path.open("rb", buffering=HEAD_BYTES) as file:
+    with io.BufferedReader(io.FileIO(path), HEAD_BYTES) as file:
         start = file.peek()
         if opener := next((one for magic, one in DECOMPRESSORS.items() if re.match(magic, start)), None):
             with opener(file) as expanded:
