@@ -6,11 +6,11 @@ import tarfile
 import zipfile
 
 import pytest
-from backports import zstd
 
 from readers.samples import CASES, CLEAN, FORMATS, read, whole, write
 from rumorscope.errors import InputError
 from rumorscope.readers import ReadOptions, limits, read_records
+from rumorscope.readers.streams import zstd
 
 DATA = CLEAN.encode()
 

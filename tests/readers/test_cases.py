@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from readers.samples import CASES, read, whole
+from support import simulated
 
 FIRST = "1790000000000000101"
 LABELS = ["--label", "0=fake", "--label", "1=real"]
@@ -85,9 +86,14 @@ def test_rows_with_unusable_times_load_once_mended(cli):
     assert cli("load", CASES / "clean.csv", "--dataset", "river", "--json").json["unchanged"] == 9
 
 
-def test_same_second_has_no_nan(cli):
-    cli("load", CASES / "same-second.csv")
-    assert cli("enrich", "--json").json["enriched"] == 3
+def test_same_second_and_a_cascade_with_no_replies_are_scored_without_nan(cli, tmp_path):
+    simulated(30).write_parquet(training := tmp_path / "training.parquet")
+    cli("load", training)
+    cli("train", "--dataset", "default", "--detector", "tfidf")
+    cli("load", CASES / "same-second.csv", "--label", "fake=", "--label", "real=")
+    cli("score")
+    risks = {row["id"]: row["risk"] for row in cli("verdicts", "--json").json}
+    assert all(0 <= risks[f"1790000000000000{number}01"] <= 1 for number in (1, 2, 3))
     stages = cli("show", FIRST, "--json").json["stages"].values()
     assert sum(stage["count"] for stage in stages) == 4
     assert all(value is not None for stage in stages if stage["count"] for value in stage.values())

@@ -220,3 +220,10 @@ def test_kinds_and_profiles(tmp_path):
     assert corpus.users.rows() == [
         ("ann", "Ann", 12_345, None, None, True, None, datetime(2020, 1, 2, tzinfo=UTC))
     ]
+
+
+@pytest.mark.parametrize("prefix", ["", "t1_"])
+def test_reddits_prefixes_do_not_break_links(tmp_path, prefix):
+    rows = f"id,parent_id,time\nthread,,{T}\n{prefix}first,t3_thread,{T}\n{prefix}second,t1_first,{T}\n"
+    responses = read(write(tmp_path, {"a.csv": rows})).interactions
+    assert responses.select("id", "depth").rows() == [(f"{prefix}first", 1), (f"{prefix}second", 2)]

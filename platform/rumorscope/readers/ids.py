@@ -51,8 +51,11 @@ class Ids:
         if any(rows[field].is_in(nothing).any() for field in links):
             notes.append(f"A parent of {' or '.join(nothing)} was read as none.")
         rows = rows.with_columns(pl.col(links).replace(nothing, [None] * len(nothing)))
-        # Reddit's tables name a parent t1_ID or t3_ID, and the post itself ID.
-        rows = rows.with_columns(pl.col("id", *LINKS).str.replace(r"^t[13]_([0-9a-z]{5,})$", "$1"))
+        # Reddit's tables name a parent t1_ID or t3_ID, and mostly the post itself ID.
+        rows = rows.with_columns(pl.col("id", *LINKS).str.replace(r"^t3_([0-9a-z]{5,})$", "$1"))
+        bare = pl.col("parent_id").str.replace(r"^t1_([0-9a-z]{5,})$", "$1")
+        is_prefixed = pl.col("id").str.starts_with("t1_")
+        rows = rows.with_columns(parent_id=pl.when(is_prefixed).then("parent_id").otherwise(bare))
 
         reposts = pl.col("repost_of").is_not_null()
         quotes = pl.col("quote_of").is_not_null() & pl.col("parent_id").is_null()

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,11 @@ from typing import IO, Any
 
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 HEAD_BYTES = 1 << 20
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
@@ -26,8 +32,6 @@ SIGNATURES = {
 
 
 def _open_zstd(file: IO[bytes]) -> Any:
-    from backports import zstd
-
     # Pushshift's dumps need the largest window.
     return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
 
@@ -58,11 +62,9 @@ class _Expanding(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        from backports.zstd import ZstdError
-
         try:
             size = self.expanded.readinto(buffer)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, ZstdError) as error:
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
             raise InputError(f"{self.path}: damaged or cut short ({error})") from None
         check_expansion(self.path, self.expanded.tell(), self.compressed.tell())
         return size
