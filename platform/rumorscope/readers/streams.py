@@ -71,7 +71,7 @@ class _Expanding(io.RawIOBase):
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+def open_bytes(path: Path) -> Iterator["io.BufferedReader[Any]"]:
     with io.BufferedReader(io.FileIO(path), HEAD_BYTES) as file:
         start = file.peek()
         if opener := next((one for magic, one in DECOMPRESSORS.items() if re.match(magic, start)), None):
