@@ -52,11 +52,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
-        "fresh_networks",
-        sa.Column("platform", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("platform"),
-    )
-    op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
@@ -83,6 +78,7 @@ def upgrade() -> None:
         sa.Column("dataset", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("synthetic", sa.Boolean(), nullable=False),
+        sa.Column("script", sa.Text(), nullable=True),
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("classes", sa.JSON(), nullable=False),
         sa.Column("suspicious", sa.JSON(), nullable=False),
@@ -91,6 +87,12 @@ def upgrade() -> None:
         sa.Column("promoted_at", sa.DateTime(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "networks",
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("whole", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("platform"),
     )
     op.create_table(
         "reviews",

@@ -37,7 +37,7 @@ def test_the_demo_runs_the_default_detector_with_the_default_encoder(cli, table)
     assert "30 are out-of-fold" in printed.out
     assert cli("models", "--json").json[0]["detector"] == "csteer"
     refused = cli("analyze", table(unlabelled()))
-    assert (refused.code, "No model has been trained" in refused.err) == (2, True)
+    assert (refused.code, "No model suits" in refused.err) == (2, True)
 
 
 def test_analyze_ranks_every_cascade_and_its_model_serves_unlabelled_files(cli, table, analysed):
@@ -51,6 +51,17 @@ def test_analyze_ranks_every_cascade_and_its_model_serves_unlabelled_files(cli, 
     assert {(row["dataset"], row["basis"], row["model"]) for row in later} == {
         ("live", "prediction", analysed["models"][0]["name"])
     }
+
+
+def test_a_model_is_not_chosen_for_posts_in_another_script(cli, table, analysed):
+    cli(
+        "load",
+        table([post("a", text="市图书馆延长开放时间 https://example.org/library")]),
+        "--dataset",
+        "chinese",
+    )
+    assert cli("score", "--json").json["unscored"] == ["chinese"]
+    assert cli("score", "--model", analysed["models"][0]["name"], "--json").json["scored"] == 1
 
 
 def test_a_score_of_a_cascade_that_the_model_trained_on_is_not_shown(cli, analysed):
@@ -173,6 +184,8 @@ def test_the_other_commands_print_text_or_only_json(cli, analysed, tmp_path):
     [
         ("load nowhere.csv", "nowhere.csv"),
         ("show nothing", "no cascade 'nothing'"),
+        ("show \udcff", "not valid Unicode"),
+        ("evaluate --dataset default --detector tfidf --set seed=-1", "setting 'seed'"),
         ("show a --within soon", "such as 90m"),
         ("score", "rumorscope train"),
         ("score --model absent", "no model 'absent'"),

@@ -8,7 +8,7 @@ import typer
 
 from rumorscope.cli import analysis, data, detectors, operations, results
 from rumorscope.cli.output import complain
-from rumorscope.errors import RumorscopeError
+from rumorscope.errors import InputError, RumorscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -34,6 +34,9 @@ def main() -> None:
     except RumorscopeError as error:
         complain(str(error))
         sys.exit(error.exit_code)
+    except UnicodeEncodeError as error:
+        complain(f"{ascii(error.object[:80])} is not valid Unicode, or this terminal cannot show it")
+        sys.exit(InputError.exit_code)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(1)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import TypeAdapter, ValidationError
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from safetensors.numpy import load_file, save_file
 
 from rumorscope.corpus import Corpus
@@ -30,7 +30,7 @@ class Detector(ABC):
     """The fields are settings. What is learnt lies in `classes` and `arrays`, and is saved with no pickle."""
 
     name: ClassVar[str]
-    seed: int = 0
+    seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
         self.classes: list[str] = []

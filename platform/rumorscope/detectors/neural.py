@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
@@ -38,7 +38,7 @@ class NeuralDetector(Detector):
     learning_rate: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 0.01
     label_smoothing: Share = 0.05
-    device: str = "auto"
+    device: Literal["auto", "cpu"] = "auto"
 
     def _fit_inputs(self, corpus: Corpus) -> Arrays:
         """What the inputs need from the training set, such as a vocabulary or a snapshot."""
@@ -111,9 +111,7 @@ class NeuralDetector(Detector):
         return network(**{name: tensor.to(self._device()) for name, tensor in tensors.items()})
 
     def _device(self) -> str:
-        if self.device != "auto":
-            return self.device
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return "cuda" if self.device == "auto" and torch.cuda.is_available() else "cpu"
 
 
 def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:

@@ -141,7 +141,7 @@ def rewrite_cascades(workspace: Workspace, dataset: str, removed: list[str], cor
             for some in sql.of_cascades(tables.cascades, dataset, listed):
                 connection.execute(tables.cascades.update().where(some).values(revision=None))
             sql.delete_cascades(connection, tables.stage_features, dataset, listed)
-            connection.execute(tables.fresh_networks.delete().filter_by(platform=corpus.platform))
+            connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))
             verdicts = sql.select_cascades(
                 connection, tables.verdicts, dataset, kept, tables.verdicts.c.current
             )

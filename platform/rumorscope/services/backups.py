@@ -31,7 +31,7 @@ BACKUP_FORMAT = 1
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE = 5000
 FOLDERS = {"journal": tables.loads, "models": tables.models}
-DERIVED = (tables.cascades, tables.stage_features, tables.fresh_networks)
+DERIVED = (tables.cascades, tables.stage_features, tables.networks)
 SAVED = [table for table in tables.metadata.sorted_tables if table not in DERIVED]
 OWN_FACTS = ("workspace", "graph")  # a restored workspace is a new one, with a graph of its own
 
@@ -54,8 +54,9 @@ def backup(workspace: Workspace, file: Path) -> dict[str, Any]:
                 for name in connection.scalars(sa.select(table.c.folder))
             ]
             files = [path for folder in listed for path in sorted(folder.iterdir())]
-            for path in (*files, *workspace.home.glob("affect/*/*.parquet")):
-                archive.write(path, path.relative_to(workspace.home), ZIP_STORED)
+            with workspace.lock("affect"):
+                for path in (*files, *workspace.home.glob("affect/*/*.parquet")):
+                    archive.write(path, path.relative_to(workspace.home), ZIP_STORED)
             manifest = {"format": BACKUP_FORMAT, "schema": sql.HEAD, "journal": JOURNAL_FORMAT, "rows": rows}
             archive.writestr(MANIFEST, json.dumps(manifest | {"members": archive.namelist()}))
     return {"file": str(file), "bytes": file.stat().st_size}

@@ -75,7 +75,9 @@ def read_labelled(workspace: Workspace, dataset: str) -> tuple[Corpus, dict[str,
 
 def cached_extractors(workspace: Workspace) -> Extractors:
     return Extractors(
-        affect_model=lambda name: CachedAffect(load_model(name), workspace.home / "affect"),
+        affect_model=lambda name: CachedAffect(
+            load_model(name), workspace.home / "affect", workspace.lock("affect")
+        ),
         encode=partial(_encode, workspace),
     )
 

@@ -21,7 +21,7 @@ Recipe = dict[str, Any]
 def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
     """Features for each stale cascade, then the co-engagement network of each platform that changed."""
     outcome = update_features(workspace, dataset)
-    fresh = workspace.sql.values(sa.select(tables.fresh_networks))
+    fresh = workspace.sql.values(sa.select(tables.networks.c.platform).filter_by(whole=True))
     stale = sorted({row["platform"] for row in workspace.datasets(dataset)} - set(fresh))
     jobs.run(workspace, "network", [{"platform": platform} for platform in stale])
     return {"enriched": outcome.total, "set_aside": outcome.set_aside}
@@ -75,7 +75,7 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
         ]
         with workspace.sql.transaction() as connection:
             sql.delete_cascades(connection, tables.stage_features, dataset, unchanged)
-            connection.execute(tables.fresh_networks.delete().filter_by(platform=corpus.platform))
+            connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))
         is_kept = pl.col("news_id").is_in(pl.Series(unchanged, dtype=pl.String).implode())
         graph_rows.set_affect(session, dataset, corpus.select(unchanged), edges.filter(is_kept))
         session.commit()
@@ -88,24 +88,21 @@ def store_network(workspace: Workspace, job: int, platform: str) -> int:
     """Renews a platform's CO_ENGAGED edges. Scores do not depend on them: a model has its own snapshot."""
     from rumorscope.features.coengagement import co_engagement  # Numba is slow to import
 
+    networks = tables.networks
+    workspace.sql.execute(
+        networks.delete().filter_by(platform=platform),
+        networks.insert().values(platform=platform, whole=False),
+    )
+    parts = [graph_rows.ENGAGEMENTS.to_frame()]
+    for dataset in (row["name"] for row in workspace.datasets() if row["platform"] == platform):
+        for news_ids in cascades.batches(workspace, cascades.stored(dataset)):
+            with workspace.graph.reading() as session:
+                parts.append(graph_rows.read_engagements(session, dataset, news_ids))
+    # A post in two data sets is one cascade.
+    pairs = co_engagement(pl.concat(parts).unique(["user_id", "news_id"], keep="first"))
     with workspace.graph.writing() as session:
-        parts = [
-            graph_rows.read_engagements(session, row["name"], news_ids)
-            for row in workspace.datasets()
-            if row["platform"] == platform
-            for news_ids in cascades.batches(workspace, cascades.stored(row["name"]))
-        ]
-        # A post in two data sets is one cascade.
-        edges = pl.concat([graph_rows.ENGAGEMENTS.to_frame(), *parts]).unique(
-            ["user_id", "news_id"], keep="first"
-        )
-        pairs = co_engagement(edges)
         graph_rows.set_co_engagement(session, platform, pairs)
-        session.commit()
-        fresh = tables.fresh_networks
-        workspace.sql.execute(
-            fresh.delete().filter_by(platform=platform), fresh.insert().values(platform=platform)
-        )
+    workspace.sql.execute(networks.update().filter_by(platform=platform).values(whole=True))
     return pairs.height
 
 

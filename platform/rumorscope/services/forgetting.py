@@ -145,7 +145,8 @@ def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: 
     ).fill_null(False)
     parts = journal_parts(workspace, dataset, "posts")
     erased = pl.concat([POSTS.to_frame(), *(read_part(part).filter(is_erased) for part in parts)])
-    caches.forget_texts(workspace.sql, workspace.home / "affect", erased)
+    with workspace.lock("affect"):
+        caches.forget_texts(workspace.sql, workspace.home / "affect", erased)
 
     # A profile goes with the account's last post in the data set.
     leaving = pl.concat(

@@ -1,5 +1,8 @@
 """The workspace's trained models, and which of them scores which data set."""
 
+import re
+import unicodedata
+from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,7 +10,9 @@ import sqlalchemy as sa
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
-from rumorscope.store.tables import models, now
+from rumorscope.store.tables import cascades, models, now
+
+SAMPLED_POSTS = 200
 
 
 def list_models(workspace: Workspace) -> list[Row]:
@@ -29,14 +34,25 @@ def find_model(workspace: Workspace, name: str) -> Row:
 def model_for(workspace: Workspace, dataset: Row) -> Row | None:
     """The data set's own current model, else the newest of its platform, else the newest of all.
 
-    A model that learnt from synthetic posts is never chosen for real ones.
+    Another data set's model must have learnt from posts in the same script, and real ones for real posts.
     """
+    candidates = [model for model in _promoted(workspace) if model["synthetic"] == dataset["synthetic"]]
+    if own := [model for model in candidates if model["dataset"] == dataset["name"]]:
+        return own[0]
+    script = main_script(workspace, dataset["name"])
+    suitable = [model for model in candidates if script in (None, model["script"])]
+    return max(suitable, key=lambda model: model["platform"] == dataset["platform"], default=None)
 
-    def closeness(model: Row) -> tuple[bool, bool]:
-        return model["dataset"] == dataset["name"], model["platform"] == dataset["platform"]
 
-    suitable = [model for model in _promoted(workspace) if model["synthetic"] == dataset["synthetic"]]
-    return max(suitable, key=closeness, default=None)
+def main_script(workspace: Workspace, dataset: str) -> str | None:
+    """Unicode's name for the script of most letters in a sample of the posts: None if they have no letter."""
+    excerpts = sa.select(cascades.c.excerpt).where(
+        cascades.c.dataset == dataset, cascades.c.excerpt.is_not(None)
+    )
+    text = " ".join(workspace.sql.values(excerpts.order_by(cascades.c.revision).limit(SAMPLED_POSTS)))
+    letters = filter(str.isalpha, re.sub(r"https?://[!-~]+|@\w+", "", text))
+    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
+    return scripts.most_common(1)[0][0] if scripts else None
 
 
 def promote(workspace: Workspace, name: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ DISOWN_GRAPH: tuple[sa.Executable, ...] = (
     tables.loads.update().values(applied=False),
     tables.cascades.delete(),
     tables.stage_features.delete(),
-    tables.fresh_networks.delete(),
+    tables.networks.delete(),
 )
 
 

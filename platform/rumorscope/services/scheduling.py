@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from filelock import Timeout
@@ -11,9 +12,10 @@ from rumorscope.errors import InputError, RumorscopeError
 from rumorscope.services import alerts, enriching, recover, scoring
 from rumorscope.services.loading import load
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.tables import now
+from rumorscope.store.tables import jobs, now
 
 LOADED, FAILED = "loaded", "failed"
+NETWORK_PAUSE = timedelta(hours=1)
 UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".download", ".filepart")
 
 
@@ -83,7 +85,11 @@ def _alert(workspace: Workspace, run: Run) -> None:
 
 
 def _link_accounts(workspace: Workspace, run: Run) -> None:
-    enriching.enrich(workspace)
+    """Only now and then: unlike a re-score, it reads the whole graph however little has changed."""
+    if not workspace.sql.rows(
+        jobs.select().where(jobs.c.step == "network", jobs.c.created_at > now() - NETWORK_PAUSE)
+    ):
+        enriching.enrich(workspace)
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -31,8 +31,8 @@ def score(workspace: Workspace, dataset: str | None = None, model: str | None = 
     names = {name: found["name"] for name, found in chosen.items() if found}
     if not names:
         raise NoModel(
-            "No model has been trained yet. Load cascades with a `label` column and run "
-            "`rumorscope train --dataset NAME`; that model then scores unlabelled cascades too."
+            "No model suits these cascades: none has learnt from real posts in their script. Load some with "
+            "a `label` column and run `rumorscope train --dataset NAME`, or name one with `score --model`."
         )
 
     features = enriching.update_features(workspace, dataset)

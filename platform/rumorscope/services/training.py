@@ -81,6 +81,7 @@ def store_model(
         dataset=dataset,
         platform=corpus.platform,
         synthetic=workspace.datasets(dataset)[0]["synthetic"],
+        script=models.main_script(workspace, dataset),
         folder=folder,
         classes=learner.classes,
         suspicious=suspicious,

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import numpy as np
 import polars as pl
+from filelock import BaseFileLock
 from sqlalchemy.dialects import postgresql, sqlite
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
@@ -16,27 +17,39 @@ from rumorscope.store.sql import IDS_AT_ONCE, Database
 from rumorscope.store.tables import embeddings
 
 TEXTS_AT_ONCE = 256
+SMALL_FILE_BYTES = 2**20
 
 
 class CachedAffect:
-    """An affect model behind a folder of Parquet files. Processes add files and never change one."""
+    """An affect model behind a folder of Parquet files. `lock` is held to read or change them."""
 
-    def __init__(self, model: AffectModel, folder: Path) -> None:
-        self.model, self.version, self.folder = model, model.version, folder / model.version
+    def __init__(self, model: AffectModel, folder: Path, lock: BaseFileLock) -> None:
+        self.model, self.version, self.folder, self.lock = model, model.version, folder / model.version, lock
 
     def score(self, texts: pl.Series) -> pl.DataFrame:
         hashes = _hashes(texts)
         known = [self.model.score(texts.clear()).with_columns(hashes.clear())]
-        if parts := list(self.folder.glob("*.parquet")):
-            known.append(
-                pl.scan_parquet(parts, glob=False).filter(pl.col("hash").is_in(hashes.implode())).collect()
-            )
+        with self.lock:
+            if parts := list(self.folder.glob("*.parquet")):
+                known.append(
+                    pl.scan_parquet(parts, glob=False)
+                    .filter(pl.col("hash").is_in(hashes.implode()))
+                    .collect()
+                )
         is_new = ~hashes.is_in(known[-1]["hash"].implode())
         if is_new.any():
             known.append(self.model.score(texts.filter(is_new)).with_columns(hashes.filter(is_new)))
-            write_part(self.folder / f"{uuid4().hex}.parquet", known[-1])
+            self._add(known[-1])
         scores = pl.concat(known).unique("hash")
         return hashes.to_frame().join(scores, on="hash", how="left", maintain_order="left").drop("hash")
+
+    def _add(self, scores: pl.DataFrame) -> None:
+        """A small file is merged into the next, or a scheduler would leave one behind every minute."""
+        with self.lock:
+            small = [part for part in self.folder.glob("*.parquet") if part.stat().st_size < SMALL_FILE_BYTES]
+            write_part(self.folder / f"{uuid4().hex}.parquet", pl.concat([scores, *map(read_part, small)]))
+            for part in small:
+                part.unlink()
 
 
 def cached_embeddings(

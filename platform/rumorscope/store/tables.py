@@ -92,8 +92,10 @@ stage_features = sa.Table(
     _required("revivals", Integer),
 )
 
-# A platform is listed while its CO_ENGAGED edges match its ENGAGED edges.
-fresh_networks = sa.Table("fresh_networks", metadata, _required("platform", primary_key=True))
+# A platform is listed from when its CO_ENGAGED edges begin to be renewed until its ENGAGED edges change.
+networks = sa.Table(
+    "networks", metadata, _required("platform", primary_key=True), _required("whole", Boolean)
+)
 
 embeddings = sa.Table(
     "embeddings",
@@ -112,6 +114,7 @@ models = sa.Table(
     _required("dataset"),
     _required("platform"),
     _required("synthetic", Boolean),
+    Column("script", Text),  # what most of its posts were written in, such as LATIN or CJK
     _required("folder"),
     _required("classes", JSON),
     _required("suspicious", JSON),

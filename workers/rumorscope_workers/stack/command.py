@@ -23,6 +23,12 @@ def up(as_json: AsJson = False) -> None:
     """Start the servers, fetching them the first time. Commands in this home then use them."""
     stack = _open()
     stack.up()
+    if (stack.home / "rumorscope.sqlite").exists():
+        typer.echo(
+            "This home's embedded workspace is out of sight while the stack is up. "
+            "To move it, run `backup` with the stack down and `restore` with it up.",
+            err=True,
+        )
     _report(stack, as_json)
 
 
