@@ -15,9 +15,9 @@ import numpy as np
 import orjson
 import polars as pl
 from sklearn.metrics import f1_score, recall_score
-from training.affect.corpora import read_corpora
 
 from rumorscope.affect import EMOTIONS, STANCES, AffectModel, load_model, own_words
+from training.affect.corpora import read_corpora
 
 RIVAL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SPEED_TARGET = 300

@@ -1,21 +1,16 @@
 """Time and peak memory of the CLI on a deep chain, a wide cascade and a large file.
 
-Usage: python benchmarks/large_inputs.py [chain] [wide] [file] [--detector csteer] [--scale 0.1]
+Usage: python -m benchmarks.large_inputs [chain] [wide] [file] [--detector csteer] [--scale 0.1]
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import polars as pl
 
+from benchmarks.measuring import run
 from rumorscope.corpus.simulation import simulate
 
 DEPTH, REPOSTS, FILE_BYTES = 50_000, 1_000_000, 2_000_000_000
@@ -23,24 +18,6 @@ START = 1_715_587_200
 FIRST_ID = 1_790_000_000_000_000_001
 CASCADE_SIZE = 200
 WORDS = "They say the dam has burst, but the council has said nothing and that photo looks old to me. "
-
-
-def run(home: Path, *arguments: object) -> tuple[Any, str]:
-    """The command's JSON, and its costs."""
-    command = [sys.executable, "-m", "rumorscope.cli", *map(str, arguments), "--json"]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("RUMORSCOPE_")}
-    started = time.perf_counter()
-    with (home.parent / "out").open("w+") as out, (home.parent / "err").open("w+") as err:
-        process = subprocess.Popen(
-            command, stdout=out, stderr=err, env=environment | {"RUMORSCOPE_HOME": str(home)}
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed:\n{(home.parent / 'err').read_text()}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    costs = f"{seconds:.1f} s ({cpu:.1f} s of CPU), {peak / 1e9:.2f} GB"
-    return json.loads((home.parent / "out").read_text()), costs
 
 
 def posts(first: int, end: int, parent: pl.Expr, text: pl.Expr) -> pl.DataFrame:
@@ -84,11 +61,11 @@ def load_and_score(folder: Path, name: str, size: int, detector: str) -> None:
     with table.open("wb") as file:
         for rows in one_cascade(name, size):
             rows.write_ndjson(file)
-    report, costs = run(home, "load", table)
-    print(f"{name}: load {report['interactions']:,} interactions: {costs}", flush=True)
-    _, costs = run(home, "score")
-    risk = next(row["risk"] for row in run(home, "verdicts")[0] if row["id"] == str(FIRST_ID))
-    print(f"{name}: enrich and score with {detector} (risk {risk:.3f}): {costs}", flush=True)
+    loaded = run(home, "load", table)
+    print(f"{name}: load {loaded.result['interactions']:,} interactions: {loaded}", flush=True)
+    scored = run(home, "score")
+    risk = next(row["risk"] for row in run(home, "verdicts").result if row["id"] == str(FIRST_ID))
+    print(f"{name}: enrich and score with {detector} (risk {risk:.3f}): {scored}", flush=True)
 
 
 def main() -> None:
@@ -104,8 +81,8 @@ def main() -> None:
                 load_and_score(Path(scratch), case, size, given.detector)
                 continue
             write_large_file(path := Path(scratch) / "posts.jsonl", size)
-            report, costs = run(Path(scratch) / "home", "load", path)
-            print(f"file: load {path.stat().st_size / 1e9:.2f} GB, {report['stored']:,} rows: {costs}")
+            loaded = run(Path(scratch) / "home", "load", path)
+            print(f"file: load {path.stat().st_size:,} bytes, {loaded.result['stored']:,} rows: {loaded}")
 
 
 if __name__ == "__main__":

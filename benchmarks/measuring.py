@@ -24,6 +24,9 @@ class Measured:
     seconds: float
     gigabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
 
 def data_folder(dataset: str) -> Path:
     return Path(os.environ["RUMORSCOPE_DATA"]) / FOLDERS[dataset]
@@ -43,4 +46,5 @@ def run(home: Path, *arguments: object) -> Measured:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Failed: {' '.join(command)}")
-    return Measured(json.loads(printed), time.perf_counter() - started, usage.ru_maxrss / 2**20)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Measured(json.loads(printed), time.perf_counter() - started, peak / 1e9)

@@ -75,8 +75,8 @@ def with_plain_merge(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
         for label, frame in nodes.items()
     ] + [
         (
-            f"UNWIND $rows AS row MATCH (a:{source} {{key: row.source}}) MATCH (b:{target} {{key: row.target}}) "
-            f"MERGE (a)-[:{kind}]->(b)",
+            f"UNWIND $rows AS row MATCH (a:{source} {{key: row.source}}) "
+            f"MATCH (b:{target} {{key: row.target}}) MERGE (a)-[:{kind}]->(b)",
             frame,
         )
         for (source, kind, target), frame in edges.items()

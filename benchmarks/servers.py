@@ -95,9 +95,8 @@ def main(dataset: str = "ced") -> None:
                 tables.stage_features.delete(), tables.verdicts.update().values(revision=None)
             )
             full_seconds, full = timed_score(workspace)
-            print(
-                f"partial / full: {partial_seconds / full_seconds:.1%}; largest gap {largest_gap(partial, full):.1e}"
-            )
+            print(f"partial / full: {partial_seconds / full_seconds:.1%}")
+            print(f"largest gap in risk: {largest_gap(partial, full):.1e}")
 
 
 if __name__ == "__main__":

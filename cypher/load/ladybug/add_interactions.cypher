@@ -6,6 +6,19 @@ COPY Interaction (
     RETURN key, id, news_key, news_id, parent_id, user_id, epoch_ms(CAST(epoch * 1000 AS INT64)), epoch, age,
         kind, text, depth, reach, reattached, given_valence, given_stance
 );
-COPY WROTE FROM (LOAD FROM $rows WHERE user_key IS NOT NULL RETURN user_key, key);
-COPY RESPONDS_TO FROM (LOAD FROM $rows WHERE depth = 1 RETURN key, parent_key) (from = 'Interaction', to = 'News');
-COPY RESPONDS_TO FROM (LOAD FROM $rows WHERE depth > 1 RETURN key, parent_key) (from = 'Interaction', to = 'Interaction');
+// CREATE is as quick as COPY for these, whose memory would grow with the whole Interaction table.
+LOAD FROM $rows
+WHERE user_key IS NOT NULL
+MATCH (u:User {key: user_key})
+MATCH (i:Interaction {key: key})
+CREATE (u)-[:WROTE]->(i);
+LOAD FROM $rows
+WHERE depth = 1
+MATCH (i:Interaction {key: key})
+MATCH (parent:News {key: parent_key})
+CREATE (i)-[:RESPONDS_TO]->(parent);
+LOAD FROM $rows
+WHERE depth > 1
+MATCH (i:Interaction {key: key})
+MATCH (parent:Interaction {key: parent_key})
+CREATE (i)-[:RESPONDS_TO]->(parent);

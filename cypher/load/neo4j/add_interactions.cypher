@@ -6,15 +6,17 @@ CREATE (i:Interaction {
     depth: $depth[n], reach: $reach[n], reattached: $reattached[n],
     given_valence: $given_valence[n], given_stance: $given_stance[n]
 })
-WITH $parent_key[n] AS parent_key, $depth[n] = 1 AS at_root, collect([i, n]) AS children
+WITH i, n
+MATCH (u:User {key: $user_key[n]})
+CREATE (u)-[:WROTE]->(i);
+// Each parent is looked up once, however many children it has.
+UNWIND range(0, size($key) - 1) AS n
+WITH $parent_key[n] AS parent_key, $depth[n] = 1 AS at_root, collect($key[n]) AS children
 CALL (parent_key, at_root) {
     WITH * WHERE at_root MATCH (parent:News {key: parent_key}) RETURN parent
     UNION ALL
     WITH * WHERE NOT at_root MATCH (parent:Interaction {key: parent_key}) RETURN parent
 }
 UNWIND children AS child
-WITH parent, child[0] AS i, child[1] AS n
-CREATE (i)-[:RESPONDS_TO]->(parent)
-WITH i, n
-MATCH (u:User {key: $user_key[n]})
-CREATE (u)-[:WROTE]->(i);
+MATCH (i:Interaction {key: child})
+CREATE (i)-[:RESPONDS_TO]->(parent);

@@ -69,8 +69,7 @@ def add_cascades(session: Session, dataset: str, corpus: Corpus) -> None:
         epoch=_epoch("time"),
         user_key=key(corpus.platform, "author"),
     )
-    # By depth, so that a parent is stored no later than its child.
-    interactions = corpus.interactions.sort("news_id", "depth").select(
+    interactions = corpus.interactions.select(
         *(name for name in INTERACTIONS if name != "time"),
         key=key(dataset, "id"),
         epoch=_epoch("time"),

@@ -1,5 +1,6 @@
 """The embedded graph: one Ladybug file, open only for the length of a session."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any
 
 import ladybug
 import polars as pl
+import pyarrow
 
 from rumorscope.errors import Unavailable, check_format
 from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
 
-BUFFER_BYTES = 2**31
+# A write holds one batch, and would fill any pool with pages that it never reads again. A query may need more.
+WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
 
 
 class LadybugSession(Session):
@@ -27,9 +30,11 @@ class LadybugSession(Session):
             if not self.in_transaction:
                 self.connection.execute("BEGIN TRANSACTION")
                 self.in_transaction = True
-            rows = rows.rechunk()
             for statement in cypher(f"load/ladybug/{name}"):
-                self.connection.execute(statement, {"rows": rows} if "$rows" in statement else {}).close()
+                used = rows.select(
+                    column for column in rows.columns if re.search(rf"\b{column}\b", statement)
+                )
+                self.connection.execute(statement, {"rows": used.rechunk()}).close()
 
     def commit(self) -> None:
         if self.in_transaction:
@@ -55,6 +60,7 @@ class LadybugGraph(Graph):
         with self._connection(writing) as connection:
             yield (session := LadybugSession(connection))
             session.commit()
+        pyarrow.system_memory_pool().release_unused()  # or the allocator keeps each batch's memory
 
     def _reset(self) -> None:
         self.file.parent.mkdir(exist_ok=True)
@@ -66,8 +72,9 @@ class LadybugGraph(Graph):
 
     @contextmanager
     def _connection(self, writing: bool) -> Iterator[Any]:
+        pool = WRITING_POOL_BYTES if writing else READING_POOL_BYTES
         try:
-            database = ladybug.Database(self.file, read_only=not writing, buffer_pool_size=BUFFER_BYTES)
+            database = ladybug.Database(self.file, read_only=not writing, buffer_pool_size=pool)
         except RuntimeError as error:
             raise Unavailable(
                 f"The graph file {self.file} does not open ({error}). Run `rumorscope rebuild`."

@@ -1,12 +1,15 @@
 """Neo4j, through the official driver.
 
 A bulk write sends each column as one list, which packs several times faster than a map for each row.
+A file's statements run in turn, each over several slices of the rows at once.
 A statement that returns `again` as true has more to delete, and is repeated.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -20,32 +23,44 @@ from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
 from rumorscope.store.urls import without_secrets
 
 ROWS_AT_ONCE = 10_000
+TRANSACTIONS_AT_ONCE = 3
+DEADLOCK = "Neo.TransientError.Transaction.DeadlockDetected"
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach the user as our errors
 
 
 class Neo4jSession(Session):
-    def __init__(self, session: neo4j.Session) -> None:
-        self.session = session
+    def __init__(self, connect: Callable[[], neo4j.Session]) -> None:
+        self.connect = connect
 
     def run(self, statement: str, parameters: dict[str, Any]) -> pl.DataFrame:
-        result = self.session.run(statement, parameters)
-        names, records = result.keys(), list(result)
+        with self.connect() as session:
+            result = session.run(statement, parameters)
+            names, records = result.keys(), list(result)
         columns = zip(*records, strict=True) if records else [()] * len(names)
         return pl.DataFrame(
             [_series(name, list(values)) for name, values in zip(names, columns, strict=True)]
         )
 
     def write(self, name: str, rows: pl.DataFrame) -> None:
-        """No retry here, which could double a commit whose answer was lost. Services redo the whole step."""
         for statement in cypher(f"load/neo4j/{name}"):
             used = rows.select(column for column in rows.columns if f"${column}" in statement)
-            for some in used.iter_slices(ROWS_AT_ONCE):
-                parameters, again = some.to_dict(as_series=False), True
-                while again:
+            with ThreadPoolExecutor(TRANSACTIONS_AT_ONCE) as pool:
+                list(pool.map(partial(self._write_slice, statement), used.iter_slices(ROWS_AT_ONCE)))
+
+    def _write_slice(self, statement: str, rows: pl.DataFrame) -> None:
+        """Only a deadlock is retried. A commit whose answer was lost could be doubled: services redo the step."""
+        parameters, again = rows.to_dict(as_series=False), True
+        with self.connect() as session:
+            while again:
+                try:
                     # An explicit transaction: a killed client's last write must not commit behind its back.
-                    with self.session.begin_transaction() as transaction:
-                        again = any(transaction.run(statement, parameters).value())
+                    with session.begin_transaction() as transaction:
+                        is_unfinished = any(transaction.run(statement, parameters).value())
+                    again = is_unfinished
+                except TransientError as error:
+                    if error.code != DEADLOCK:
+                        raise
 
     def commit(self) -> None:
         """Each write has committed already."""
@@ -91,10 +106,9 @@ class Neo4jGraph(Graph):
     def _session(self, writing: bool) -> Iterator[Neo4jSession]:
         mode = neo4j.WRITE_ACCESS if writing else neo4j.READ_ACCESS
         try:
-            with self.driver.session(
-                database=self.database, default_access_mode=mode, fetch_size=-1
-            ) as session:
-                yield Neo4jSession(session)
+            yield Neo4jSession(
+                partial(self.driver.session, database=self.database, default_access_mode=mode, fetch_size=-1)
+            )
         except AuthError:
             raise Unavailable(f"The graph {self.name} refuses the password in RUMORSCOPE_GRAPH_URL") from None
         except (DriverError, Neo4jError) as error:
@@ -106,9 +120,9 @@ class Neo4jGraph(Graph):
             raise
 
     def _reset(self) -> None:
-        with self._session(writing=True) as opened:
+        with self._session(writing=True) as opened, opened.connect() as session:
             for statement in (*cypher("load/neo4j/delete_all"), *cypher("schema/neo4j")):
-                opened.session.run(statement).consume()
+                session.run(statement).consume()
 
 
 _WHILE_STOPPING = (
