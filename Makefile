@@ -5,11 +5,10 @@ BIN := .venv/bin
 
 setup: .venv/installed
 
-# Byte-compiling torch and its like would take minutes; Python does it for what is really imported.
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Rumorscope needs Python 3.11 or later: set PYTHON" if sys.version_info < (3, 11) else 0)'
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[servers,dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[servers,dev]'
 	touch $@
 
 run: setup

@@ -6,11 +6,8 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/rumorscope/bin/pip install -c constraints.txt ".[servers]"
 
 FROM python:3.11-slim
-# LightGBM needs OpenMP. A new volume takes its owner from the folder that it is mounted on.
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends libgomp1 \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --user-group --create-home rumorscope \
+# A new volume takes its owner from the folder that it is mounted on.
+RUN useradd --uid 10001 --user-group --create-home rumorscope \
     && install -d -o rumorscope -g rumorscope /data /cache
 COPY --from=build /opt/rumorscope /opt/rumorscope
 ENV PATH=/opt/rumorscope/bin:$PATH \

@@ -21,6 +21,7 @@ ROWS = [
     post("echo", "second-story", 3, text="Thanks"),
     post("third-story", text="Library opens", label="real"),
     post("refused", "first-story", user_id="leaver", text="Secret too") | {"time": None},
+    {"problem": "a faulty line", "raw": '7,first-story,leaver,"Secret, cut short'},
 ]
 USERS = pl.DataFrame({"id": ["leaver", "by-answer"], "name": ["Secret name", "Kept name"]})
 

@@ -11,12 +11,13 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from rumorscope.errors import Unavailable
-from rumorscope.services import enriching, open_workspace
+from rumorscope.errors import StoreDown, Unavailable
+from rumorscope.services import enriching, open_workspace, retrying
 from rumorscope.services.analysing import analyse
 from rumorscope.services.enriching import enrich
 from rumorscope.services.jobs import list_jobs, retry_set_aside
 from rumorscope.services.loading import load
+from rumorscope.services.tasks import execute
 from rumorscope.store import tables
 from support import assert_same, separate_workspace, simulated, state, store, wait_until
 
@@ -113,8 +114,6 @@ def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, undisturb
 
 
 def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed):
-    from rumorscope.services.tasks import execute
-
     store(embedded, ROWS)
     analyse(embedded, ["default"], "tfidf")
     embedded.sql.execute(tables.tasks.update().values(done=False))
@@ -205,3 +204,16 @@ def test_a_cascade_that_changes_while_it_is_enriched_is_not_given_old_features(e
     assert enrich(embedded)["enriched"] >= 1
     found = state(embedded)
     assert found["stage_features"]["overall_count"].to_list() == found["cascades"]["interactions"].to_list()
+
+
+def test_a_server_that_stays_down_fails_the_job_and_no_cascade_is_blamed(embedded, monkeypatch):
+    def down(*_):
+        raise StoreDown("The graph does not answer")
+
+    store(embedded, ROWS)
+    monkeypatch.setattr(retrying, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(enriching, "staged", down)
+    with pytest.raises(Unavailable, match="does not answer"):
+        enrich(embedded)
+    found = list_jobs(embedded)
+    assert (found["jobs"][0]["state"], found["set_aside"]) == ("failed", [])

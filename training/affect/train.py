@@ -12,6 +12,9 @@ import polars as pl
 import safetensors.numpy
 from scipy import sparse
 from sklearn.metrics import f1_score, recall_score
+
+from rumorscope.affect import ngrams
+from rumorscope.affect.builtin import OUTPUTS, WEIGHTS
 from training.affect import learners
 from training.affect.alphabet import fold_table
 from training.affect.corpora import read_corpora
@@ -19,9 +22,6 @@ from training.affect.cues import cue_table
 from training.affect.meanings import word_vectors
 from training.affect.space import DAMPING, RARITY_UNIT, Space
 from training.affect.tasks import Task, tasks
-
-from rumorscope.affect import ngrams
-from rumorscope.affect.builtin import OUTPUTS, WEIGHTS
 
 # What Chinese has no corpus for is left to the cues, which must overcome these logits.
 _CHINESE_COMMENT_LEAD = 3.5

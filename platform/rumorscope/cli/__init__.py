@@ -35,7 +35,7 @@ def main() -> None:
         complain(str(error))
         sys.exit(error.exit_code)
     except UnicodeEncodeError as error:
-        complain(f"{ascii(error.object[:80])} is not valid Unicode, or this terminal cannot show it")
+        complain(f"{error.object[:80]!a} is not valid Unicode, or this terminal cannot show it")
         sys.exit(InputError.exit_code)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))

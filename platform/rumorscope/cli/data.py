@@ -1,7 +1,6 @@
 """Getting cascades in, and their features up to date."""
 
 import sys
-from itertools import islice
 
 import typer
 
@@ -10,7 +9,7 @@ from rumorscope.cli.output import opened_workspace, print_result, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.errors import InputError
 
-LINES_AT_ONCE = 20_000
+BYTES_AT_ONCE = 2**20
 
 commands = typer.Typer()
 
@@ -64,9 +63,11 @@ def affect(as_json: options.Json = True) -> None:
     from rumorscope.settings import current_settings
 
     model = load_model(current_settings().affect_model)
-    while lines := list(islice(sys.stdin.buffer, 1 if sys.stdin.isatty() else LINES_AT_ONCE)):
+    # Whatever has arrived, to the end of a line: a file goes in bulk, and a typed line is answered at once.
+    while chunk := sys.stdin.buffer.read1(BYTES_AT_ONCE):  # type: ignore[union-attr]
+        chunk += b"" if chunk.endswith(b"\n") else sys.stdin.buffer.readline()
         try:
-            texts = pl.DataFrame({"text": [line.decode("utf-8-sig") for line in lines]})
+            texts = pl.DataFrame({"text": chunk.decode("utf-8-sig").removesuffix("\n").split("\n")})
         except UnicodeDecodeError:
             raise InputError("Standard input is not UTF-8 text") from None
         scores = labelled(model.score(texts.select(own_words(pl.col("text"))).to_series()))

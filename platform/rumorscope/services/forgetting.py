@@ -179,12 +179,17 @@ def _purge_journal(workspace: Workspace, dataset: str, request: Request, posts: 
 
 def _purge_rejected(workspace: Workspace, request: Request) -> None:
     def is_erased(row: dict[str, str | None]) -> bool:
+        """A line that could not be split into fields goes if the id is anywhere in it."""
         if request.accounts:
-            return row["platform"] == request.platform and row["user_id"] in request.accounts
-        named = {row["id"], row["parent_id"], row["news_id"]}
-        return row["dataset"] == request.dataset and (
-            request.is_whole_dataset or bool(named & {*request.news_ids})
-        )
+            fits, ids, fields = row["platform"] == request.platform, request.accounts, ["user_id"]
+        else:
+            fits, ids, fields = (
+                row["dataset"] == request.dataset,
+                request.news_ids,
+                ["id", "parent_id", "news_id"],
+            )
+        is_named = any(one in map(row.get, fields) or one in (row["raw"] or "") for one in ids)
+        return fits and (is_named or request.is_whole_dataset)
 
     for file in workspace.home.glob("rejected/*.jsonl"):
         with atomically(file) as partial, file.open("rb") as lines, partial.open("wb") as kept:

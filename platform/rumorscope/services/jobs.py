@@ -48,6 +48,8 @@ def run(workspace: Workspace, step: str, work: list[dict[str, Any]]) -> Outcome:
     """Runs a task for each set of arguments, on the workers or in this process, and waits for the end."""
     if not work:
         return Outcome()
+    # A server that is down from the start is reported at once. Only one that goes away is waited for.
+    workspace.graph  # noqa: B018
     if workspace.broker:
         workspace.broker.check()
     with workspace.sql.transaction() as connection:

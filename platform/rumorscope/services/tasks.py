@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from filelock import BaseFileLock, Timeout
 
-from rumorscope.errors import InputError, RumorscopeError, StoreDown
+from rumorscope.errors import InputError, RumorscopeError
 from rumorscope.services.retrying import persistently
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
@@ -102,8 +102,6 @@ def _attempt(workspace: Workspace, task: Row) -> None:
     function = getattr(import_module(f"rumorscope.services.{module}"), name)
     try:
         result = persistently(function, workspace, task["job"], **task["arguments"])
-    except StoreDown:
-        raise
     except (RumorscopeError, OSError) as error:  # no cascade is to blame
         persistently(fail, workspace, task["job"], error)
     except Exception as error:

@@ -13,7 +13,7 @@ import pyarrow
 from rumorscope.errors import Unavailable, check_format
 from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
 
-# A write holds one batch, and would fill any pool with pages that it never reads again. A query may need more.
+# A write would fill any pool with pages that it never reads again. A query may need more.
 WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
 
 
@@ -49,7 +49,7 @@ class LadybugGraph(Graph):
 
     def check_replaceable(self, workspace: str) -> None:
         """The file is named after its workspace, and one that does not open is why people rebuild."""
-        with suppress(Unavailable, RuntimeError), self.reading() as session:
+        with suppress(Unavailable), self.reading() as session:
             for found in session.read("read/workspace")["format"]:
                 check_format(f"The graph {self.name}", found, GRAPH_FORMAT)
 
@@ -74,10 +74,14 @@ class LadybugGraph(Graph):
     def _connection(self, writing: bool) -> Iterator[Any]:
         pool = WRITING_POOL_BYTES if writing else READING_POOL_BYTES
         try:
-            database = ladybug.Database(self.file, read_only=not writing, buffer_pool_size=pool)
-        except RuntimeError as error:
+            with (
+                closing(
+                    ladybug.Database(self.file, read_only=not writing, buffer_pool_size=pool)
+                ) as database,
+                closing(ladybug.Connection(database)) as connection,
+            ):
+                yield connection
+        except RuntimeError as error:  # Ladybug's one kind of error
             raise Unavailable(
-                f"The graph file {self.file} does not open ({error}). Run `rumorscope rebuild`."
-            ) from None
-        with closing(database), closing(ladybug.Connection(database)) as connection:
-            yield connection
+                f"The graph {self.file} cannot be used ({error}). If it is damaged, run `rumorscope rebuild`."
+            ) from error

@@ -49,7 +49,7 @@ class Neo4jSession(Session):
                 list(pool.map(partial(self._write_slice, statement), used.iter_slices(ROWS_AT_ONCE)))
 
     def _write_slice(self, statement: str, rows: pl.DataFrame) -> None:
-        """Only a deadlock is retried. A commit whose answer was lost could be doubled: services redo the step."""
+        """Retries only a deadlock. A commit whose answer was lost could be doubled, so services redo more."""
         parameters, again = rows.to_dict(as_series=False), True
         with self.connect() as session:
             while again:
