@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
+import torch
 
 from rumorscope.detectors import DETECTORS, create_detector, detector_settings, load_detector
 from rumorscope.errors import InputError
@@ -85,6 +86,18 @@ def test_dates_ids_and_row_order_change_nothing(create, fitted):
 
     other = create().fit(corpus_of(disguised(TRAINING).reverse()))
     assert scores(other, disguised(NEW)) == pytest.approx(scores(fitted, NEW), abs=1e-3)
+
+
+def test_the_number_of_threads_changes_nothing_that_is_learnt(create, fitted):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if threads > 1 else 2)
+    try:
+        other = create().fit(corpus_of(TRAINING))
+    finally:
+        torch.set_num_threads(threads)
+    assert [
+        name for name, array in fitted.arrays.items() if not np.array_equal(array, other.arrays[name])
+    ] == []
 
 
 def test_labels_are_not_read_when_scoring(fitted):

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -53,7 +54,7 @@ class NeuralDetector(Detector):
 
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
         arrays = self._fit_inputs(corpus)
-        with torch.random.fork_rng():
+        with torch.random.fork_rng(), _one_thread():
             torch.manual_seed(self.seed)
             network = self._network(arrays).to(self._device())
             state = self._train(network, self._batches(corpus, arrays), targets)
@@ -112,6 +113,17 @@ class NeuralDetector(Detector):
 
     def _device(self) -> str:
         return "cuda" if self.device == "auto" and torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums split over threads round differently, and training magnifies that into another model."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:
