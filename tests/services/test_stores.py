@@ -141,6 +141,18 @@ def test_any_order_and_any_overlapping_loads_store_the_same(tmp_path_factory, ra
         assert_same(state(pieces), state(whole))
 
 
+def test_a_large_graph_that_was_extended_equals_one_built_at_once(tmp_path):
+    """With Ladybug's compression on, ten of these ages read as zero. Smaller graphs do not show it."""
+    rows = simulated(1500, seed=3, median_size=100).sample(fraction=1, shuffle=True, seed=1)
+    with separate_workspace(tmp_path, batch_size=100_000) as workspace:
+        for part in (rows.slice(340), rows.slice(40, 300), rows.head(40)):
+            store(workspace, part)
+            enrich(workspace)
+        extended = state(workspace)
+        rebuild(workspace)
+        assert_same(extended, state(workspace))
+
+
 def test_the_main_job_gives_the_same_on_every_store_and_after_a_rebuild(workspace, tmp_path):
     with separate_workspace(tmp_path, batch_size=200) as reference:
         for one in (workspace, reference):

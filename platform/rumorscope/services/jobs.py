@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.03
 CHECK_SECONDS = 2
-WORKER_RESTART_SECONDS = 60
+WORKER_START_SECONDS, WORKER_RESTART_SECONDS = 5, 60
 
 
 @dataclass
@@ -153,11 +153,11 @@ class _Workers:
         self.workspace, self.broker, self.queue = workspace, broker, queue
         self.sent: set[int] = set()
         self.checked_at = time.monotonic()
-        self.worker_seen_at = -float("inf")
+        self.give_up_at = self.checked_at + WORKER_START_SECONDS
 
     def __call__(self, unfinished: list[int]) -> None:
         if not self.sent.issubset(unfinished):
-            self.worker_seen_at = time.monotonic()
+            self.give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
         self.sent.intersection_update(unfinished)
         if time.monotonic() > self.checked_at + CHECK_SECONDS:
             self._check()
@@ -170,8 +170,8 @@ class _Workers:
     def _check(self) -> None:
         running = {task for task in self.sent if is_held(task_lock(self.workspace, task))}
         if running or self.broker.is_served(self.queue):
-            self.worker_seen_at = time.monotonic()
-        elif time.monotonic() > self.worker_seen_at + WORKER_RESTART_SECONDS:
+            self.give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
+        elif time.monotonic() > self.give_up_at:
             raise Unavailable(
                 f"No worker is listening on the {self.queue} queue. Start one with `rumorscope worker`."
             )

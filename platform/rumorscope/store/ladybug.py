@@ -72,12 +72,14 @@ class LadybugGraph(Graph):
 
     @contextmanager
     def _connection(self, writing: bool) -> Iterator[Any]:
-        pool = WRITING_POOL_BYTES if writing else READING_POOL_BYTES
+        options = {
+            "read_only": not writing,
+            "buffer_pool_size": WRITING_POOL_BYTES if writing else READING_POOL_BYTES,
+            "compression": False,  # with it, 0.22 reads some numbers that were appended to a column as zero
+        }
         try:
             with (
-                closing(
-                    ladybug.Database(self.file, read_only=not writing, buffer_pool_size=pool)
-                ) as database,
+                closing(ladybug.Database(self.file, **options)) as database,
                 closing(ladybug.Connection(database)) as connection,
             ):
                 yield connection
