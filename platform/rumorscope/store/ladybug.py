@@ -10,11 +10,12 @@ import ladybug
 import polars as pl
 import pyarrow
 
-from rumorscope.errors import Unavailable, check_format
+from rumorscope.errors import StoreDown, Unavailable, check_format
 from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
 
 # A write would fill any pool with pages that it never reads again. A query may need more.
 WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
+LARGEST_POOL_BYTES = 2**35
 
 
 class LadybugSession(Session):
@@ -45,7 +46,7 @@ class LadybugSession(Session):
 class LadybugGraph(Graph):
     def __init__(self, file: Path, locks: Path) -> None:
         super().__init__(locks)
-        self.file, self.name = file, str(file)
+        self.file, self.name, self.writing_pool = file, str(file), WRITING_POOL_BYTES
 
     def check_replaceable(self, workspace: str) -> None:
         """The file is named after its workspace, and one that does not open is why people rebuild."""
@@ -74,7 +75,7 @@ class LadybugGraph(Graph):
     def _connection(self, writing: bool) -> Iterator[Any]:
         options = {
             "read_only": not writing,
-            "buffer_pool_size": WRITING_POOL_BYTES if writing else READING_POOL_BYTES,
+            "buffer_pool_size": self.writing_pool if writing else READING_POOL_BYTES,
             "compression": False,  # with it, 0.22 reads some numbers that were appended to a column as zero
         }
         try:
@@ -84,6 +85,10 @@ class LadybugGraph(Graph):
             ):
                 yield connection
         except RuntimeError as error:  # Ladybug's one kind of error
+            if writing and "buffer pool is full" in str(error) and self.writing_pool < LARGEST_POOL_BYTES:
+                # A huge cascade is never split. Services redo a step on this error, now with more room.
+                self.writing_pool *= 4
+                raise StoreDown(f"The graph {self.file} needed more memory for a batch") from error
             raise Unavailable(
                 f"The graph {self.file} cannot be used ({error}). If it is damaged, run `rumorscope rebuild`."
             ) from error
