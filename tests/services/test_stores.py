@@ -153,9 +153,9 @@ def test_a_large_graph_that_was_extended_equals_one_built_at_once(tmp_path):
         assert_same(extended, state(workspace))
 
 
-def test_a_cascade_that_overflows_ladybugs_pool_is_written_with_a_larger_one(embedded):
-    embedded.graph.writing_pool = small = 2**25
-    rows = [post("a"), *(post(f"r{n}", "a", n, text=f"{n} " * 100) for n in range(20_000))]
+def test_a_cascade_that_would_overflow_ladybugs_pool_is_written_with_a_larger_one(embedded):
+    embedded.graph.writing_pool = small = 2**26
+    rows = [post("a"), *(post(f"r{n}", "a", n, text=f"{n} " * 500) for n in range(20_000))]
     assert store(embedded, rows).interactions == 20_000
     assert embedded.graph.writing_pool > small
     assert state(embedded)["responds"].height == 20_000

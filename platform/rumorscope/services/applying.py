@@ -130,6 +130,7 @@ def rewrite_cascades(workspace: Workspace, dataset: str, removed: list[str], cor
     kept = corpus.news["id"].to_list()
     gone, touched = set(removed) - set(kept), {*removed, *kept}
 
+    workspace.graph.make_room(corpus)
     with workspace.graph.writing() as session:
         with workspace.sql.transaction() as connection:
             # A cascade is listed before it is written, so a second try knows what there may be to delete.

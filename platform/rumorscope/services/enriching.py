@@ -67,6 +67,7 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
         recipe=pl.lit(_text(recipe)),
     )
 
+    workspace.graph.make_room(corpus)
     with workspace.graph.writing() as session:
         unchanged = [
             news_id

@@ -14,6 +14,8 @@ from rumorscope.store import bundled
 if TYPE_CHECKING:
     import polars as pl
 
+    from rumorscope.corpus import Corpus
+
 GRAPH_FORMAT = 1
 
 
@@ -59,6 +61,9 @@ class Graph(ABC):
     def writing(self) -> Iterator[Session]:
         with self._locked(writing=True), self._session(writing=True) as session:
             yield session
+
+    def make_room(self, corpus: "Corpus") -> None:  # noqa: B027 (a server manages its own memory)
+        """Says what the next write will hold."""
 
     def reset(self, stamp: "pl.DataFrame") -> None:
         """Leaves the schema, and one Workspace node that says whose graph this is."""

@@ -10,12 +10,13 @@ import ladybug
 import polars as pl
 import pyarrow
 
-from rumorscope.errors import StoreDown, Unavailable, check_format
+from rumorscope.corpus import Corpus
+from rumorscope.errors import Unavailable, check_format
 from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
 
 # A write would fill any pool with pages that it never reads again. A query may need more.
 WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
-LARGEST_POOL_BYTES = 2**35
+POOL_BYTES_AN_INTERACTION, POOL_BYTES_A_TEXT_BYTE = 3000, 12
 
 
 class LadybugSession(Session):
@@ -47,6 +48,13 @@ class LadybugGraph(Graph):
     def __init__(self, file: Path, locks: Path) -> None:
         super().__init__(locks)
         self.file, self.name, self.writing_pool = file, str(file), WRITING_POOL_BYTES
+
+    def make_room(self, corpus: Corpus) -> None:
+        """A pool that overflows can crash the process or double edges, so it is sized beforehand."""
+        texts = (corpus.news["title"], corpus.news["text"], corpus.interactions["text"])
+        text_bytes = sum(int(text.str.len_bytes().cast(pl.Int64).sum()) for text in texts)
+        by_rows = corpus.interactions.height * POOL_BYTES_AN_INTERACTION
+        self.writing_pool = max(self.writing_pool, by_rows, text_bytes * POOL_BYTES_A_TEXT_BYTE)
 
     def check_replaceable(self, workspace: str) -> None:
         """The file is named after its workspace, and one that does not open is why people rebuild."""
@@ -85,10 +93,6 @@ class LadybugGraph(Graph):
             ):
                 yield connection
         except RuntimeError as error:  # Ladybug's one kind of error
-            if writing and "buffer pool is full" in str(error) and self.writing_pool < LARGEST_POOL_BYTES:
-                # A huge cascade is never split. Services redo a step on this error, now with more room.
-                self.writing_pool *= 4
-                raise StoreDown(f"The graph {self.file} needed more memory for a batch") from error
             raise Unavailable(
                 f"The graph {self.file} cannot be used ({error}). If it is damaged, run `rumorscope rebuild`."
             ) from error
