@@ -6,8 +6,9 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
+from rumorscope.corpus.tables import STANCES
+
 EMOTIONS = ("anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise")
-STANCES = ("support", "deny", "query", "comment")
 COLUMNS = ("valence", *EMOTIONS, *STANCES)
 
 # A post's first 2,000 characters show its tone; the cut bounds time and memory.

@@ -47,6 +47,11 @@ def current_revisions(workspace: Workspace, dataset: str, news_ids: Iterable[str
     return {row["news_id"]: row["revision"] for row in rows if row["revision"]}
 
 
+def still_current(workspace: Workspace, dataset: str, revisions: dict[str, str]) -> dict[str, str]:
+    """Those of the revisions that no load has replaced since they were read."""
+    return dict(current_revisions(workspace, dataset, revisions).items() & revisions.items())
+
+
 def read_cascades(
     workspace: Workspace, dataset: str, news_ids: Iterable[str]
 ) -> tuple[Corpus, dict[str, str]]:

@@ -69,11 +69,7 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
 
     workspace.graph.make_room(corpus)
     with workspace.graph.writing() as session:
-        unchanged = [
-            news_id
-            for news_id, _ in cascades.current_revisions(workspace, dataset, news_ids).items()
-            & revisions.items()
-        ]
+        unchanged = list(cascades.still_current(workspace, dataset, revisions))
         with workspace.sql.transaction() as connection:
             sql.delete_cascades(connection, tables.stage_features, dataset, unchanged)
             connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))

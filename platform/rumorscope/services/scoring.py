@@ -94,9 +94,7 @@ def record(
     """Adds verdicts to the history, with the statements in `together`. Recording one twice adds nothing."""
     verdicts = tables.verdicts
     with workspace.graph.writing() as session, workspace.sql.transaction() as connection:
-        unchanged = dict(
-            cascades.current_revisions(workspace, dataset, revisions).items() & revisions.items()
-        )
+        unchanged = cascades.still_current(workspace, dataset, revisions)
         recorded = {
             row["news_id"]
             for row in sql.select_cascades(connection, verdicts, dataset, unchanged, verdicts.c.current)

@@ -12,7 +12,6 @@ from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store.urls import without_secrets
 
 RUN_TASK = "rumorscope.run"
-QUEUES = ("cpu", "gpu")
 HEARTBEAT_SECONDS = 2
 
 
