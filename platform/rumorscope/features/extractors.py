@@ -1,4 +1,4 @@
-"""The two costly steps, affect and text embeddings, and where their models come from."""
+"""The costly steps (affect, text embeddings and BERT's states), and where their models come from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,7 +8,8 @@ import polars as pl
 
 from rumorscope.affect import EMOTIONS, STANCES, AffectModel, load_model, own_words
 from rumorscope.corpus import Corpus
-from rumorscope.features.text import Embeddings, body_text, encode, title_text
+from rumorscope.features.bert import token_states
+from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
 
 BARE_REPOST = "repost"
 ALL_STANCES = (*STANCES, BARE_REPOST)
@@ -20,6 +21,7 @@ class Extractors:
 
     affect_model: Callable[[str], AffectModel] = load_model
     encode: Callable[[str, list[str]], Embeddings] = encode
+    token_states: Callable[[str, int, list[str]], list[bytes]] = token_states
 
     def with_affect(self, corpus: Corpus, name: str) -> Corpus:
         """Gives each interaction `valence`, `intensity`, `emotion`, `stance` and each emotion's share."""
@@ -52,6 +54,14 @@ class Extractors:
         titles, bodies = np.split(np.vstack([vectors, np.zeros_like(vectors[0])])[rows.to_numpy()], 2)
         news = corpus.news.with_columns(title_embedding=titles, body_embedding=bodies)
         return replace(corpus, news=news, extractors=corpus.extractors | {"encoder": name})
+
+    def with_token_states(self, corpus: Corpus, name: str, positions: int) -> Corpus:
+        """Gives each post its `token_states`."""
+        if corpus.extractors.get("bert") == (made_by := f"{name} {positions}"):
+            return corpus
+        states = self.token_states(name, positions, corpus.news.select(post_text()).to_series().to_list())
+        news = corpus.news.with_columns(token_states=pl.Series(states, dtype=pl.Binary))
+        return replace(corpus, news=news, extractors=corpus.extractors | {"bert": made_by})
 
 
 def labelled(scores: pl.DataFrame) -> pl.DataFrame:

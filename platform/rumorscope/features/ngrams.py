@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from rumorscope.features.text import body_text, title_text
+from rumorscope.features.text import post_text
 
 COLUMNS = 2**20
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
@@ -15,7 +15,7 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 def ngram_counts(news: pl.DataFrame) -> csr_matrix:
     """One to three characters in scripts written without spaces, and two to five elsewhere."""
-    text = pl.concat_str(title_text(), body_text(), separator=" ")
+    text = post_text()
     texts = news.select(
         spaced=text.str.replace_all(UNSPACED, " "),
         unspaced=text.str.extract_all(f"{UNSPACED}+").list.join(" "),

@@ -1,5 +1,7 @@
 """Title and body embeddings (C-STEER eq. 21), from any sentence-transformers model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,13 +25,19 @@ def body_text() -> pl.Expr:
     return _single_spaced(without_markup).str.slice(0, LONGEST_BODY)
 
 
+def post_text() -> pl.Expr:
+    return pl.concat_str(title_text(), body_text(), separator=" ").str.strip_chars()
+
+
 def _single_spaced(text: pl.Expr) -> pl.Expr:
     return text.fill_null("").str.replace_all(r"[\s\u200b]+", " ").str.strip_chars()
 
 
 def encode(name: str, texts: list[str]) -> Embeddings:
     """One unit vector for each text, on a GPU when there is one."""
-    vectors = _encoder(name).encode(texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False)
+    vectors = load_encoder(name).encode(
+        texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False
+    )
     return np.asarray(vectors, np.float32)
 
 
@@ -40,15 +48,24 @@ def is_downloaded(name: str) -> bool:
 
 
 @cache
-def _encoder(name: str) -> Any:
+def load_encoder(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()
-    try:
+    with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
         return SentenceTransformer(name)
+
+
+@contextmanager
+def pretrained(what: str, setting: str) -> Iterator[None]:
+    """Loads a model quietly, or says how to do without the download."""
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    try:
+        yield
     except (OSError, ValueError) as error:
         raise Unavailable(
-            f"The text encoder {name} could not be loaded ({str(error).splitlines()[0]}). "
-            "Set RUMORSCOPE_TEXT_ENCODER to a folder that holds it, or use --detector tfidf."
+            f"{what} could not be loaded ({str(error).splitlines()[0]}). "
+            f"Name a folder that holds it with {setting}, or use --detector tfidf."
         ) from None

@@ -12,7 +12,7 @@ from rumorscope.features.extractors import Extractors
 from rumorscope.features.text import Embeddings
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import graph_rows, sql, tables
-from rumorscope.store.caches import CachedAffect, cached_embeddings
+from rumorscope.store.caches import CachedAffect, cached_embeddings, cached_token_states
 
 MOST_CASCADES = 1000
 
@@ -84,9 +84,15 @@ def cached_extractors(workspace: Workspace) -> Extractors:
             load_model(name), workspace.home / "affect", workspace.lock("affect")
         ),
         encode=partial(_encode, workspace),
+        token_states=partial(_token_states, workspace),
     )
 
 
 def _encode(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:
     with workspace.progress("Encoding posts", len(texts)) as advance:
         return cached_embeddings(workspace.sql, encoder, texts, advance)
+
+
+def _token_states(workspace: Workspace, bert: str, positions: int, texts: list[str]) -> list[bytes]:
+    with workspace.progress("Running BERT", len(texts)) as advance:
+        return cached_token_states(workspace.sql, bert, positions, texts, advance)

@@ -1,6 +1,7 @@
 """Affect scores and text embeddings, by text hash and model, so that no text is scored twice."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -11,7 +12,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import AffectModel, own_words
-from rumorscope.features.text import Embeddings, body_text, encode, title_text
+from rumorscope.features.bert import token_states
+from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
 from rumorscope.store.journal import read_part, write_part
 from rumorscope.store.sql import IDS_AT_ONCE, Database
 from rumorscope.store.tables import embeddings
@@ -55,7 +57,29 @@ class CachedAffect:
 def cached_embeddings(
     database: Database, encoder: str, texts: list[str], advance: Callable[[int], None]
 ) -> Embeddings:
-    """Encodes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
+    def encoded(new: list[str]) -> list[bytes]:
+        return [vector.tobytes() for vector in encode(encoder, new).astype("<f4")]
+
+    return np.stack(
+        [np.frombuffer(one, "<f4") for one in _cached(database, encoder, encoded, texts, advance)]
+    )
+
+
+def cached_token_states(
+    database: Database, bert: str, positions: int, texts: list[str], advance: Callable[[int], None]
+) -> list[bytes]:
+    states = partial(token_states, bert, positions)
+    return _cached(database, f"{bert}, {positions} tokens", states, texts, advance)
+
+
+def _cached(
+    database: Database,
+    encoder: str,
+    compute: Callable[[list[str]], list[bytes]],
+    texts: list[str],
+    advance: Callable[[int], None],
+) -> list[bytes]:
+    """Computes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
     hashes = {text: xxh3_128_hexdigest(text.encode()) for text in sorted(texts, key=len)}
     by_length = list(hashes)
     vectors: dict[str, bytes] = {}
@@ -65,12 +89,11 @@ def cached_embeddings(
         stored = embeddings.select().where(embeddings.c.encoder == encoder, embeddings.c.text_hash.in_(some))
         vectors |= {row["text_hash"]: row["vector"] for row in database.rows(stored)}
         if new := sorted(some.keys() - vectors.keys()):
-            encoded = encode(encoder, [some[text_hash] for text_hash in new]).astype("<f4")
-            vectors |= {text_hash: vector.tobytes() for text_hash, vector in zip(new, encoded, strict=True)}
+            vectors |= zip(new, compute([some[text_hash] for text_hash in new]), strict=True)
             rows = [{"encoder": encoder, "text_hash": one, "vector": vectors[one]} for one in new]
             database.execute(dialect.insert(embeddings).values(rows).on_conflict_do_nothing())
         advance(len(some))
-    return np.stack([np.frombuffer(vectors[hashes[text]], "<f4") for text in texts])
+    return [vectors[hashes[text]] for text in texts]
 
 
 def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -> None:
@@ -78,7 +101,9 @@ def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -
     erased = _hashes(posts.select(own_words(pl.col("text")).unique()).to_series()).implode()
     for part in affect_folder.glob("*/*.parquet"):
         write_part(part, read_part(part).filter(~pl.col("hash").is_in(erased)))
-    texts = pl.concat(posts.select(title=title_text(), body=body_text()).get_columns()).unique()
+    texts = pl.concat(
+        posts.select(title=title_text(), body=body_text(), post=post_text()).get_columns()
+    ).unique()
     for some in texts.to_frame().iter_slices(IDS_AT_ONCE):
         hashes = [xxh3_128_hexdigest(text.encode()) for text in some.to_series()]
         database.execute(embeddings.delete().where(embeddings.c.text_hash.in_(hashes)))

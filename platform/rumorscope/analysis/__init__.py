@@ -1,0 +1,1 @@
+"""What the data shows apart from verdicts: emotion patterns, claims, coordination and shape."""
