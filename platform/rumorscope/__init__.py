@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rumorscope.corpus import Corpus
     from rumorscope.detectors import create_detector, load_detector
-    from rumorscope.evaluation import evaluate
+    from rumorscope.evaluation import evaluate, experiment
     from rumorscope.readers import read
 
-__all__ = ["Corpus", "create_detector", "evaluate", "load_detector", "read"]
+__all__ = ["Corpus", "create_detector", "evaluate", "experiment", "load_detector", "read"]
 
 _HOMES = {
     "Corpus": "corpus",
     "create_detector": "detectors",
     "evaluate": "evaluation",
+    "experiment": "evaluation",
     "load_detector": "detectors",
     "read": "readers",
 }

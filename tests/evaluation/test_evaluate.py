@@ -1,54 +1,21 @@
-from datetime import timedelta
-
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 import rumorscope
 from rumorscope.errors import InputError
-from rumorscope.evaluation.metrics import metrics
 from rumorscope.evaluation.splits import assign_folds, default_split, read_folds
 from support import clear_cut, corpus_of, post, simulated
 
 ROWS = simulated(100)
 NEWS = corpus_of(ROWS).news
-FOLDS = NEWS.select(news_id="id", fold=assign_folds(NEWS, "random"))
 
 
 def test_every_labelled_cascade_is_predicted_once():
     corpus = corpus_of(clear_cut(100))
     evaluation = rumorscope.evaluate(corpus, "tfidf")
     assert evaluation.predictions["news_id"].to_list() == corpus.news["id"].to_list()
-    assert (evaluation.metrics["split"], evaluation.metrics["folds"]) == ("event", 5)
+    assert (evaluation.metrics["split"], len(evaluation.metrics["folds"])) == ("event", 5)
     assert evaluation.metrics["macro_f1"] > 0.9
-
-
-def test_a_test_folds_labels_change_none_of_its_predictions():
-    tested = FOLDS.filter(fold="0")["news_id"].implode()
-    other = pl.col("label").replace({"rumour": "non-rumour", "non-rumour": "rumour"})
-    flipped = ROWS.with_columns(label=pl.when(pl.col("id").is_in(tested)).then(other).otherwise("label"))
-    before, after = (
-        rumorscope.evaluate(corpus_of(rows), "tfidf", folds=FOLDS).predictions.filter(fold="0")
-        for rows in (ROWS, flipped)
-    )
-    assert before["risk"].to_list() == after["risk"].to_list()
-
-
-def test_interactions_after_the_cut_change_no_early_score(encoder):
-    detector, age = rumorscope.create_detector("csteer", text_encoder=encoder, epochs=1), timedelta(hours=1)
-    roots = ROWS.filter(pl.col("parent_id").is_null())
-    late = roots.select(
-        "user_id",
-        id=pl.col("id") + "late",
-        parent_id="id",
-        time=pl.col("time") + 2 * age,
-        text=pl.lit("Fake!"),
-    )
-    before, after = (
-        rumorscope.evaluate(corpus_of(rows), detector, split="time", within=age).predictions
-        for rows in (ROWS, pl.concat([ROWS, late], how="diagonal"))
-    )
-    assert_frame_equal(before, after)
 
 
 def test_random_folds_are_stratified():
@@ -88,14 +55,6 @@ def test_a_class_that_a_fold_lacks_is_reported():
     )
     notes = rumorscope.evaluate(corpus_of(rows), "tfidf", split="random").metrics["notes"]
     assert sum("no unverified in its training part" in note for note in notes) == 1
-
-
-def test_metrics_on_a_known_table():
-    table = pl.DataFrame({"label": [*"fffr"], "predicted": [*"ffrr"], "risk": [0.9, 0.8, 0.1, 0.2]})
-    found = metrics(table, ["f", "r"], ["f"])
-    assert found["macro_f1"] == pytest.approx((0.8 + 2 / 3) / 2)
-    assert (found["accuracy"], found["confusion"]) == (0.75, [[2, 1], [0, 1]])
-    assert found["roc_auc"] == pytest.approx(2 / 3)
 
 
 def test_labels_that_say_nothing_of_risk_need_suspicious():

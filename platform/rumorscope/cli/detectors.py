@@ -1,17 +1,16 @@
-"""Training, scoring and evaluating."""
+"""Training and scoring."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from rumorscope.cli import options
+from rumorscope.cli import options, research
 from rumorscope.cli.output import opened_workspace, print_result, print_table, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.defaults import DETECTOR
-from rumorscope.errors import InputError
 
 commands = typer.Typer()
+commands.add_typer(research.commands)
 
 
 @commands.command()
@@ -82,57 +81,3 @@ def models(
         if rollback:
             models.roll_back(workspace, rollback)
         print_result(models.list_models(workspace), as_json, describe)
-
-
-@commands.command()
-def evaluate(
-    dataset: options.Dataset,
-    detector: options.DetectorName = DETECTOR,
-    split: Annotated[
-        str | None,
-        typer.Option(help="random, claim, event or time. Default: event if there are events, else claim."),
-    ] = None,
-    folds: Annotated[
-        Path | None, typer.Option(help="A CSV file with `news_id` and a column of folds.")
-    ] = None,
-    fold_column: Annotated[str | None, typer.Option(help="That column.")] = None,
-    within: options.Within = None,
-    predictions: Annotated[
-        Path | None, typer.Option(help="Write each cascade's prediction to this CSV file.")
-    ] = None,
-    settings: options.DetectorSettings = None,
-    suspicious: options.Suspicious = None,
-    as_json: options.Json = False,
-) -> None:
-    """Cross-validate a detector on a data set's labelled cascades."""
-    from rumorscope.services.training import cross_validate, write_predictions
-
-    if predictions and (predictions.is_dir() or not predictions.parent.is_dir()):
-        raise InputError(f"--predictions {predictions}: name a file in a folder that exists")
-    with opened_workspace() as workspace:
-        evaluation = cross_validate(
-            workspace,
-            dataset,
-            detector,
-            options.detector_settings(settings),
-            suspicious or (),
-            split,
-            folds,
-            fold_column,
-            options.age(within),
-        )
-    if predictions:
-        write_predictions(evaluation, predictions)
-    print_result(evaluation.metrics, as_json, _describe_metrics)
-
-
-def _describe_metrics(scores: dict[str, Any]) -> None:
-    say(f"{scores['detector']} on {scores['cascades']:,} cascades, {scores['split']} split")
-    say(f"macro-F1 {scores['macro_f1']:.1%}, accuracy {scores['accuracy']:.1%}")
-    print_table(
-        {"label": label, "F1": scores["f1"].get(label)}
-        | {f"as {predicted}": count for predicted, count in zip(scores["classes"], row, strict=True)}
-        for label, row in zip(scores["classes"], scores["confusion"], strict=True)
-    )
-    for remark in scores["notes"]:
-        say(remark)

@@ -17,6 +17,10 @@ warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
 
 DETECTORS = {
     "csteer": "csteer:CSteer",
+    "dual-emotion": "dual_emotion:DualEmotion",
+    "bccu": "bccu:Bccu",
+    "emotion-sequence": "emotion_sequence:EmotionSequence",
+    "sentiment-bilstm": "sentiment_bilstm:SentimentBiLstm",
     "tfidf": "tfidf:Tfidf",
 }
 

@@ -4,12 +4,12 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, NonNegativeInt, TypeAdapter, ValidationError
 from safetensors.numpy import load_file, save_file
 
 from rumorscope.corpus import Corpus
@@ -22,7 +22,13 @@ MODEL_FORMAT = 1
 DESCRIPTION, ARRAYS = "detector.json", "arrays.safetensors"
 
 Arrays = dict[str, NDArray[Any]]
+Floats = NDArray[np.floating[Any]]
 Probabilities = NDArray[np.float64]
+
+One = TypeVar("One")
+Several = Annotated[
+    tuple[One, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,6 +36,7 @@ class Detector(ABC):
     """The fields are settings. What is learnt lies in `classes` and `arrays`, and is saved with no pickle."""
 
     name: ClassVar[str]
+    cuts_by_age: ClassVar[bool] = False  # it cuts its training cascades itself, and so serves at any age
     seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
@@ -55,7 +62,7 @@ class Detector(ABC):
     def fit(self, corpus: Corpus) -> Self:
         """Learns from the labelled cascades."""
         corpus = corpus.select(labelled_by_content(corpus))
-        self.classes = classes_of(corpus)
+        self.classes, self.arrays = classes_of(corpus), {}
         targets = rows_of(corpus.news["label"], pl.Series(self.classes))
         self.arrays = self._fit(self.prepare(corpus, Extractors()), targets)
         self.arrays["trained_on"] = keys_of(corpus.platform, corpus.news["id"])

@@ -1,12 +1,13 @@
 """C-STEER: life-cycle emotion, the interaction sequence, the user-news graph and the text, fused."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 import torch
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import MessagePassing
@@ -15,8 +16,8 @@ from torch_geometric.utils import scatter
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
 from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER
-from rumorscope.detectors.contract import Arrays
-from rumorscope.detectors.layers import AdditiveAttention, BiRecurrent
+from rumorscope.detectors.contract import Arrays, Floats, Several
+from rumorscope.detectors.layers import AdditiveAttention, BiRecurrent, masked_mean
 from rumorscope.detectors.neighbours import (
     ENGAGED,
     NEWS_WIDTH,
@@ -27,7 +28,7 @@ from rumorscope.detectors.neighbours import (
     news_features,
 )
 from rumorscope.detectors.neural import Batches, NeuralDetector, Share
-from rumorscope.detectors.snapshot import Floats, Snapshot
+from rumorscope.detectors.snapshot import Snapshot
 from rumorscope.features.edges import EdgeWeights, engagements
 from rumorscope.features.extractors import Extractors
 from rumorscope.features.lifecycle import STAGES, Segmentation, with_stages
@@ -36,6 +37,8 @@ from rumorscope.features.stages import STAGE_FEATURES, STATISTICS, stage_feature
 
 WIDTH = 64
 
+Part = Literal["stages", "sequence", "attention", "graph", "text"]
+
 
 @dataclass(eq=False, kw_only=True)
 class CSteer(NeuralDetector):
@@ -43,6 +46,9 @@ class CSteer(NeuralDetector):
     affect_model: str = AFFECT_MODEL
     text_encoder: str = TEXT_ENCODER
     segmentation: Segmentation = "pace"
+    boundary_stretch: PositiveFloat = 1.0
+    global_emotion: bool = False
+    without: Several[Part] = ()
     edge_weights: EdgeWeights = (0.4, 0.4, 0.2)
     sequence_length: PositiveInt = 48
     sequence_sampling: Sampling = "spread"
@@ -75,8 +81,8 @@ class CSteer(NeuralDetector):
         stages = self._stages(corpus)
 
         def batch(rows: Rows, random: np.random.Generator | None) -> dict[str, Any]:
-            return {
-                "graph": neighbourhoods.graph(rows, random),
+            graph = {} if "graph" in self.without else {"graph": neighbourhoods.graph(rows, random)}
+            return graph | {
                 "stages": stages[rows],
                 "steps": steps[rows, : max(1, lengths[rows].max())],
                 "lengths": lengths[rows],
@@ -87,12 +93,21 @@ class CSteer(NeuralDetector):
 
     def _network(self, arrays: Arrays) -> nn.Module:
         return Network(
-            len(arrays["text_mean"]), self.text_hidden, len(self.classes), self.dropout, self.text_dropout
+            len(arrays["text_mean"]),
+            self.text_hidden,
+            len(self.classes),
+            self.dropout,
+            self.text_dropout,
+            self.without,
         )
 
     def _stages(self, corpus: Corpus) -> Floats:
         """The 13 features, then a flag for each stage that is there: an empty stage is not a neutral one."""
-        table = stage_features(corpus.news, with_stages(corpus.interactions, self.segmentation))
+        table = stage_features(
+            corpus.news, with_stages(corpus.interactions, self.segmentation, self.boundary_stretch)
+        )
+        if self.global_emotion:
+            table = table.with_columns(emotion_change=None, **{f"{stage}_count": 0 for stage in STAGES})
         staged = pl.sum_horizontal(f"{stage}_count" for stage in STAGES) > 0
         table = table.with_columns(
             pl.when(staged).then(f"{stage}_{name}").otherwise(f"overall_{name}").alias(f"{stage}_{name}")
@@ -151,9 +166,16 @@ class Network(nn.Module):
     """Eq. 15-25: each stream is brought to 64 values, and the three are fused and classified."""
 
     def __init__(
-        self, text_width: int, text_hidden: int, classes: int, dropout: float, text_dropout: float
+        self,
+        text_width: int,
+        text_hidden: int,
+        classes: int,
+        dropout: float,
+        text_dropout: float,
+        without: tuple[Part, ...],
     ) -> None:
         super().__init__()
+        self.without = without
         self.graph = GraphEncoder()
         self.sequence = BiRecurrent(STEP_WIDTH, WIDTH)
         self.attention = AdditiveAttention(2 * WIDTH)
@@ -176,10 +198,19 @@ class Network(nn.Module):
         )
 
     def forward(
-        self, graph: HeteroData, stages: Tensor, steps: Tensor, lengths: Tensor, text: Tensor
+        self, stages: Tensor, steps: Tensor, lengths: Tensor, text: Tensor, graph: HeteroData | None = None
     ) -> Tensor:
-        sequence = self.attention(self.sequence(steps, lengths), lengths)
-        temporal = self.temporal(torch.cat([self.align_sequence(sequence), self.align_stages(stages)], dim=1))
-        return self.classifier(
-            torch.cat([self.graph(graph), temporal, self.drop_text(self.text(text))], dim=1)
-        )
+        def stream(part: Part, read: Callable[[], Tensor]) -> Tensor:
+            return stages.new_zeros(len(stages), WIDTH) if part in self.without else read()
+
+        pool = masked_mean if "attention" in self.without else self.attention
+        emotions = [
+            stream("sequence", lambda: self.align_sequence(pool(self.sequence(steps, lengths), lengths))),
+            stream("stages", lambda: self.align_stages(stages)),
+        ]
+        streams = [
+            stream("graph", lambda: self.graph(graph)),
+            self.temporal(torch.cat(emotions, dim=1)),
+            stream("text", lambda: self.drop_text(self.text(text))),
+        ]
+        return self.classifier(torch.cat(streams, dim=1))

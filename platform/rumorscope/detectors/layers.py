@@ -1,6 +1,10 @@
 """Layers that several detectors use."""
 
+from collections.abc import Callable
+from typing import Annotated
+
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
 
@@ -41,3 +45,81 @@ class AdditiveAttention(nn.Module):
         mask = step_mask(lengths, states.shape[1])
         weights = self.score(states).squeeze(2).masked_fill(~mask, -1e9).softmax(dim=1) * mask
         return (weights[:, None] @ states).squeeze(1)
+
+
+def masked_max(states: Tensor, lengths: Tensor) -> Tensor:
+    """`[batch, steps, width]` to `[batch, width]`. A sequence with no steps gives zeros."""
+    hidden = ~step_mask(lengths, states.shape[1])[:, :, None]
+    return states.masked_fill(hidden, -1e9).max(dim=1).values * (lengths > 0)[:, None]
+
+
+def masked_mean(states: Tensor, lengths: Tensor) -> Tensor:
+    weights = step_mask(lengths, states.shape[1]) / lengths.clamp(min=1)[:, None]
+    return (weights[:, None] @ states).squeeze(1)
+
+
+def attend(queries: Tensor, states: Tensor, lengths: Tensor) -> Tensor:
+    """Scaled dot-product attention. The result has the queries' shape, `[batch, n, width]`."""
+    mask = step_mask(lengths, states.shape[1])[:, None]
+    scores = queries @ states.transpose(1, 2) / states.shape[2] ** 0.5
+    return (scores.masked_fill(~mask, -1e9).softmax(dim=2) * mask) @ states
+
+
+class Recurrent(nn.Module):
+    def __init__(self, width: int, hidden: int, cell: type[nn.LSTM | nn.GRU] = nn.LSTM) -> None:
+        super().__init__()
+        self.forwards = cell(width, hidden, batch_first=True)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        return self.forwards(steps)[0]
+
+
+class Convolutions(nn.Module):
+    """Windows of one to four steps, side by side. Padding must be zeros."""
+
+    WINDOWS = (1, 2, 3, 4)
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        share = hidden // len(self.WINDOWS)
+        self.filters = nn.ModuleList(nn.Conv1d(width, share, size, padding=size - 1) for size in self.WINDOWS)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        channels = steps.transpose(1, 2).contiguous()
+        found = torch.cat([one(channels)[:, :, : steps.shape[1]] for one in self.filters], dim=1)
+        return found.relu().transpose(1, 2)
+
+
+class ConvolvedRecurrent(nn.Module):
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.convolutions, self.recurrent = Convolutions(width, hidden), Recurrent(hidden, hidden)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        return self.recurrent(self.convolutions(steps, lengths), lengths)
+
+
+class Transformer(nn.Module):
+    """One encoder layer with no positions, so that it sees which steps occur and not their order."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.widen = nn.Linear(width, hidden)
+        self.layer = nn.TransformerEncoderLayer(hidden, nhead=2, dim_feedforward=32, batch_first=True)
+
+    def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
+        padding = ~step_mask(lengths.clamp(min=1), steps.shape[1])
+        return self.layer(self.widen(steps), src_key_padding_mask=padding)
+
+
+# Each makes a module from `[batch, steps, width]` and the lengths to `[batch, steps, hidden]`.
+SEQUENCE_READERS: dict[str, Callable[[int, int], nn.Module]] = {
+    "lstm": Recurrent,
+    "gru": lambda width, hidden: Recurrent(width, hidden, nn.GRU),
+    "bilstm": lambda width, hidden: BiRecurrent(width, hidden // 2),
+    "bigru": lambda width, hidden: BiRecurrent(width, hidden // 2, nn.GRU),
+    "cnn": Convolutions,
+    "cnn-lstm": ConvolvedRecurrent,
+    "transformer": Transformer,
+}
+Hidden = Annotated[int, Field(gt=0, multiple_of=len(Convolutions.WINDOWS))]

@@ -11,7 +11,8 @@ from torch_geometric.data import HeteroData
 from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import TOP, Rows, rows_of
-from rumorscope.detectors.snapshot import Floats, Snapshot
+from rumorscope.detectors.contract import Floats
+from rumorscope.detectors.snapshot import Snapshot
 from rumorscope.features.coengagement import FEWEST_SHARED
 from rumorscope.features.extractors import ALL_STANCES
 

@@ -10,13 +10,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.special import softmax
 from sklearn.metrics import f1_score
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
-from rumorscope.detectors.contract import Arrays, Detector, Probabilities
+from rumorscope.detectors.contract import Arrays, Detector, Floats, Probabilities
 
 # The network's arguments for some rows of a corpus. The generator is given in training only.
 Batches = Callable[[Rows, np.random.Generator | None], dict[str, Any]]
@@ -25,16 +26,18 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 NETWORK = "network."
 VALIDATION_SHARE = 0.1
-SCORING_BATCH = 256
+SCORING_BATCH = 128
+NORM_SAMPLE = 1024
 FEWEST_STEPS = 8  # an epoch, so that a small data set is not left undertrained
 
 
 @dataclass(eq=False, kw_only=True)
 class NeuralDetector(Detector):
-    """AdamW on a class-weighted loss. With `patience`, it stops early on a tenth of the training cascades."""
+    """AdamW on a class-weighted loss. `patience` and `tune_threshold` hold out a tenth of the cascades."""
 
     epochs: PositiveInt = 14
     patience: NonNegativeInt = 0
+    tune_threshold: bool = False
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 0.01
@@ -52,13 +55,25 @@ class NeuralDetector(Detector):
     def _network(self, arrays: Arrays) -> nn.Module:
         """An untrained network, from a batch's entries to logits `[rows, classes]`."""
 
+    def _parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
+        return [{"params": network.parameters()}]
+
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
-        arrays = self._fit_inputs(corpus)
+        arrays, random = self._fit_inputs(corpus), np.random.default_rng(self.seed)
+        validation = _hold_out(targets, random) if self.patience or self.tune_threshold else targets[:0]
         with torch.random.fork_rng(), _one_thread():
             torch.manual_seed(self.seed)
             network = self._network(arrays).to(self._device())
-            state = self._train(network, self._batches(corpus, arrays), targets)
-        return arrays | {NETWORK + name: tensor.cpu().numpy() for name, tensor in state.items()}
+            batches = self._batches(corpus, arrays)
+            network.load_state_dict(self._train(network, batches, targets, validation, random))
+            self._settle_norms(network, batches, np.setdiff1d(np.arange(len(targets)), validation), random)
+            arrays["offset"] = np.zeros(len(self.classes))
+            if self.tune_threshold and len(validation) and len(self.classes) == 2:
+                margins = self._logits(network, batches, validation).diff().squeeze(1).cpu().numpy()
+                arrays["offset"][0] = _best_threshold(margins, targets[validation])
+        return arrays | {
+            NETWORK + name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()
+        }
 
     def _predict(self, corpus: Corpus) -> Probabilities:
         network = self._network(self.arrays)
@@ -68,17 +83,22 @@ class NeuralDetector(Detector):
         logits = self._logits(
             network.to(self._device()), self._batches(corpus, self.arrays), np.arange(len(corpus))
         )
-        return logits.double().softmax(dim=1).cpu().numpy()
+        return softmax(logits.double().cpu().numpy() + self.arrays["offset"], axis=1)
 
-    def _train(self, network: nn.Module, batches: Batches, targets: Rows) -> dict[str, Tensor]:
-        random = np.random.default_rng(self.seed)
-        validation = _hold_out(targets, random) if self.patience else targets[:0]
+    def _train(
+        self,
+        network: nn.Module,
+        batches: Batches,
+        targets: Rows,
+        validation: Rows,
+        random: np.random.Generator,
+    ) -> dict[str, Tensor]:
         training = np.setdiff1d(np.arange(len(targets)), validation)
         labels = torch.tensor(targets, device=self._device())
         balance = len(labels) / labels.bincount().float()  # C-STEER eq. 26
         loss = nn.CrossEntropyLoss(balance, label_smoothing=self.label_smoothing)
         optimiser = torch.optim.AdamW(
-            network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+            self._parameter_groups(network), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
         # A running average of the weights, over about two epochs, is steadier than the last step's.
         steps = min(max(FEWEST_STEPS, len(training) // self.batch_size), len(training) // 2)
@@ -92,13 +112,28 @@ class NeuralDetector(Detector):
                 loss(self._forward(network, batches(rows, random)), labels[rows]).backward()
                 optimiser.step()
                 averaged.update_parameters(network)
-            if len(validation):
+            if self.patience and len(validation):
                 predicted = self._logits(averaged.module, batches, validation).argmax(dim=1).cpu()
                 if (f1 := f1_score(targets[validation], predicted, average="macro")) >= best_f1:
                     best_f1, best_epoch, best_state = f1, epoch, deepcopy(averaged.module.state_dict())
                 elif epoch - best_epoch >= self.patience:
                     break
         return best_state
+
+    @torch.no_grad()
+    def _settle_norms(
+        self, network: nn.Module, batches: Batches, rows: Rows, random: np.random.Generator
+    ) -> None:
+        """Running statistics lag behind the weights, and on a small data set they never catch up."""
+        network.eval()
+        norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm1d)]
+        for norm in norms:
+            norm.train().reset_running_stats()
+            norm.momentum = None
+        if norms:
+            sample = random.permutation(rows)[:NORM_SAMPLE]
+            for part in np.array_split(sample, -(-len(sample) // SCORING_BATCH)):
+                self._forward(network, batches(part, None))
 
     @torch.no_grad()
     def _logits(self, network: nn.Module, batches: Batches, rows: Rows) -> Tensor:
@@ -129,6 +164,13 @@ def _one_thread() -> Iterator[None]:
 def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:
     classes = [random.permutation(np.flatnonzero(targets == target)) for target in np.unique(targets)]
     return np.concatenate([rows[: int(len(rows) * VALIDATION_SHARE)] for rows in classes])
+
+
+def _best_threshold(margins: Floats, targets: Rows) -> float:
+    """By macro-F1. Of thresholds that do equally well, the nearest to zero."""
+    points = np.unique(np.quantile(margins, np.linspace(0, 1, 41)))
+    candidates = sorted([0.0, *(points[1:] + points[:-1]) / 2], key=abs)
+    return max(candidates, key=lambda threshold: f1_score(targets, margins > threshold, average="macro"))
 
 
 def _chunks(rows: Rows, size: int) -> Iterator[Rows]:

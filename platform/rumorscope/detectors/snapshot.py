@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from rumorscope.corpus.keys import Keys, keys_of
 from rumorscope.corpus.trees import TOP, Rows, rows_of
-from rumorscope.detectors.contract import Arrays
+from rumorscope.detectors.contract import Arrays, Floats
 from rumorscope.features.coengagement import co_engagement
 from rumorscope.features.extractors import ALL_STANCES
 
 PREFIX = "snapshot."
-Floats = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,18 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_matrix, vstack
-from scipy.sparse.csgraph import connected_components
 
 from rumorscope.corpus.trees import Rows, rows_of
 from rumorscope.errors import InputError
-from rumorscope.features.ngrams import fit_idf, ngram_counts, tfidf
+from rumorscope.features.duplicates import claim_groups
 
 SPLITS = ("random", "claim", "event", "time")
 FOLDS = 5
 MOST_EVENT_FOLDS = 10
-SAME_CLAIM = 0.3
-POSTS_AT_ONCE = 500
 
 
 def default_split(news: pl.DataFrame) -> str:
@@ -56,18 +52,6 @@ def read_folds(file: Path, column: str) -> pl.DataFrame:
     if len(repeated := folds["news_id"].filter(folds["news_id"].is_duplicated())):
         raise InputError(f"{file}: {repeated[0]} is in more than one fold")
     return folds
-
-
-def claim_groups(news: pl.DataFrame) -> Rows:
-    """Posts share a group when a chain of near-duplicates, by character n-gram cosine, joins them."""
-    counts = ngram_counts(news)
-    vectors = tfidf(counts, *fit_idf(counts))
-    transposed = vectors.T.tocsr()
-    starts = range(0, news.height, POSTS_AT_ONCE)
-    similar: csr_matrix = vstack(
-        [vectors[at : at + POSTS_AT_ONCE] @ transposed >= SAME_CLAIM for at in starts]
-    )
-    return connected_components(similar, directed=False)[1].astype(np.int64)
 
 
 def _stratified(groups: Rows, labels: pl.Series, seed: int) -> pl.Series:

@@ -1,4 +1,7 @@
-"""The costly steps (affect, text embeddings and BERT's states), and where their models come from."""
+"""The costly, label-free steps, and where their models come from.
+
+Each adds columns that depend on one row's text alone, so they hold however a corpus is later cut.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from rumorscope.affect import EMOTIONS, STANCES, AffectModel, load_model, own_words
+from rumorscope.affect.lexicon import lexicon_scores
+from rumorscope.affect.tokens import split_clauses
 from rumorscope.corpus import Corpus
 from rumorscope.features.bert import token_states
 from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
@@ -27,10 +32,7 @@ class Extractors:
         """Gives each interaction `valence`, `intensity`, `emotion`, `stance` and each emotion's share."""
         if corpus.extractors.get("affect") == name:
             return corpus
-        words = corpus.interactions.select(words=own_words(pl.col("text")))
-        distinct = words.unique()
-        scores = labelled(self.affect_model(name).score(distinct["words"])).hstack(distinct)
-        scored = words.join(scores, on="words", how="left", maintain_order="left")
+        scored = self._affect(name, corpus.interactions.select(own_words(pl.col("text"))).to_series())
         stance = pl.when(pl.col("words") == "").then(pl.lit(BARE_REPOST)).otherwise("stance")
         scored = scored.select("valence", "emotion", *EMOTIONS, stance=stance)
         interactions = corpus.interactions.with_columns(scored).with_columns(
@@ -38,7 +40,46 @@ class Extractors:
             stance=pl.coalesce("given_stance", "stance"),
             intensity=1 - pl.col("neutral").cast(pl.Float64),
         )
-        return replace(corpus, interactions=interactions, extractors=corpus.extractors | {"affect": name})
+        return _marked(corpus, "affect", name, interactions=interactions)
+
+    def with_post_affect(self, corpus: Corpus, name: str) -> Corpus:
+        """Gives each post its `valence` and each emotion's share."""
+        if corpus.extractors.get("post affect") == name:
+            return corpus
+        scored = self._affect(name, corpus.news.select(post_words()).to_series())
+        news = corpus.news.with_columns(scored.select("valence", *EMOTIONS))
+        return _marked(corpus, "post affect", name, news=news)
+
+    def with_emotion_sequences(self, corpus: Corpus, name: str) -> Corpus:
+        """Gives each post its `emotion_sequence`: the likeliest emotion of each clause, in order."""
+        if corpus.extractors.get("clause affect") == name:
+            return corpus
+        clauses = corpus.news.select("id", words=post_clauses()).explode("words").drop_nulls()
+        sequences = (
+            clauses.select("id", emotion_sequence=self._affect(name, clauses["words"])["emotion"])
+            .group_by("id")
+            .all()
+        )
+        news = corpus.news.drop("emotion_sequence", strict=False)
+        news = news.join(sequences, on="id", how="left", maintain_order="left")
+        return _marked(
+            corpus, "clause affect", name, news=news.with_columns(pl.col("emotion_sequence").fill_null([]))
+        )
+
+    def with_lexicon(self, corpus: Corpus, name: str) -> Corpus:
+        """Gives posts and interactions their `lexicon_scores`, and `has_words`."""
+        if corpus.extractors.get("lexicon") == name:
+            return corpus
+
+        def scored(rows: pl.DataFrame, text: pl.Expr) -> pl.DataFrame:
+            scores = _once_each(rows.select(text).to_series(), lambda words: lexicon_scores(words, name))
+            return rows.with_columns(scores.drop("words"), has_words=scores["words"] != "")
+
+        news, interactions = (
+            scored(corpus.news, post_words()),
+            scored(corpus.interactions, own_words(pl.col("text"))),
+        )
+        return _marked(corpus, "lexicon", name, news=news, interactions=interactions)
 
     def with_embeddings(self, corpus: Corpus, name: str) -> Corpus:
         """Gives each post a `title_embedding` and a `body_embedding`: zeros where it has no such text."""
@@ -53,7 +94,7 @@ class Extractors:
         )
         titles, bodies = np.split(np.vstack([vectors, np.zeros_like(vectors[0])])[rows.to_numpy()], 2)
         news = corpus.news.with_columns(title_embedding=titles, body_embedding=bodies)
-        return replace(corpus, news=news, extractors=corpus.extractors | {"encoder": name})
+        return _marked(corpus, "encoder", name, news=news)
 
     def with_token_states(self, corpus: Corpus, name: str, positions: int) -> Corpus:
         """Gives each post its `token_states`."""
@@ -61,7 +102,20 @@ class Extractors:
             return corpus
         states = self.token_states(name, positions, corpus.news.select(post_text()).to_series().to_list())
         news = corpus.news.with_columns(token_states=pl.Series(states, dtype=pl.Binary))
-        return replace(corpus, news=news, extractors=corpus.extractors | {"bert": made_by})
+        return _marked(corpus, "bert", made_by, news=news)
+
+    def _affect(self, name: str, words: pl.Series) -> pl.DataFrame:
+        return _once_each(words, lambda distinct: labelled(self.affect_model(name).score(distinct)))
+
+
+def post_words() -> pl.Expr:
+    """All of a post counts, whatever it quotes, but no name in it."""
+    text = pl.concat_str(title_text().replace("", None), body_text(), separator=". ", ignore_nulls=True)
+    return text.str.replace_all(r"@[\w·-]+", " ").str.strip_chars()
+
+
+def post_clauses() -> pl.Expr:
+    return split_clauses(post_words())
 
 
 def labelled(scores: pl.DataFrame) -> pl.DataFrame:
@@ -71,3 +125,16 @@ def labelled(scores: pl.DataFrame) -> pl.DataFrame:
         return pl.Series(names).gather(scores.select(names).to_numpy().argmax(axis=1))
 
     return scores.with_columns(emotion=likeliest(EMOTIONS), stance=likeliest(STANCES))
+
+
+def _once_each(texts: pl.Series, score: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    """The texts as `words`, with their scores. Each distinct one is scored once."""
+    words = texts.to_frame("words")
+    distinct = words.unique()
+    return words.join(
+        score(distinct["words"]).hstack(distinct), on="words", how="left", maintain_order="left"
+    )
+
+
+def _marked(corpus: Corpus, step: str, made_by: str, **frames: pl.DataFrame) -> Corpus:
+    return replace(corpus, extractors=corpus.extractors | {step: made_by}, **frames)  # type: ignore[arg-type]

@@ -13,11 +13,19 @@ RISING_SHARE, FALLING_SHARE = 0.5, 0.2
 STRAGGLER_FACTOR = 10
 
 
-def with_stages(interactions: pl.DataFrame, segmentation: Segmentation = "pace") -> pl.DataFrame:
-    """Adds `speed`, in interactions an hour, and `stage`, which is null in cascades of one or two."""
+def with_stages(
+    interactions: pl.DataFrame, segmentation: Segmentation = "pace", stretch: float = 1
+) -> pl.DataFrame:
+    """Adds `speed`, in interactions an hour, and `stage`, which is null in cascades of one or two.
+
+    `stretch` multiplies the ages of the boundaries, to test how much they matter.
+    """
     interactions = with_speed(interactions)
     staged = interactions.drop(["burst_start", "burst_end"], strict=False).join(
-        boundaries(interactions, segmentation), on="news_id", how="left", maintain_order="left"
+        boundaries(interactions, segmentation).with_columns(pl.exclude("news_id") * stretch),
+        on="news_id",
+        how="left",
+        maintain_order="left",
     )
     stage = (
         pl.when(pl.col("age") < pl.col("burst_start"))

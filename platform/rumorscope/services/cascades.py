@@ -78,6 +78,11 @@ def read_labelled(workspace: Workspace, dataset: str) -> tuple[Corpus, dict[str,
     return Corpus.concat([corpus for corpus, _ in parts]), revisions
 
 
+def read_posts(workspace: Workspace, dataset: str) -> Iterator[Corpus]:
+    workspace.datasets(dataset)
+    return (read_cascades(workspace, dataset, ids)[0] for ids in batches(workspace, stored(dataset)))
+
+
 def cached_extractors(workspace: Workspace) -> Extractors:
     return Extractors(
         affect_model=lambda name: CachedAffect(

@@ -1,4 +1,4 @@
-"""Affect scores and text embeddings, by text hash and model, so that no text is scored twice."""
+"""Affect scores, text embeddings and the predictions of trained folds, so that none is computed twice."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,12 +8,15 @@ from uuid import uuid4
 import numpy as np
 import polars as pl
 from filelock import BaseFileLock
+from numpy.typing import NDArray
 from sqlalchemy.dialects import postgresql, sqlite
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import AffectModel, own_words
 from rumorscope.features.bert import token_states
+from rumorscope.features.extractors import post_clauses, post_words
 from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
+from rumorscope.store.files import atomically
 from rumorscope.store.journal import read_part, write_part
 from rumorscope.store.sql import IDS_AT_ONCE, Database
 from rumorscope.store.tables import embeddings
@@ -52,6 +55,20 @@ class CachedAffect:
             write_part(self.folder / f"{uuid4().hex}.parquet", pl.concat([scores, *map(read_part, small)]))
             for part in small:
                 part.unlink()
+
+
+class CachedTrials:
+    """Each trained fold's predictions, by a digest of all that decided them. They hold no id and no text."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def get(self, key: str) -> NDArray[np.float64] | None:
+        return np.load(self.folder / key) if (self.folder / key).exists() else None
+
+    def __setitem__(self, key: str, probabilities: NDArray[np.float64]) -> None:
+        with atomically(self.folder / key) as partial_file, partial_file.open("wb") as file:
+            np.save(file, probabilities)
 
 
 def cached_embeddings(
@@ -98,7 +115,8 @@ def _cached(
 
 def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -> None:
     """Drops what was cached for these posts' titles and texts, under every model."""
-    erased = _hashes(posts.select(own_words(pl.col("text")).unique()).to_series()).implode()
+    scored = (own_words(pl.col("text")), post_words(), post_clauses().explode().drop_nulls())
+    erased = _hashes(pl.concat(posts.select(words=one).to_series() for one in scored).unique()).implode()
     for part in affect_folder.glob("*/*.parquet"):
         write_part(part, read_part(part).filter(~pl.col("hash").is_in(erased)))
     texts = pl.concat(

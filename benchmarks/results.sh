@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# The runs behind docs/results.md: `benchmarks/results.sh FOLDS OUT [PART...]`, with the data sets loaded.
+# FOLDS holds the folds files, and OUT gets a report for each run. Started again, it goes on where it stopped.
+set -euo pipefail
+folds=$1 out=$2
+shift 2
+mkdir -p "$out"
+
+published=(--detector csteer --detector dual-emotion --detector emotion-sequence --detector sentiment-bilstm)
+
+run() { # NAME DATASET SPLIT ARGUMENT...
+    local name=$1 dataset=$2 split=$3
+    shift 3
+    rumorscope experiment --dataset "$dataset" --folds "$folds/${dataset/pheme/pheme5}.csv" \
+        --fold-column "$split" --report "$out/$dataset-$split-$name.html" "$@"
+}
+
+twitter() {
+    for dataset in twitter16 twitter15; do
+        for split in claim random; do
+            run detectors $dataset $split compare "${published[@]}" --detector bccu --detector tfidf
+        done
+    done
+    run binary twitter16 claim compare --detector csteer "${binary[@]}"
+    run binary twitter16 random compare --detector csteer "${binary[@]}"
+    run shuffled twitter16 random shuffled "${published[@]}" --detector bccu --detector tfidf
+}
+binary=(--label true=other --label unverified=other --label non-rumor=other)
+
+ced() {
+    for split in claim random; do
+        run detectors ced $split compare "${published[@]}" --detector tfidf
+    done
+    run bccu ced claim compare --detector bccu --detector tfidf --fold 0
+    run bccu ced random compare ablation --detector bccu --detector tfidf --fold 0
+}
+
+pheme() {
+    for split in event random; do
+        run detectors pheme $split compare "${published[@]}" --detector tfidf
+    done
+    run bccu pheme event compare --detector bccu --detector tfidf --fold ottawashooting
+    run bccu pheme random compare --detector bccu --detector tfidf --fold 0
+}
+
+papers() {
+    run papers ced claim "${published[@]}" --fold 0
+}
+
+elsewhere() {
+    rumorscope experiment transfer --dataset twitter15 --to twitter16 --detector csteer --detector tfidf \
+        --report "$out/twitter15-twitter16.html"
+    rumorscope experiment transfer --dataset pheme --to ced --detector csteer --detector tfidf \
+        --label rumor=rumour --label non-rumor=non-rumour --report "$out/pheme-ced.html"
+    rumorscope experiment compare --dataset isot --detector emotion-sequence --report "$out/isot.html"
+    rumorscope experiment ablation --dataset fakeddit --detector sentiment-bilstm --fold 0 \
+        --report "$out/fakeddit.html"
+}
+
+fine_tuned() {
+    run fine-tuned twitter16 random compare --detector bccu --fold 0 \
+        --set fine_tune=true --set epochs=4 --set batch_size=16 --set bert_learning_rate=5e-5
+}
+
+(($#)) || set -- twitter ced pheme papers elsewhere fine_tuned
+for part in "$@"; do "$part"; done

@@ -1,0 +1,153 @@
+"""How the emotions in posts' clauses, and their order, differ between labels."""
+
+from collections.abc import Iterable
+from math import ceil
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.stats import chi2_contingency, false_discovery_control, fisher_exact, hypergeom, kruskal
+
+from rumorscope.affect import EMOTIONS
+from rumorscope.analysis.mining import Pattern, apriori, prefix_span
+from rumorscope.corpus.trees import Rows, rows_of
+
+FEWEST_DISTINCT = 3
+NO_LABEL = "unlabelled"
+
+Finding = dict[str, Any]
+
+
+def find_patterns(
+    news: pl.DataFrame, support: float = 0.02, confidence: float = 0.6, longest: int = 4
+) -> list[dict[str, Any]]:
+    """From posts with an `emotion_sequence`: the findings for all of them, then for each domain."""
+    news = news.filter(pl.col("emotion_sequence").list.len() > 0)
+    scopes = {None: news} | {
+        domain: some
+        for (domain,), some in news.drop_nulls("domain")
+        .sort("domain")
+        .partition_by("domain", as_dict=True)
+        .items()
+    }
+    return [
+        {"domain": domain} | _findings(some, support, confidence, longest)
+        for domain, some in scopes.items()
+        if some.height
+    ]
+
+
+class _Posts:
+    def __init__(self, news: pl.DataFrame, labels: list[str]) -> None:
+        self.labels, self.label = (
+            labels,
+            rows_of(news["label"].fill_null(NO_LABEL), pl.Series(labels, dtype=pl.String)),
+        )
+        self.lengths = news["emotion_sequence"].list.len().to_numpy().astype(np.int64)
+        self.items = rows_of(news["emotion_sequence"].explode().drop_nulls(), pl.Series(EMOTIONS))
+        self.post = np.repeat(np.arange(news.height), self.lengths)
+        self.sizes = self.by_label(np.arange(news.height))
+        self.compared = (np.array(labels) != NO_LABEL) & (self.sizes > 0)
+
+    def by_label(self, rows: Rows) -> Rows:
+        return np.bincount(self.label[rows], minlength=len(self.labels))
+
+    def counts(self, post: Rows, kind: Rows, kinds: int) -> Rows:
+        """`[posts, kinds]`"""
+        return np.bincount(post * kinds + kind, minlength=len(self.label) * kinds).reshape(-1, kinds)
+
+    def named(self, values: NDArray[Any]) -> dict[str, Any]:
+        return dict(zip(self.labels, values.tolist(), strict=True))
+
+
+def _findings(news: pl.DataFrame, support: float, confidence: float, longest: int) -> dict[str, Any]:
+    labels = news["label"].fill_null(NO_LABEL).unique().sort().to_list()
+    posts = _Posts(news, labels)
+    varied = _Posts(news.filter(pl.col("emotion_sequence").list.n_unique() >= FEWEST_DISTINCT), labels)
+    emotions = len(EMOTIONS)
+    clauses = posts.counts(posts.post, posts.items, emotions)
+    follows = np.flatnonzero(posts.post[1:] == posts.post[:-1])
+    steps = posts.counts(
+        posts.post[follows], posts.items[follows] * emotions + posts.items[follows + 1], emotions**2
+    )
+    return {
+        "posts": posts.named(posts.sizes),
+        "varied_posts": varied.named(varied.sizes),
+        "frequencies": _ranked(_shares(posts, clauses, [(one,) for one in range(emotions)])),
+        "transitions": _ranked(_shares(posts, steps, list(np.ndindex(emotions, emotions)))),
+        "patterns": _ranked(_sequential(varied, support, longest)),
+        "rules": [
+            rule
+            for rule in _ranked(_rules(posts, clauses > 0, support))
+            if rule["confidence"] >= confidence and rule["lift"] > 1
+        ],
+    }
+
+
+def _shares(posts: _Posts, counts: Rows, patterns: list[Pattern]) -> Iterable[Finding]:
+    """Tested on each post's own share, since the clauses of one post are no independent draws."""
+    totals = np.array([counts[posts.label == label].sum(axis=0) for label in range(len(posts.labels))])
+    counted = counts.any(axis=1)
+    own, label = counts[counted] / counts[counted].sum(axis=1, keepdims=True), posts.label[counted]
+    groups = [own[label == one] for one in np.unique(label) if posts.compared[one]]
+    for column in np.flatnonzero(totals.any(axis=0)):
+        samples = [group[:, column] for group in groups]
+        differ = len(samples) > 1 and np.ptp(np.concatenate(samples)) > 0
+        yield _finding(patterns[column], kruskal(*samples).pvalue if differ else 1) | {
+            "count": posts.named(totals[:, column]),
+            "share": posts.named(totals[:, column] / np.maximum(totals.sum(axis=1), 1)),
+        }
+
+
+def _sequential(posts: _Posts, support: float, longest: int) -> Iterable[Finding]:
+    """The least support is of all the posts together: choosing by one label's would bias the test."""
+    for pattern, rows in prefix_span(posts.items, posts.lengths, _fewest(posts, support), longest):
+        if len(pattern) > 1:
+            count = posts.by_label(rows)
+            yield _finding(
+                pattern, _independence(np.array([count, posts.sizes - count])[:, posts.compared])
+            ) | {
+                "count": posts.named(count),
+                "share": posts.named(count / np.maximum(posts.sizes, 1)),
+            }
+
+
+def _rules(posts: _Posts, has_emotion: NDArray[np.bool_], support: float) -> Iterable[Finding]:
+    """From a set of emotions to a label, among the labelled posts."""
+    sizes = posts.sizes * posts.compared
+    if not (total := sizes.sum()):
+        return
+    for emotions, rows in apriori(
+        has_emotion & posts.compared[posts.label, None], fewest := max(1, ceil(support * total))
+    ):
+        for label, count in enumerate(posts.by_label(rows).tolist()):
+            if count >= fewest:
+                yield _finding(emotions, hypergeom.sf(count - 1, total, sizes[label], len(rows))) | {
+                    "label": posts.labels[label],
+                    "support": float(count / total),
+                    "confidence": count / len(rows),
+                    "lift": float(count / len(rows) * total / sizes[label]),
+                }
+
+
+def _fewest(posts: _Posts, support: float) -> int:
+    return max(1, ceil(support * len(posts.label)))
+
+
+def _independence(table: Rows) -> float:
+    if table.shape[1] < 2 or not table.any(axis=1).all():
+        return 1
+    return (fisher_exact if table.shape[1] == 2 else chi2_contingency)(table).pvalue
+
+
+def _finding(pattern: Pattern, p: float) -> Finding:
+    return {"emotions": [EMOTIONS[one] for one in pattern], "p": min(float(p), 1.0)}
+
+
+def _ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """With Benjamini and Hochberg's `q`: the clearest differences first, then the commonest."""
+    found = list(findings)
+    corrected = np.atleast_1d(false_discovery_control([one["p"] for one in found])).tolist()
+    ranked = [one | {"q": q} for one, q in zip(found, corrected, strict=True)]
+    return sorted(ranked, key=lambda one: (one["p"], -sum(one.get("count", {}).values())))

@@ -1,0 +1,91 @@
+"""Plots of a report's results. Plotly reads tags in text, so whatever a user wrote is escaped."""
+
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from rumorscope.evaluation.conditions import AGES
+
+Results = list[dict[str, Any]]
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555"]
+SHARE = {"tickformat": ".0%"}
+
+
+def scores(results: Results) -> go.Figure:
+    """Macro-F1, with the spread over seeds."""
+    figure = _figure(
+        xaxis=SHARE | {"title": "macro-F1"}, yaxis={"autorange": "reversed"}, height=120 + 26 * len(results)
+    )
+    for detector, some in _by_detector(results).items():
+        figure.add_scatter(
+            name=detector,
+            mode="markers",
+            marker_size=10,
+            x=[one["macro_f1"] for one in some],
+            y=[f"{detector}: {one['condition']}" for one in some],
+            error_x={"array": [one["spread"].get("macro_f1") for one in some]},
+            showlegend=False,
+        )
+    return figure
+
+
+def early_detection(results: Results) -> go.Figure:
+    minutes = {name: age.total_seconds() / 60 for name, age in AGES.items()}
+    ages = {"title": "age", "type": "log", "tickvals": list(minutes.values()), "ticktext": list(minutes)}
+    figure = _figure(xaxis=ages, yaxis=SHARE | {"title": "macro-F1"})
+    for detector, some in _by_detector([one for one in results if one["experiment"] == "early"]).items():
+        figure.add_scatter(
+            name=detector,
+            x=[minutes[one["condition"]] for one in some],
+            y=[one["macro_f1"] for one in some],
+            showlegend=True,
+        )
+    return figure
+
+
+def calibration(results: Results) -> go.Figure:
+    figure = _figure(
+        xaxis=SHARE | {"title": "risk given"}, yaxis=SHARE | {"title": "share that was suspicious"}
+    )
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"color": "#999", "dash": "dot"}, opacity=1)
+    for one in results:
+        bins = one["calibration"]
+        figure.add_scatter(
+            name=one["detector"],
+            x=[some["risk"] for some in bins],
+            y=[some["suspicious"] for some in bins],
+            text=[f"{some['cascades']:,} cascades" for some in bins],
+            showlegend=True,
+        )
+    return figure
+
+
+def leaks(audit: dict[str, Any]) -> go.Figure:
+    probes = audit["probes"]
+    figure = _figure(
+        xaxis=SHARE | {"title": "macro-F1, with chance dotted", "range": [0, 1]},
+        yaxis={"autorange": "reversed"},
+        height=260,
+    )
+    figure.add_bar(
+        orientation="h",
+        x=[one["macro_f1"] for one in probes],
+        y=[escape(one["probe"] + (f": {one['word']}" if one["word"] else "")) for one in probes],
+        marker_color=[COLOURS[3 if one["flagged"] else 0] for one in probes],
+    )
+    return figure.add_vline(audit["chance"], line_dash="dot", line_width=2, opacity=1)
+
+
+def _by_detector(results: Results) -> dict[str, Results]:
+    return {
+        name: [one for one in results if one["detector"] == name]
+        for name in dict.fromkeys(one["detector"] for one in results)
+    }
+
+
+def _figure(**layout: Any) -> go.Figure:
+    shared = {"template": "simple_white", "colorway": COLOURS, "height": 380, "margin": {"t": 20, "b": 50}}
+    return go.Figure(layout=shared | layout)

@@ -1,0 +1,140 @@
+"""Trains a fresh detector for each fold and condition, and pools its held-out predictions."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import timedelta
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_128_hexdigest
+
+from rumorscope.corpus import Corpus
+from rumorscope.corpus.keys import revisions
+from rumorscope.detectors import Detector
+from rumorscope.detectors.contract import Probabilities
+from rumorscope.detectors.verdicts import verdict_table
+from rumorscope.evaluation.folds import Folds
+from rumorscope.evaluation.noise import NOISES
+from rumorscope.features.extractors import Extractors
+
+DECISIVE_CODE = ("affect", "corpus", "detectors", "features", "evaluation/noise.py", "evaluation/trials.py")
+
+
+class Memo(Protocol):
+    def get(self, key: str, /) -> Probabilities | None: ...
+    def __setitem__(self, key: str, probabilities: Probabilities, /) -> None: ...
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a run may lean on. A workspace brings its caches, and a `memo` that outlasts the process."""
+
+    extractors: Extractors = field(default_factory=Extractors)
+    memo: Memo = field(default_factory=dict)
+    track: Callable[[str, list[Any]], Iterable[Any]] = lambda description, steps: steps
+
+
+@dataclass(frozen=True)
+class Condition:
+    settings: dict[str, Any] = field(default_factory=dict)
+    within: timedelta | None = None
+    noise: tuple[str, float] | None = None  # of the test cascades alone
+    shuffled: bool = False  # the labels, before they are split
+
+
+class Trials:
+    def __init__(self, folds: Folds, bench: Bench) -> None:
+        self.folds, self.bench = folds, bench
+        self.source, self.target = folds.source, folds.target
+        self._fitted = lru_cache(maxsize=1)(self._fit)
+
+    def predictions(self, detector: Detector, conditions: Sequence[Condition]) -> list[pl.DataFrame]:
+        """For each condition: `news_id`, `predicted`, `risk`, `probabilities`, `label` and `fold`."""
+        tables: list[list[pl.DataFrame]] = [[] for _ in conditions]
+        # Those that share a trained model come together, as only the last one is kept.
+        order = sorted(range(len(conditions)), key=lambda one: self._training(detector, conditions[one]))
+        steps = [(fold, one) for fold in self.folds.parts for one in order]
+        for fold, one in self.bench.track(f"Cross-validating {detector.name}", steps):
+            tables[one].append(self._table(detector, conditions[one], fold))
+        return [pl.concat(parts).sort("news_id") for parts in tables]
+
+    def _table(self, detector: Detector, condition: Condition, fold: str) -> pl.DataFrame:
+        training, rows = self._training(detector, condition), self.folds.parts[fold]
+        recipe = [_code_digest(), self._data_digest, training, repr(condition.within), repr(condition.noise)]
+        key = xxh3_128_hexdigest(
+            json.dumps([*recipe, _file_times(training), *map(np.ndarray.tolist, rows)]).encode()
+        )
+        if (probabilities := self.bench.memo.get(key)) is None:
+            probabilities = self.bench.memo[key] = self._predict(type(detector), training, condition, fold)
+        news = _labels(self.folds.target, condition.shuffled).news.select("id", "label")[rows[1]]
+        table = verdict_table(news["id"], probabilities, self.folds.classes, self.folds.suspicious)
+        return table.with_columns(news["label"], fold=pl.lit(fold))
+
+    @staticmethod
+    def _training(detector: Detector, condition: Condition) -> str:
+        """All that decides the trained model, but for the data."""
+        settings = asdict(detector.with_settings(asdict(detector) | condition.settings))
+        cut = None if detector.cuts_by_age or condition.within is None else condition.within.total_seconds()
+        return json.dumps([settings, cut, condition.shuffled, detector.name])
+
+    def _fit(self, kind: type[Detector], training: str, fold: str) -> Detector:
+        settings, cut, shuffled, _ = json.loads(training)
+        detector, is_transfer = kind.with_settings(settings), self.target is not self.source
+        self.source = detector.prepare(self.source, self.bench.extractors)
+        corpus = _rows(_labels(self.source, shuffled), self.folds.parts[fold][0])
+        detector.fit(corpus if cut is None else corpus.within(timedelta(seconds=cut)))
+        self.target = detector.prepare(self.target, self.bench.extractors) if is_transfer else self.source
+        return detector
+
+    def _predict(self, kind: type[Detector], training: str, condition: Condition, fold: str) -> Probabilities:
+        fitted = self._fitted(kind, training, fold)
+        tested = _rows(self.target, self.folds.parts[fold][1])
+        if condition.within is not None:
+            tested = tested.within(condition.within)
+        if condition.noise:
+            tested = NOISES[condition.noise[0]](
+                tested, condition.noise[1], np.random.default_rng(fitted.seed)
+            )
+        probabilities = np.zeros((len(tested), len(self.folds.classes)))
+        probabilities[:, np.isin(self.folds.classes, fitted.classes)] = fitted.predict_proba(tested)
+        return probabilities
+
+    @cached_property
+    def _data_digest(self) -> str:
+        corpora = {id(corpus): corpus for corpus in (self.folds.source, self.folds.target)}.values()
+        parts = [[one.platform, revisions(one), one.users.sort("id").write_csv()] for one in corpora]
+        return xxh3_128_hexdigest(json.dumps(parts).encode())
+
+
+def _rows(corpus: Corpus, rows: Any) -> Corpus:
+    return corpus.select(corpus.news["id"].gather(rows))
+
+
+def _labels(corpus: Corpus, shuffled: bool) -> Corpus:
+    if not shuffled:
+        return corpus
+    labels = corpus.news["label"].gather(np.random.default_rng(0).permutation(len(corpus)))
+    return replace(corpus, news=corpus.news.with_columns(labels))
+
+
+@cache
+def _code_digest() -> str:
+    """A researcher who edits a detector must not be shown the scores of the old one."""
+    package = Path(__file__).parents[1]
+    found = (file for name in DECISIVE_CODE for file in (package / name, *(package / name).rglob("*")))
+    files = sorted(file for file in found if file.is_file() and file.suffix != ".pyc")
+    return xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
+
+
+def _file_times(training: str) -> list[float]:
+    """Nor those of a lexicon, vectors or a model folder that have changed since."""
+    paths = [
+        Path(value).expanduser()
+        for value in json.loads(training)[0].values()
+        if value and isinstance(value, str)
+    ]
+    return [one.stat().st_mtime for path in paths if path.exists() for one in (path, *sorted(path.glob("*")))]
