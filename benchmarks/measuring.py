@@ -5,9 +5,13 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from rumorscope.services import Workspace, open_workspace
+from rumorscope.settings import Settings
 
 RUMORSCOPE = [sys.executable, "-m", "rumorscope.cli"]
 FOLDERS = {
@@ -48,3 +52,14 @@ def run(home: Path, *arguments: object) -> Measured:
         sys.exit(f"Failed: {' '.join(command)}")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Measured(json.loads(printed), time.perf_counter() - started, peak / 1e9)
+
+
+def embedded_workspace(home: Path | str) -> Workspace:
+    return open_workspace(Settings(home=Path(home), graph_url=None, database_url=None, broker_url=None))
+
+
+def timed(action: Callable[[], Any]) -> tuple[Any, float, float]:
+    """Its result, its wall seconds, and its CPU seconds with those of the processes that it waited for."""
+    started, spent = time.perf_counter(), sum(os.times()[:4])
+    result = action()
+    return result, time.perf_counter() - started, sum(os.times()[:4]) - spent

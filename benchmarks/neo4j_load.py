@@ -19,7 +19,7 @@ import rumorscope
 from benchmarks.measuring import data_folder
 from rumorscope.corpus import Corpus
 from rumorscope.store import graph_rows
-from rumorscope.store.graph import GRAPH_FORMAT, Session
+from rumorscope.store.graph import Session
 from rumorscope.store.neo4j import Neo4jGraph
 from rumorscope_workers.stack import Stack
 
@@ -110,7 +110,7 @@ def compare(url: str, locks: Path, corpus: Corpus, rounds: int) -> None:
     summaries = []
     for number in range(rounds + 1):  # the first round, on a part, warms the JVM
         for way in ways.copy():
-            graph.reset(pl.DataFrame([{"key": "benchmark", "build": "", "format": GRAPH_FORMAT}]))
+            graph.reset("benchmark", build="")
             started = time.perf_counter()
             try:
                 way(graph, url, corpus if number else corpus.select(corpus.news["id"].head(len(corpus) // 3)))

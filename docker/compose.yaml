@@ -44,6 +44,8 @@ services:
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_server_memory_heap_max__size: ${NEO4J_HEAP:-2g}
       NEO4J_server_memory_pagecache_size: ${NEO4J_PAGE_CACHE:-2g}
+      NEO4J_db_memory_transaction_max: 1g
+      NEO4J_db_transaction_monitor_check_interval: 500ms
       NEO4J_db_checkpoint: volume
       NEO4J_db_checkpoint_interval_volume: 512m
       NEO4J_db_tx__log_preallocate: "false"

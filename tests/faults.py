@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 from contextlib import contextmanager
 from functools import wraps
@@ -80,6 +81,24 @@ def stall_mid_write(flag):
     Neo4jSession.write = stalling
 
 
+def die_inside_commit():
+    """As soon as Ladybug's log has content. A shell watches, since the commit holds the GIL."""
+    from rumorscope.store.ladybug import LadybugSession
+
+    commit = LadybugSession.commit
+    log = '"$RUMORSCOPE_HOME"/graph/*.wal*'
+    watch = f"echo; while kill -0 $0; do test -s {log} && kill -9 $0 && exit; done"
+
+    def watched(self):
+        if self.in_transaction:
+            subprocess.Popen(["sh", "-c", watch, str(os.getpid())], stdout=subprocess.PIPE).stdout.readline()
+        commit(self)
+
+    LadybugSession.commit = watched
+
+
+if os.environ.get("FAULT_TEAR"):
+    die_inside_commit()
 if step := os.environ.get("FAULT_DIE_AT"):
     die_at_step(int(step))
 if poison := os.environ.get("FAULT_RAISE_ON"):

@@ -1,6 +1,7 @@
 """Small inputs, worker processes, and a whole workspace as one comparable value."""
 
 import os
+import random
 import signal
 import string
 import subprocess
@@ -132,7 +133,8 @@ GRAPH = {
     + _properties("u", "key id platform name followers following posts verified verified_type created"),
     "news": "MATCH (n:News) RETURN "
     + _properties(
-        "n", "key id dataset author posted_at epoch title text label placeholder risk verdict basis"
+        "n",
+        "key id dataset author posted_at epoch title text label placeholder risk verdict basis size virality",
     ),
     "interactions": "MATCH (i:Interaction) RETURN "
     + _properties(
@@ -145,6 +147,7 @@ GRAPH = {
     + _properties("e", "weight synchrony intensity first_at"),
     "co_engaged": "MATCH (a)-[e:CO_ENGAGED]->(b) RETURN a.key AS source, b.key AS target, "
     + _properties("e", "shared synchrony weight"),
+    "same_claim": "MATCH (a)-[:SAME_CLAIM]->(b) RETURN a.key AS source, b.key AS target",
 }
 
 
@@ -163,3 +166,24 @@ def assert_same(one, other):
     for name in one:
         left, right = (frame.select(c for c in frame if c.count()) for frame in (one[name], other[name]))
         assert_frame_equal(left, right, check_dtypes=False, abs_tol=1e-6, rel_tol=0)
+
+
+def crowd(stories=40):
+    """Stories s0, s1 and so on, which 300 accounts repost at random over a day."""
+    dice = random.Random(0)
+    reposts = [
+        post(
+            f"r{n}", f"s{dice.randrange(stories)}", dice.uniform(0, 86_400), user_id=f"u{dice.randrange(300)}"
+        )
+        for n in range(1500)
+    ]
+    return [*(post(f"s{n}") for n in range(stories)), *reposts]
+
+
+def ring(members, fields=lambda story, member: {}):
+    """Accounts that answer the first five stories ten seconds after each other."""
+    return [
+        post(f"{member}-{n}", f"s{n}", 1000 * n + 10 * place, user_id=member, **fields(n, member))
+        for n in range(5)
+        for place, member in enumerate(members)
+    ]

@@ -3,8 +3,7 @@
 // $account: text
 // $limit: integer = 50
 MATCH (:User {key: $platform + ':' + $account})-[:WROTE]->(i:Interaction)
-MATCH (n:News {key: i.news_key})
-RETURN i.posted_at AS time, n.dataset AS dataset, n.id AS news_id, i.kind AS kind, i.stance AS stance,
-    i.text AS text
-ORDER BY time DESC, dataset, news_id, text
+RETURN i.posted_at AS time, left(i.news_key, size(i.news_key) - size(i.news_id) - 1) AS dataset,
+    i.news_id AS news_id, i.id AS id, i.kind AS kind, i.stance AS stance, i.text AS text
+ORDER BY time DESC, dataset, id
 LIMIT $limit;

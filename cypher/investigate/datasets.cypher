@@ -1,5 +1,5 @@
-// What the graph holds of each data set.
+// What the graph holds of each data set. Interactions are counted once their cascade is enriched.
 MATCH (n:News)
-OPTIONAL MATCH (i:Interaction {news_key: n.key})
-RETURN n.dataset AS dataset, count(DISTINCT n.key) AS news, count(i.key) AS interactions
+RETURN n.dataset AS dataset, count(*) AS news, count(n.size) AS enriched,
+    sum(coalesce(n.size, 1) - 1) AS interactions
 ORDER BY dataset;

@@ -1,7 +1,8 @@
 // The cascades with the highest risk, leaving out those that the model trained on.
+// $dataset: text = ''
 // $limit: integer = 20
 MATCH (n:News)
-WHERE n.basis <> 'trained-on'
+WHERE n.basis <> 'trained-on' AND ($dataset = '' OR n.dataset = $dataset)
 RETURN n.dataset AS dataset, n.id AS id, n.risk AS risk, n.verdict AS verdict, coalesce(n.title, n.text) AS text
 ORDER BY risk DESC, dataset, id
 LIMIT $limit;

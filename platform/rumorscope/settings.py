@@ -27,6 +27,9 @@ class Settings(BaseSettings):
     inbox_quiet_seconds: NonNegativeFloat = 30
     alert_threshold: float = Field(default=0.8, ge=0, le=1)
     webhook_url: SecretStr | None = None
+    query_rows: int = Field(default=1000, gt=0)
+    query_seconds: float = Field(default=10, gt=0)
+    query_megabytes: int = Field(default=2048, ge=128)
     batch_size: int = Field(default=250_000, gt=0)
 
     def sql_url(self) -> str:

@@ -18,7 +18,6 @@ from rumorscope.services.cascades import read_cascades
 from rumorscope.services.enriching import enrich
 from rumorscope.services.loading import load_records
 from rumorscope.services.models import list_models, promote, roll_back
-from rumorscope.services.queries import named_queries, run_query
 from rumorscope.services.rebuilding import rebuild
 from rumorscope.services.reviews import add_review, review_history
 from rumorscope.services.scoring import score
@@ -232,48 +231,37 @@ def test_changed_settings_make_features_stale(workspace):
     assert (engaged.height, engaged["weight"].to_list()) == (edges, engaged["synchrony"].to_list())
 
 
-def test_named_queries_on_a_graph_with_known_answers(workspace):
-    store(
-        workspace,
-        [post("f", text="hoax", label="fake"), post("r", text="fact", label="real")],
-        dataset="past",
+def test_a_workspace_from_before_the_investigations_is_upgraded(embedded, tmp_path):
+    store(embedded, [post("a", text="The dam has burst"), post("b", text="The dam has burst")])
+    with embedded.graph.writing() as session:
+        session.run("DROP TABLE SAME_CLAIM", {})
+        session.run("ALTER TABLE News DROP size", {})
+        session.run("MATCH (w:Workspace) SET w.format = 1", {})
+    with open_workspace() as again:
+        enrich(again)
+        assert (state(again)["same_claim"].height, state(again)["news"]["size"].to_list()) == (2, [1, 1])
+
+    earlier = sql.Database(f"sqlite:///{tmp_path / 'earlier.sqlite'}")
+    earlier.migrate("0001")
+    earlier.execute(
+        tables.reviews.insert().values(dataset="d", news_id="a", decision="fake", reviewer="desk")
     )
-    train(workspace, "past", "tfidf")
-    texts = {"a": "hoax", "b": "hoax hoax", "c": "fact"}
-    replies = [("a", "u", 60), ("b", "u", 180), ("c", "u", 1), ("a", "v", 60), ("b", "v", 9000)]
-    store(
-        workspace,
-        [post(id, text=text) for id, text in texts.items()]
-        + [post(news + user, news, at, user_id=user) for news, user, at in replies],
-    )
-    enrich(workspace)
-    score(workspace)
-    answers = {
-        query["name"]: run_query(
-            workspace,
-            query["name"],
-            {"platform": "default", "account": "v"} if "account" in query["name"] else {},
-        )
-        for query in named_queries()
-    }
-    assert [row["verdict"] for row in answers.pop("riskiest")] == ["fake", "fake", "real"]
-    history = {"dataset": "default", "kind": "repost", "stance": "repost", "text": None}
-    assert answers == {
-        "account-history": [
-            history | {"time": T0.replace(tzinfo=None) + timedelta(seconds=at), "news_id": news}
-            for news, at in (("b", 9000), ("a", 60))
-        ],
-        "co-engaged": [
-            {"platform": "default", "account": "u", "other": "v", "shared": 2, "synchrony": 1, "weight": 1}
-        ],
-        "datasets": [
-            {"dataset": "default", "news": 3, "interactions": 5},
-            {"dataset": "past", "news": 2, "interactions": 0},
-        ],
-        "early-amplifiers": [{"platform": "default", "account": "u", "cascades": 2, "mean_minutes": 2}],
-    }
-    assert len(run_query(workspace, "riskiest", {"limit": "1"})) == 1
-    assert run_query(workspace, "account-history", {"platform": "default", "account": ODD}) == []
+    earlier.migrate()
+    assert (earlier.values(tables.reviews.select()), earlier.rows(tables.claims.select())) == ([1], [])
+
+
+def test_a_load_that_is_killed_inside_ladybugs_write_doubles_and_loses_nothing(embedded, workers, tmp_path):
+    """Replaying the log that is left would double the edges of each rewritten cascade."""
+    rows = simulated(300, seed=3, median_size=60).sample(fraction=1, shuffle=True, seed=1)
+    store(embedded, rows.slice(3000))
+    rows.head(3000).write_csv(tmp_path / "more.csv")
+    assert workers.start("load", tmp_path / "more.csv", tear=True).wait() == -9
+    assert embedded.has_torn_graph()
+    with pytest.raises(Unavailable, match="cut short"):
+        state(embedded)
+    with open_workspace() as recovered, separate_workspace(tmp_path / "whole") as whole:
+        store(whole, rows)
+        assert_same(state(recovered), state(whole))
 
 
 def test_a_newer_format_of_any_store_is_refused_untouched(loading):

@@ -42,7 +42,7 @@ def load(
 
 @commands.command()
 def enrich(dataset: options.AnyDataset = None, as_json: options.Json = False) -> None:
-    """Bring affect, stages and edge weights up to date."""
+    """Bring affect, stages, shapes, edge weights and claim links up to date."""
     from rumorscope.services.enriching import enrich
 
     def describe(result: dict[str, int]) -> None:

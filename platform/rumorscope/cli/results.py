@@ -44,24 +44,6 @@ def show(
     print_result(cascade, as_json, partial(_describe_cascade, limit=limit))
 
 
-@commands.command()
-def query(
-    name: Annotated[str | None, typer.Argument(help="The investigation. Leave it out to list them.")] = None,
-    param: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="One of its parameters.")
-    ] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Run a named investigation over the graph."""
-    from rumorscope.services.queries import named_queries, run_query
-
-    if name is None:
-        print_result(named_queries(), as_json, _describe_queries)
-        return
-    with opened_workspace() as workspace:
-        print_result(run_query(workspace, name, options.pairs("--param", param)), as_json, print_table)
-
-
 def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
     from rumorscope.services.verdicts import OUT_OF_FOLD, TRAINED_ON
 
@@ -96,6 +78,18 @@ def describe_set_aside(result: dict[str, Any]) -> None:
         say(f"{result['set_aside']:,} kept failing and were set aside. `rumorscope jobs` says why.")
 
 
+def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOWN) -> None:
+    for part, heading, columns in (
+        ("reviews", "Reviews of a similar claim:", ["created_at", "news_id", "decision", "reviewer", "note"]),
+        ("fact_checks", "Fact-checks of a similar claim:", ["rating", "publisher", "url", "claim"]),
+        ("posts", "Similar posts:", ["time", "dataset", "id", "similarity", "text"]),
+    ):
+        if same[part]:
+            say(heading)
+            print_table(same[part][:limit], columns)
+            say()
+
+
 def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
     from rumorscope.services.verdicts import TRAINED_ON
 
@@ -115,6 +109,11 @@ def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
         say(f"No prediction: {verdict['model']} trained on this cascade.")
     else:
         say("Verdict: {verdict}, at risk {risk:.3f} ({model}, {basis})".format(**verdict))
+        for reason in verdict["evidence"]:
+            say(f"  {reason['summary']}")
+    say()
+    describe_same_claim(cascade["same_claim"], limit=5)
+    print_table([cascade["shape"]], ["size", "depth", "breadth", "virality", "time_to_peak", "peak_hour"])
     say()
     stages = cascade["stages"] | {"overall": cascade["overall"]}
     print_table({"stage": stage} | statistics for stage, statistics in stages.items())
@@ -124,12 +123,3 @@ def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
         say()
         print_table(interactions, ["time", "stage", "stance", "valence", "text"])
         say(f"{len(interactions):,} of {len(cascade['interactions']):,} interactions.")
-
-
-def _describe_queries(queries: list[dict[str, Any]]) -> None:
-    for one in queries:
-        parameters = (
-            f"{each['name']}={each['default'] or each['type'].upper()}" for each in one["parameters"]
-        )
-        say(" ".join([one["name"], *parameters]))
-        say(f"    {one['description']}")

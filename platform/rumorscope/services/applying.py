@@ -16,10 +16,19 @@ from rumorscope.corpus.records import POSTS, UPWARD
 from rumorscope.errors import check_format
 from rumorscope.services.retrying import persistently
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store import claim_rows, graph_rows, sql, tables
 from rumorscope.store.journal import JOURNAL_FORMAT, Journal, Spill, Table, latest, read_part
 
 EXCERPT_CHARACTERS = 200
+
+# After these, the next command to run starts an empty graph and replays every load.
+DISOWN_GRAPH: tuple[sa.Executable, ...] = (
+    tables.facts.delete().filter_by(name="graph"),
+    tables.loads.update().values(applied=False),
+    tables.cascades.delete(),
+    tables.stage_features.delete(),
+    tables.networks.delete(),
+)
 
 
 @dataclass
@@ -52,6 +61,9 @@ def journal_parts(
 def apply_pending(workspace: Workspace) -> Applied:
     """The caller holds the load lock."""
     settle(workspace)
+    if workspace.has_torn_graph():
+        workspace.sql.execute(*DISOWN_GRAPH)
+        workspace.ensure_graph()
     applied = Applied()
     pending = workspace.sql.rows(tables.loads.select().filter_by(applied=False).order_by("id"))
     if not pending:
@@ -146,9 +158,11 @@ def rewrite_cascades(workspace: Workspace, dataset: str, removed: list[str], cor
             verdicts = sql.select_cascades(
                 connection, tables.verdicts, dataset, kept, tables.verdicts.c.current
             )
+            claim_links = claim_rows.links_touching(connection, dataset, kept)
         graph_rows.delete_cascades(session, dataset, listed)
         graph_rows.add_cascades(session, dataset, corpus)
         graph_rows.set_verdicts(session, dataset, verdicts)
+        graph_rows.add_claim_links(session, pl.DataFrame(claim_links))
 
     with workspace.sql.transaction() as connection:
         sql.delete_cascades(connection, tables.cascades, dataset, touched)

@@ -20,8 +20,8 @@ import orjson
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, check_format
-from rumorscope.services.applying import apply_pending, settle
-from rumorscope.services.rebuilding import DISOWN_GRAPH, rebuild
+from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, settle
+from rumorscope.services.rebuilding import rebuild
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql, tables
 from rumorscope.store.files import atomically
@@ -105,7 +105,7 @@ def _restore(workspace: Workspace, archive: ZipFile) -> None:
     unpacked = Journal(workspace.home).scratch()
     archive.extractall(unpacked, members)  # never writes outside that folder
     with workspace.sql.transaction() as connection:
-        for table in SAVED:
+        for table in (table for table in SAVED if table.name in manifest["rows"]):  # an older one has fewer
             own = tables.facts.c.name.in_(OWN_FACTS) if table is tables.facts else sa.false()
             connection.execute(table.delete().where(~own))
             rows = _read_table(archive, table)

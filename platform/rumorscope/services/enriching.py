@@ -1,4 +1,4 @@
-"""Affect, stages and edge weights, for the cascades that lack them."""
+"""Affect, stages, shape and edge weights, for the cascades that lack them."""
 
 import json
 from typing import Any
@@ -7,11 +7,12 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.affect import load_model
+from rumorscope.analysis.shape import burst_synchrony, cascade_shapes
 from rumorscope.corpus import Corpus
 from rumorscope.features.edges import engagements
 from rumorscope.features.lifecycle import with_stages
 from rumorscope.features.stages import stage_features
-from rumorscope.services import cascades, jobs
+from rumorscope.services import cascades, claims, coordination, jobs
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import graph_rows, sql, tables
 
@@ -19,11 +20,13 @@ Recipe = dict[str, Any]
 
 
 def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
-    """Features for each stale cascade, then the co-engagement network of each platform that changed."""
+    """Features for each stale cascade, then what spans cascades: networks, claims and coordination."""
     outcome = update_features(workspace, dataset)
     fresh = workspace.sql.values(sa.select(tables.networks.c.platform).filter_by(whole=True))
     stale = sorted({row["platform"] for row in workspace.datasets(dataset)} - set(fresh))
     jobs.run(workspace, "network", [{"platform": platform} for platform in stale])
+    claims.link_claims(workspace)
+    coordination.repeat_searches(workspace, dataset)
     return {"enriched": outcome.total, "set_aside": outcome.set_aside}
 
 
@@ -61,7 +64,9 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
     corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
     corpus = staged(workspace, corpus, recipe)
     edges = engagements(corpus.interactions, recipe["edge_weights"])
-    features = stage_features(corpus.news, corpus.interactions).with_columns(
+    shapes = cascade_shapes(corpus.news, corpus.interactions)
+    features = stage_features(corpus.news, corpus.interactions).join(shapes, on="news_id")
+    features = burst_synchrony(features, edges).with_columns(
         dataset=pl.lit(dataset),
         revision=pl.col("news_id").replace_strict(revisions, return_dtype=pl.String),
         recipe=pl.lit(_text(recipe)),
@@ -75,6 +80,7 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
             connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))
         is_kept = pl.col("news_id").is_in(pl.Series(unchanged, dtype=pl.String).implode())
         graph_rows.set_affect(session, dataset, corpus.select(unchanged), edges.filter(is_kept))
+        graph_rows.set_shapes(session, dataset, features.filter(is_kept))
         session.commit()
         with workspace.sql.transaction() as connection:
             sql.insert(connection, tables.stage_features, features.filter(is_kept).to_dicts())

@@ -15,12 +15,11 @@ import sqlalchemy as sa
 from rumorscope.corpus.records import POSTS
 from rumorscope.detectors import load_detector
 from rumorscope.errors import InputError
-from rumorscope.services import cascades, enriching
-from rumorscope.services.applying import apply_pending, journal_parts
-from rumorscope.services.rebuilding import DISOWN_GRAPH
+from rumorscope.services import cascades, coordination, enriching, queries
+from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts
 from rumorscope.services.verdicts import OUT_OF_FOLD, dataset_of
 from rumorscope.services.workspace import FORGETTING, Workspace
-from rumorscope.store import caches, sql, tables
+from rumorscope.store import caches, claim_rows, sql, tables
 from rumorscope.store.files import atomically
 from rumorscope.store.journal import read_part, write_part
 
@@ -110,6 +109,7 @@ def _erase(workspace: Workspace, request: Request) -> int:
         if row["platform"] == request.platform:
             _purge_journal(workspace, row["name"], request, posts.filter(dataset=row["name"]))
     _purge_rejected(workspace, request)
+    _purge_investigations(workspace, request, posts)
     emptied = workspace.sql.values(sa.select(tables.loads.c.folder).filter_by(dataset=request.dataset))
     _purge_tables(workspace, request)
     for folder in emptied if request.is_whole_dataset else ():
@@ -213,6 +213,21 @@ def _purge_models(workspace: Workspace, request: Request, posts: pl.DataFrame) -
                 outdated.values(revision=None),
             )
             shutil.rmtree(old)
+
+
+def _purge_investigations(workspace: Workspace, request: Request, posts: pl.DataFrame) -> None:
+    """The `enrich` that follows links the claims that are left, and repeats each search for coordination."""
+    roots = posts.filter(pl.col("id") == pl.col("news_id"))
+    datasets = [
+        row["name"] for row in workspace.datasets(request.dataset) if row["platform"] == request.platform
+    ]
+    with workspace.sql.transaction() as connection:
+        for dataset in datasets:
+            claim_rows.drop(
+                connection, dataset, None if request.is_whole_dataset else roots.filter(dataset=dataset)["id"]
+            )
+            coordination.erase(connection, dataset, request.is_whole_dataset)
+        queries.erase_ids(connection, request.accounts + request.news_ids)
 
 
 def _purge_tables(workspace: Workspace, request: Request) -> None:

@@ -1,20 +1,8 @@
 """Makes the graph anew from the journal and SQL."""
 
-import sqlalchemy as sa
-
 from rumorscope.services import enriching
-from rumorscope.services.applying import apply_pending, journal_parts, settle
+from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts, settle
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import tables
-
-# After these, the next command to run starts an empty graph and replays every load.
-DISOWN_GRAPH: tuple[sa.Executable, ...] = (
-    tables.facts.delete().filter_by(name="graph"),
-    tables.loads.update().values(applied=False),
-    tables.cascades.delete(),
-    tables.stage_features.delete(),
-    tables.networks.delete(),
-)
 
 
 def rebuild(workspace: Workspace) -> dict[str, int]:

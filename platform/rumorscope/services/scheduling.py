@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from rumorscope.errors import InputError, RumorscopeError
-from rumorscope.services import alerts, enriching, recover, scoring
+from rumorscope.services import alerts, claims, enriching, recover, scoring
 from rumorscope.services.loading import load
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.tables import jobs, now
@@ -32,7 +32,7 @@ def run_once(workspace: Workspace) -> Run:
     """A part that fails is reported, and the parts after it still run."""
     run = Run()
     with suppress(Timeout), workspace.lock("schedule").acquire(blocking=False):
-        for part in (_load_inbox, _score, _alert, _link_accounts):
+        for part in (_load_inbox, _score, _alert, _link_claims, _link_accounts):
             try:
                 part(workspace, run)
             except (RumorscopeError, OSError) as error:
@@ -82,6 +82,10 @@ def _score(workspace: Workspace, run: Run) -> None:
 def _alert(workspace: Workspace, run: Run) -> None:
     run.alerts = alerts.raise_alerts(workspace)
     alerts.deliver_alerts(workspace)
+
+
+def _link_claims(workspace: Workspace, run: Run) -> None:
+    claims.link_claims(workspace)
 
 
 def _link_accounts(workspace: Workspace, run: Run) -> None:

@@ -3,13 +3,26 @@
 from datetime import timedelta
 from typing import Any
 
+from rumorscope.analysis.shape import cascade_shapes
 from rumorscope.errors import Unavailable
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services import cascades, enriching, models, scoring, verdicts
+from rumorscope.services.same_claim import same_claim
 from rumorscope.services.workspace import Workspace
 
-INTERACTION_FIELDS = ("id", "parent_id", "user_id", "time", "kind", "text", "reattached")
+INTERACTION_FIELDS = (
+    "id",
+    "parent_id",
+    "user_id",
+    "time",
+    "kind",
+    "text",
+    "reattached",
+    "age",
+    "depth",
+    "reach",
+)
 
 
 def show(
@@ -45,6 +58,8 @@ def show(
         "overall": statistics("overall"),
         "emotion_change": features["emotion_change"],
         "revivals": features["revivals"],
+        "shape": cascade_shapes(corpus.news, corpus.interactions).drop("news_id").row(0, named=True),
+        "same_claim": same_claim(workspace, news_id, dataset),
         "verdict": verdict
         and {name: verdict[name] for name in ("risk", "verdict", "model", "basis", "probabilities")}
         | {"evidence": []},

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from rumorscope.settings import Settings
 from rumorscope.store import tables
 from rumorscope.store.files import atomically
 from rumorscope.store.graph import GRAPH_FORMAT, Graph
+from rumorscope.store.ladybug import LadybugGraph
 from rumorscope.store.sql import HEAD, Database, Row
 
 if TYPE_CHECKING:
@@ -79,7 +80,11 @@ class Workspace:
 
     def has_unfinished_changes(self) -> bool:
         unapplied = self.sql.values(sa.select(tables.loads.c.id).filter_by(applied=False).limit(1))
-        return bool(unapplied) or (self.home / "staging").exists() or bool(self.fact(FORGETTING))
+        is_staging = (self.home / "staging").exists()
+        return bool(unapplied or is_staging or self.fact(FORGETTING) or self.has_torn_graph())
+
+    def has_torn_graph(self) -> bool:
+        return not self.settings.graph_url and self._embedded_graph().is_torn()
 
     def datasets(self, name: str | None = None) -> list[Row]:
         """All of them, or the named one."""
@@ -97,8 +102,9 @@ class Workspace:
                 from rumorscope.store.neo4j import Neo4jGraph
 
             return Neo4jGraph(self.settings.graph_url.get_secret_value(), self.home / "locks")
-        from rumorscope.store.ladybug import LadybugGraph
+        return self._embedded_graph()
 
+    def _embedded_graph(self) -> LadybugGraph:
         return LadybugGraph(self.home / "graph" / f"{self.id}.lbug", self.home / "locks")
 
     @cached_property
@@ -107,7 +113,7 @@ class Workspace:
         graph = self.unchecked_graph
         build = self.ensure_graph()
         with graph.reading() as session:
-            stamps = session.read("read/workspace").to_dicts()
+            stamps = session.stamps()
         check_format(
             f"The graph {graph.name}", max((stamp["format"] for stamp in stamps), default=0), GRAPH_FORMAT
         )
@@ -115,19 +121,18 @@ class Workspace:
             raise Unavailable(
                 f"The graph {graph.name} does not match the database. Run `rumorscope rebuild`."
             )
+        if stamps[0]["format"] < GRAPH_FORMAT:
+            graph.upgrade(self.id, build)
         return graph
 
     def ensure_graph(self) -> str:
         """Starts an empty graph if SQL names no build of it: in a new workspace, or for a rebuild."""
-        import polars as pl
-
         with self.lock("new-graph"):
             if build := self.fact("graph"):
                 return build
-            stamp: dict[str, Any] = {"key": self.id, "build": uuid4().hex, "format": GRAPH_FORMAT}
             self.unchecked_graph.check_replaceable(self.id)
-            self.unchecked_graph.reset(pl.DataFrame([stamp]))
-            return self.set_fact("graph", stamp["build"])
+            self.unchecked_graph.reset(self.id, build := uuid4().hex)
+            return self.set_fact("graph", build)
 
     @cached_property
     def broker(self) -> "Broker | None":

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from filelock import ReadWriteLock
 
 from rumorscope.store import bundled
+from rumorscope.store.bounded import Answer, Limits, answer
 
 if TYPE_CHECKING:
     import polars as pl
 
     from rumorscope.corpus import Corpus
 
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 
 
 @cache
@@ -31,6 +32,10 @@ class Session(ABC):
         """The rows of the statement in `cypher/NAME.cypher`."""
         (statement,) = cypher(name)
         return self.run(statement, parameters)
+
+    def stamps(self) -> list[dict[str, Any]]:
+        """The Workspace nodes."""
+        return self.read("read/workspace").to_dicts()
 
     @abstractmethod
     def run(self, statement: str, parameters: dict[str, Any]) -> "pl.DataFrame": ...
@@ -48,6 +53,7 @@ class Graph(ABC):
     """Sessions are under a reader-writer lock across processes, so nobody reads half a cascade."""
 
     name: str
+    dialect: str
 
     def __init__(self, locks: Path) -> None:
         self.lock_file = locks / "graph"
@@ -62,21 +68,41 @@ class Graph(ABC):
         with self._locked(writing=True), self._session(writing=True) as session:
             yield session
 
+    def ask(self, statement: str, parameters: dict[str, Any], limits: Limits) -> Answer:
+        """A user's query, which the guard has passed."""
+        with self._locked(writing=False):
+            return answer(self._source(), statement, parameters, limits)
+
     def make_room(self, corpus: "Corpus") -> None:  # noqa: B027 (a server manages its own memory)
         """Says what the next write will hold."""
 
-    def reset(self, stamp: "pl.DataFrame") -> None:
+    def reset(self, workspace: str, build: str) -> None:
         """Leaves the schema, and one Workspace node that says whose graph this is."""
         with self._locked(writing=True):
             self._reset()
-            with self._session(writing=True) as session:
-                session.write("set_workspace", stamp)
+            self._stamp(workspace, build)
+
+    def upgrade(self, workspace: str, build: str) -> None:
+        """Brings a graph of an earlier format up to this one."""
+        with self._locked(writing=True):
+            self._stamp(workspace, build)
+
+    def _stamp(self, workspace: str, build: str) -> None:
+        import polars as pl
+
+        stamp = pl.DataFrame([{"key": workspace, "build": build, "format": GRAPH_FORMAT}])
+        with self._session(writing=True) as session:
+            self._extend_schema(session)
+            session.write("set_workspace", stamp)
+
+    def _extend_schema(self, session: Session) -> None:  # noqa: B027 (Neo4j needs no declarations)
+        pass
 
     @contextmanager
-    def _locked(self, writing: bool) -> Iterator[None]:
+    def _locked(self, writing: bool, blocking: bool = True) -> Iterator[None]:
         lock = ReadWriteLock(self.lock_file, is_singleton=False)
         try:
-            with lock.write_lock() if writing else lock.read_lock():
+            with (lock.write_lock if writing else lock.read_lock)(blocking=blocking):
                 yield
         finally:
             lock.close()
@@ -87,6 +113,10 @@ class Graph(ABC):
 
     @abstractmethod
     def _session(self, writing: bool) -> AbstractContextManager[Session]: ...
+
+    @abstractmethod
+    def _source(self) -> dict[str, Any]:
+        """How another process reaches this graph."""
 
     @abstractmethod
     def _reset(self) -> None: ...

@@ -7,6 +7,7 @@ import polars as pl
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME, TIME_ORDER, USERS, conform
 from rumorscope.store.graph import Session
+from rumorscope.store.tables import SHAPE_COUNTS, SHAPE_MEASURES
 
 ENGAGEMENTS = pl.Schema(
     {"user_id": pl.String(), "news_id": pl.String(), "valence": pl.Float64(), "first_age": pl.Float64()}
@@ -32,21 +33,24 @@ def _news_keys(dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
 
 def read_cascades(session: Session, dataset: str, platform: str, news_ids: Iterable[str]) -> Corpus:
     """With the profiles of the posts' authors."""
-    keys = _news_keys(dataset, news_ids)["key"].to_list()
-    news, interactions, users = (
-        session.read(f"read/{name}", keys=keys) if keys else pl.DataFrame()
-        for name in ("news", "interactions", "authors")
-    )
-
-    def timed(rows: pl.DataFrame, column: str, schema: pl.Schema) -> pl.DataFrame:
-        return conform(rows.with_columns(_time(column)) if rows.height else pl.DataFrame(), schema)
-
+    keys = _news_keys(dataset, news_ids := list(news_ids))
     return Corpus(
-        timed(news, "time", NEWS).sort("id"),
-        timed(interactions, "time", INTERACTIONS).sort(TIME_ORDER),
-        timed(users, "created", USERS).sort("id"),
+        read_news(session, dataset, news_ids),
+        _read_timed(session, "interactions", keys, "time", INTERACTIONS).sort(TIME_ORDER),
+        _read_timed(session, "authors", keys, "created", USERS).sort("id"),
         platform,
     )
+
+
+def read_news(session: Session, dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
+    return _read_timed(session, "news", _news_keys(dataset, news_ids), "time", NEWS).sort("id")
+
+
+def _read_timed(
+    session: Session, name: str, keys: pl.DataFrame, time: str, schema: pl.Schema
+) -> pl.DataFrame:
+    rows = session.read(f"read/{name}", keys=keys["key"].to_list()) if keys.height else pl.DataFrame()
+    return conform(rows.with_columns(_time(time)) if rows.height else pl.DataFrame(), schema)
 
 
 def read_engagements(session: Session, dataset: str, news_ids: list[str]) -> pl.DataFrame:
@@ -110,6 +114,24 @@ def set_affect(session: Session, dataset: str, corpus: Corpus, engagements: pl.D
         news_key=key(dataset, "news_id"),
     )
     session.write("add_engagements", edges)
+
+
+def set_shapes(session: Session, dataset: str, features: pl.DataFrame) -> None:
+    session.write("set_shapes", features.select(*SHAPE_COUNTS, *SHAPE_MEASURES, key=key(dataset, "news_id")))
+
+
+def delete_claim_links(session: Session, sources: pl.DataFrame) -> None:
+    session.write("delete_claim_links", sources.select(key=pl.format("{}:{}", "dataset", "news_id")))
+
+
+def add_claim_links(session: Session, links: pl.DataFrame) -> None:
+    """Rows of the `claim_links` table. One whose other end is not in the graph adds nothing."""
+    if links.height:
+        ends = {
+            "key": pl.format("{}:{}", "dataset", "news_id"),
+            "other_key": pl.format("{}:{}", "other_dataset", "other_id"),
+        }
+        session.write("add_claim_links", links.select("similarity", "matched_by", **ends))
 
 
 def set_co_engagement(session: Session, platform: str, pairs: pl.DataFrame) -> None:

@@ -67,22 +67,23 @@ class Neo4jSession(Session):
 
 
 class Neo4jGraph(Graph):
+    dialect = "Neo4j"
+
     def __init__(self, url: str, locks: Path) -> None:
         super().__init__(locks)
         self.name = without_secrets("RUMORSCOPE_GRAPH_URL", url)
         parts = urlsplit(url)
         self.database = parts.path.strip("/") or "neo4j"
+        self.options: dict[str, Any] = {
+            "uri": f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
+            "auth": (unquote(parts.username or "neo4j"), unquote(parts.password)) if parts.password else None,
+            "connection_timeout": 10,
+            "liveness_check_timeout": 0,
+            "notifications_min_severity": "OFF",
+            "telemetry_disabled": True,
+        }
         try:
-            self.driver = neo4j.GraphDatabase.driver(
-                f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
-                auth=(unquote(parts.username or "neo4j"), unquote(parts.password))
-                if parts.password
-                else None,
-                connection_timeout=10,
-                liveness_check_timeout=0,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+            self.driver = neo4j.GraphDatabase.driver(**self.options)
         except ConfigurationError:
             raise InputError(
                 "RUMORSCOPE_GRAPH_URL must start with bolt:// or neo4j://, or their +s forms"
@@ -118,6 +119,9 @@ class Neo4jGraph(Graph):
             if error.code == "Neo.ClientError.Database.DatabaseNotFound" or "Security" in (error.code or ""):
                 raise Unavailable(f"The graph {self.name} refuses: {cause}") from None
             raise
+
+    def _source(self) -> dict[str, Any]:
+        return {"engine": "neo4j", "driver": self.options, "database": self.database}
 
     def _reset(self) -> None:
         with self._session(writing=True) as opened, opened.connect() as session:

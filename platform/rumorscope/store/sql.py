@@ -10,8 +10,9 @@ from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store import bundled
 from rumorscope.store.urls import without_secrets
 
-HEAD = "0001"  # the newest migration; Alembic is imported only when the database is behind it
+HEAD = "0002"  # the newest migration; Alembic is imported only when the database is behind it
 IDS_AT_ONCE = 10_000
+CASCADE = ("dataset", "news_id")
 
 Row = dict[str, Any]
 
@@ -118,11 +119,13 @@ def continue_ids(connection: sa.Connection, table: sa.Table) -> None:
         )
 
 
-def of_cascades(table: sa.Table, dataset: str, news_ids: Iterable[str]) -> Iterator[sa.ColumnElement[bool]]:
+def of_cascades(
+    table: sa.Table, dataset: str, news_ids: Iterable[str], columns: tuple[str, str] = CASCADE
+) -> Iterator[sa.ColumnElement[bool]]:
     """Conditions that between them match these cascades, each within the engines' limit on parameters."""
-    news_ids = list(news_ids)
+    news_ids, (dataset_column, id_column) = list(news_ids), table.c[columns]
     for start in range(0, len(news_ids), IDS_AT_ONCE):
-        yield (table.c.dataset == dataset) & table.c.news_id.in_(news_ids[start : start + IDS_AT_ONCE])
+        yield (dataset_column == dataset) & id_column.in_(news_ids[start : start + IDS_AT_ONCE])
 
 
 def select_cascades(

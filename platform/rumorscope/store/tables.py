@@ -8,6 +8,9 @@ from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
 
 STAGE_NAMES = ("initiation", "burst", "decay", "overall")
 STAGE_STATISTICS = ("mean", "std", "negative_ratio", "user_entropy")
+SHAPE_COUNTS = ("size", "depth", "breadth", "peak_hour", "last_hour", "burst_voices")
+SHAPE_MEASURES = ("virality", "time_to_peak", "last_age", "burst_synchrony")
+FACT_CHECKS = ":fact-checks"  # stands for their data set among the claims; no real one has a colon
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -90,6 +93,8 @@ stage_features = sa.Table(
     Column("burst_start", Double),
     Column("burst_end", Double),
     _required("revivals", Integer),
+    *(Column(name, Integer) for name in SHAPE_COUNTS),
+    *(Column(name, Double) for name in SHAPE_MEASURES),
 )
 
 # A platform is listed from when its CO_ENGAGED edges begin to be renewed until its ENGAGED edges change.
@@ -205,6 +210,62 @@ alerts = sa.Table(
     Column("verdict", Text),
     _required("awaits_webhook", Boolean),
     _created(),
+)
+
+saved_queries = sa.Table("saved_queries", metadata, _required("name", primary_key=True), _required("text"))
+
+fact_checks = sa.Table(
+    "fact_checks",
+    metadata,
+    _required("id", primary_key=True),
+    _required("claim"),
+    *(Column(name, Text) for name in ("rating", "publisher", "url", "published")),
+)
+
+# The keys by which each post and fact-check is found. `linked` is false until its matches are stored.
+claims = sa.Table(
+    "claims",
+    metadata,
+    *_cascade(primary_key=True),
+    Column("revision", Text),
+    Column("posted_at", UtcTime),
+    _required("text_hash"),
+    _required("wording", sa.LargeBinary),
+    Column("meaning", sa.LargeBinary),
+    Column("encoder", Text),
+    _required("linked", Boolean),
+)
+
+# The record of the graph's SAME_CLAIM edges, and of the links from posts to fact-checks.
+claim_links = sa.Table(
+    "claim_links",
+    metadata,
+    *_cascade(primary_key=True),
+    _required("other_dataset", primary_key=True),
+    _required("other_id", primary_key=True),
+    _required("similarity", Double),
+    _required("matched_by"),
+    sa.Index("claim_links_by_other", "other_dataset", "other_id"),
+)
+
+coordination_searches = sa.Table(
+    "coordination_searches",
+    metadata,
+    _required("dataset", primary_key=True),
+    _required("window_seconds", Double),
+    _required("false_discovery", Double),
+    Column("revision", Text),  # a digest of the cascades' revisions; null once `forget` has erased the pairs
+)
+
+coordinated_pairs = sa.Table(
+    "coordinated_pairs",
+    metadata,
+    *(_required(name, primary_key=True) for name in ("dataset", "account", "other", "signal")),
+    _required("group", Integer),
+    _required("shared", Integer),
+    _required("expected", Double),
+    _required("q", Double),
+    _required("evidence", JSON),
 )
 
 

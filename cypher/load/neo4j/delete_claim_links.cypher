@@ -1,0 +1,3 @@
+UNWIND $key AS key
+MATCH (:News {key: key})-[c:SAME_CLAIM]->()
+DELETE c;

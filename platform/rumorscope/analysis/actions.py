@@ -1,0 +1,54 @@
+"""What each post did that another account could do too: repost a thing, write some words, share a link."""
+
+import polars as pl
+
+from rumorscope.affect import own_words
+from rumorscope.corpus import Corpus
+
+FEWEST_BYTES = 18  # of letters and digits: three or four English words, or six Chinese characters
+FEWEST_LETTERS = 5
+EMOTICON = r"\[[^\[\]\s]{1,8}\]"
+QUOTED = r"(?s)(?://\s*@|(?-u:\b)RT @).*"
+LINK = (
+    r"(?i)https?://[a-z0-9.-]+\.[a-z]+/[!-~&&[^\"<>]]*[a-z0-9]"  # a bare host, or a cut link, names nothing
+)
+TRACKING = r"[?&](?:utm_\w+|fbclid|gclid)=[^&#]*"
+
+
+def actions_of(corpus: Corpus) -> pl.DataFrame:
+    """A row for each post with an account and a time. `repost`, `words` and `link` are hashes of things.
+
+    Words and links that a response only repeats from its root are the root's. Of the other links the first
+    counts, or two posts with three links in common would pass for three meetings.
+    """
+    text = pl.concat_str("title", "text", "url", separator=" ", ignore_nulls=True)
+    roots = _with_content(corpus.news.select("id", "time", news_id="id", account="author", text=text))
+    inherited = roots.select("news_id", root_words="words", root_links="links")
+    responses = corpus.interactions.select("id", "time", "news_id", "kind", "text", account="user_id")
+    responses = (
+        _with_content(responses)
+        .join(inherited, on="news_id", maintain_order="left")
+        .with_columns(
+            words=pl.when(pl.col("words").ne_missing(pl.col("root_words"))).then("words"),
+            links=pl.col("links").list.set_difference("root_links"),
+            repost=pl.when(pl.col("kind").is_in(["repost", "quote"])).then(pl.col("news_id").hash()),
+        )
+    )
+    posts = pl.concat([roots, responses], how="diagonal").drop_nulls(["account", "time"])
+    link, seconds = pl.col("links").list.first(), pl.col("time").dt.epoch("ms") / 1000
+    return posts.select("id", "news_id", "account", "repost", "words", link=link, seconds=seconds)
+
+
+def _with_content(posts: pl.DataFrame) -> pl.DataFrame:
+    words = own_words(pl.col("text")).str.replace_all(rf"{EMOTICON}|\W", "").str.to_lowercase()
+    link = pl.element().str.replace_all(TRACKING, "").str.replace(r"(?i)^https?://(?:www\.)?", "")
+    links = pl.col("text").str.replace(QUOTED, "").str.extract_all(LINK).list.eval(link.hash())
+    # Laughter and other repeated letters are long, and say nothing.
+    is_varied = pl.col("words").str.head(40).str.split("").list.n_unique() >= FEWEST_LETTERS
+    is_telling = (pl.col("words").str.len_bytes() >= FEWEST_BYTES) & is_varied
+    contents = (
+        posts.select(pl.col("text").drop_nulls().unique())
+        .with_columns(words=words, links=links)
+        .with_columns(words=pl.when(is_telling).then(pl.col("words").hash()))
+    )
+    return posts.join(contents, on="text", how="left", maintain_order="left").drop("text")

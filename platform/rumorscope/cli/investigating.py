@@ -1,0 +1,141 @@
+"""Claims, fact-checks, coordination and exports."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from rumorscope.cli import options
+from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
+from rumorscope.cli.results import SHOWN, describe_same_claim
+from rumorscope.errors import InputError
+
+Encode = Annotated[
+    bool, Option("--encode/--no-encode", help="Run the text encoder on new texts, to match by meaning too.")
+]
+
+commands = typer.Typer()
+
+
+@commands.command()
+def claims(
+    news_id: Annotated[str | None, Argument(help="A cascade whose matches to show.")] = None,
+    dataset: options.AnyDataset = None,
+    encode: Encode = True,
+    as_json: options.Json = False,
+) -> None:
+    """Link the posts that make the same claim, or show one cascade's matches."""
+    from rumorscope.services.claims import link_claims
+    from rumorscope.services.same_claim import same_claim
+
+    with opened_workspace() as workspace:
+        linked = link_claims(workspace, encode and news_id is None)
+        if news_id is None:
+            print_result(
+                linked, as_json, lambda _: say(f"Looked for the matches of {linked['linked']:,} texts.")
+            )
+            return
+        same = same_claim(workspace, news_id, dataset)
+    print_result(same, as_json, describe_same_claim if any(same.values()) else lambda _: say("No match."))
+
+
+@commands.command("fact-checks")
+def fact_checks(
+    files: Annotated[list[Path] | None, Argument(help="ClaimReview JSON to import.")] = None,
+    dataset: options.AnyDataset = None,
+    encode: Encode = True,
+    limit: options.Limit = None,
+    as_json: options.Json = False,
+) -> None:
+    """Import fact-checks, and list the posts that match one."""
+    from rumorscope.services.fact_checks import checked_posts, import_fact_checks
+
+    def describe(result: dict[str, Any]) -> None:
+        if files:
+            say(
+                "Added {added:,} fact-checks. {known:,} were known; {without_claim:,} state no claim.".format(
+                    **result
+                )
+            )
+        print_table(result["matches"], ["dataset", "id", "similarity", "rating", "publisher", "text"])
+
+    with opened_workspace() as workspace:
+        workspace.datasets(dataset)
+        imported = import_fact_checks(workspace, files, encode) if files else {}
+        matches = checked_posts(workspace, dataset, limit or (None if as_json else SHOWN))
+    print_result({**imported, "matches": matches}, as_json, describe)
+
+
+@commands.command()
+def coordination(
+    dataset: options.AnyDataset = None,
+    window: Annotated[float | None, Option(help="In seconds. Default: as last time, or 60.")] = None,
+    false_discovery: Annotated[
+        float | None,
+        Option(help="The share of found pairs that may be chance. Default: as last time, or 0.01."),
+    ] = None,
+    group: Annotated[
+        int | None, Option(help="Show this group's pairs, and the posts that link them.")
+    ] = None,
+    limit: options.Limit = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find groups of accounts that repost, write or link the same things at the same time."""
+    from rumorscope.services.coordination import coordinated_groups, search
+
+    with opened_workspace() as workspace:
+        for row in workspace.datasets(dataset):
+            search(workspace, row["name"], window, false_discovery)
+        groups = [one for one in coordinated_groups(workspace, dataset) if group in (None, one["group"])]
+    if group is not None and not groups:
+        raise InputError(f"There is no group {group}")
+    if as_json:
+        print_json(groups[:limit])
+    else:
+        (_describe_groups if group is None else _describe_pairs)(groups, limit or SHOWN)
+
+
+@commands.command()
+def export(
+    kind: Annotated[
+        str,
+        Argument(help="verdicts, features, cascade, co-engagement, coordination, claims, reviews or report."),
+    ],
+    file: Annotated[Path, Argument(help="Its suffix names the format: see docs/exports.md.")],
+    dataset: options.AnyDataset = None,
+    news_id: Annotated[str | None, Option("--id", help="The cascade, for `cascade` and `report`.")] = None,
+    names: Annotated[bool, Option("--names", help="Keep accounts' ids and mentions as they are.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write results to a file, with accounts pseudonymised."""
+    from rumorscope.services.exporting import export_file
+
+    with opened_workspace() as workspace:
+        made = export_file(workspace, kind, file, force, dataset=dataset, news_id=news_id, names=names)
+    print_result(made, as_json, lambda _: say(f"Wrote {file} ({made['bytes']:,} bytes)."))
+
+
+def _describe_groups(groups: list[dict[str, Any]], limit: int) -> None:
+    print_table(
+        {name: one[name] for name in ("dataset", "group")}
+        | {"accounts": len(one["accounts"]), "pairs": len(one["pairs"]), "signals": ", ".join(one["signals"])}
+        | {"most shared": max(pair["shared"] for pair in one["pairs"])}
+        for one in groups[:limit]
+    )
+    if groups:
+        say(f"{len(groups[:limit]):,} of {len(groups):,} groups. --group N shows the evidence for one.")
+        say("Acting together is no proof of intent: followers of one account can react as quickly.")
+
+
+def _describe_pairs(groups: list[dict[str, Any]], limit: int) -> None:
+    for one in groups:
+        say(f"Group {one['group']} of {one['dataset']}: {', '.join(one['accounts'])}")
+        for pair in one["pairs"][:limit]:
+            say()
+            say(
+                "{account} and {other}: the same {signal} {shared} times, where chance gives {expected:.2g} "
+                "(q = {q:.1g})".format(**pair)
+            )
+            print_table(pair["evidence"])

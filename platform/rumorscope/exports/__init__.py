@@ -1,0 +1,1 @@
+"""Results as files for other people and programs: frames in, bytes out."""

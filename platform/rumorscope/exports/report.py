@@ -1,0 +1,71 @@
+"""A case report: one HTML file that needs no other, and runs no script."""
+
+from datetime import datetime
+from heapq import nlargest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rumorscope.exports.pseudonyms import Pseudonyms
+
+BARS, CHART_HEIGHT, LISTED = 48, 120, 20
+STAGES = ("initiation", "burst", "decay")
+
+
+def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pseudonyms) -> bytes:
+    """`cascade` is what `show` gives."""
+    from jinja2 import Environment, StrictUndefined
+
+    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_shown)
+    pages.filters |= {"account": names.account, "text": names.text, "post": names.post, "span": _span}
+    template = pages.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    interactions = cascade["interactions"]
+    worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
+    return template.render(
+        cascade=cascade,
+        reviews=reviews,
+        pseudonymous=names.key is not None,
+        chart=_chart(interactions),
+        denials=[row for row in interactions if row["stance"] == "deny"],
+        farthest=nlargest(LISTED, worded, key=lambda row: row["reach"]),
+        listed=LISTED,
+    ).encode()
+
+
+def _chart(interactions: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """Interactions over time, stacked by stage. Stragglers would squeeze the rest into one bar."""
+    if not interactions:
+        return None
+    ages, stages = (np.array([row[name] for row in interactions]) for name in ("age", "stage"))
+    end = max(float(np.quantile(ages, 0.9, method="higher")), 60)
+    kinds = (*STAGES, None)
+    counts = np.array([np.histogram(ages[stages == stage], BARS, (0, end))[0] for stage in kinds])
+    most = int(counts.sum(axis=0).max())
+    heights = counts * CHART_HEIGHT / most
+    tops = CHART_HEIGHT - heights.cumsum(axis=0)
+    bars = [
+        {"x": int(bar) * 10, "y": tops[kind, bar], "height": heights[kind, bar], "stage": kinds[kind]}
+        for kind, bar in zip(*counts.nonzero(), strict=True)
+    ]
+    return {"bars": bars, "end": end, "step": end / BARS, "most": most, "later": int((ages > end).sum())}
+
+
+def _span(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    size, unit = next(
+        (one for one in ((86_400, "days"), (3600, "h"), (60, "min")) if seconds >= 2 * one[0]), (1, "s")
+    )
+    return f"{seconds / size:.0f} {unit}"
+
+
+def _shown(value: Any) -> Any:
+    match value:
+        case None:
+            return "–"
+        case float():
+            return f"{value:.2f}"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M}"
+    return value

@@ -1,0 +1,123 @@
+"""The process that `bounded.py` starts: a request on standard input, and rows or an error out.
+
+It imports only the engine, so that it starts quickly. Both engines' values come out in one plain form.
+"""
+
+import faulthandler
+import os
+import pickle
+import sys
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from rumorscope.errors import InputError, RumorscopeError, Unavailable
+
+Request = dict[str, Any]
+Table = tuple[list[str], list[list[Any]]]
+
+LARGEST_ANSWER = 100 * 2**20
+LONGEST_ERROR = 600
+GRACE_SECONDS = 2
+FEWEST_HOPS, MOST_HOPS = 1000, 60_000
+
+
+def from_ladybug(request: Request) -> Table:
+    import ladybug
+
+    try:
+        pool = request["megabytes"] * 2**20 * 3 // 4
+        database = ladybug.Database(request["file"], read_only=True, buffer_pool_size=pool, compression=False)
+    except RuntimeError as error:
+        raise Unavailable(f"The graph {request['file']} cannot be used ({error})") from None
+    connection = ladybug.Connection(database)
+    # By default `*` silently stops at 30 hops. Now a walk up a chain meets the row limit first.
+    hops = min(max(request["rows"] + 1, FEWEST_HOPS), MOST_HOPS)
+    connection.execute(f"CALL var_length_extend_max_depth={hops}")
+    try:
+        result = connection.execute(request["statement"], request["parameters"])
+        return result.get_column_names(), _plain(result.get_n(request["rows"] + 1))
+    except RuntimeError as error:
+        raise InputError(f"Ladybug cannot answer the query: {str(error)[:LONGEST_ERROR]}") from None
+
+
+def from_neo4j(request: Request) -> Table:
+    sys.modules.update(dict.fromkeys(["numpy", "pandas", "polars", "pyarrow"]))  # type: ignore[arg-type]
+    import neo4j  # which would otherwise spend a second on importing those
+
+    wanted = request["rows"] + 1
+    session = neo4j.GraphDatabase.driver(**request["driver"]).session(
+        database=request["database"], default_access_mode=neo4j.READ_ACCESS, fetch_size=wanted
+    )
+    try:
+        transaction = session.begin_transaction(timeout=request["seconds"])
+        result = transaction.run(request["statement"], request["parameters"])
+        return list(result.keys()), _plain(result.fetch(wanted))
+    except neo4j.exceptions.DriverError as error:
+        raise Unavailable(f"Neo4j does not answer: {error}") from None
+    except neo4j.exceptions.Neo4jError as error:
+        raise InputError(f"Neo4j cannot answer the query: {error.message}") from None
+
+
+def _plain(value: Any) -> Any:
+    """A node has `_id` and `_label`; an edge `_label`, `_source` and `_target`; a path `_nodes`, `_edges`."""
+    match value:
+        case None | str() | int() | float():
+            return value
+        case datetime():
+            return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        case date():
+            return value
+        case timedelta():
+            return value.total_seconds()
+        case Decimal():
+            return int(value) if value == int(value) and abs(value) < 2**63 else float(value)
+        case {"_NODES": nodes, "_RELS": edges}:
+            return {"_nodes": _plain(nodes), "_edges": _plain(edges)}
+        case {"_SRC": source, "_DST": target, "_LABEL": label}:
+            return _element(value, _label=label, _source=_offset(source), _target=_offset(target))
+        case {"_ID": place, "_LABEL": label}:
+            return _element(value, _label=label, _id=_offset(place))
+        case dict():
+            return {str(name): _plain(item) for name, item in value.items()}
+    match type(value).__name__:  # by name, since Neo4j's driver may not be installed
+        case "list" | "Record":
+            return [_plain(item) for item in value]
+        case "Node":
+            return _element(value, _label=min(value.labels, default=None), _id=value.element_id)
+        case "Path":
+            return {"_nodes": _plain(list(value.nodes)), "_edges": _plain(list(value.relationships))}
+        case "Date" | "DateTime":
+            return _plain(value.to_native())
+    if hasattr(value, "start_node"):
+        source, target = (node.element_id for node in value.nodes)
+        return _element(value, _label=value.type, _source=source, _target=target)
+    return str(value)
+
+
+def _element(properties: Any, **identity: Any) -> dict[str, Any]:
+    stated = {name: item for name, item in properties.items() if item is not None and name[0] != "_"}
+    return identity | _plain(stated)
+
+
+def _offset(place: dict[str, int]) -> str:
+    return f"{place['table']}:{place['offset']}"
+
+
+def main() -> None:
+    request = pickle.load(sys.stdin.buffer)
+    # Ends this process in time even if its parent has been killed.
+    faulthandler.dump_traceback_later(request["seconds"] + GRACE_SECONDS, exit=True)
+    try:
+        reply = pickle.dumps({"ladybug": from_ladybug, "neo4j": from_neo4j}[request["engine"]](request))
+        if len(reply) > LARGEST_ANSWER:
+            raise InputError(f"The answer is over {LARGEST_ANSWER // 2**20} MB. Ask for less.")
+    except RumorscopeError as error:
+        reply = pickle.dumps(error)
+    sys.stdout.buffer.write(reply)
+    sys.stdout.flush()
+    os._exit(0)  # closing a result would wait for the rows that nobody wants
+
+
+if __name__ == "__main__":
+    main()

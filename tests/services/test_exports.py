@@ -1,0 +1,172 @@
+import csv
+import json
+import re
+from io import BytesIO, StringIO
+from pathlib import Path
+
+import networkx
+import openpyxl
+import polars as pl
+import pytest
+
+from rumorscope.errors import InputError
+from rumorscope.exports.pseudonyms import Pseudonyms
+from rumorscope.exports.sheets import as_csv, as_excel
+from rumorscope.readers.claimreview import read_fact_checks
+from rumorscope.services.coordination import search
+from rumorscope.services.enriching import enrich
+from rumorscope.services.exporting import KINDS, export, export_file
+from rumorscope.services.loading import load
+from rumorscope.services.reviews import add_review
+from rumorscope.services.scoring import score
+from rumorscope.services.training import train
+from rumorscope.services.verdicts import ranked_verdicts
+from support import T0, crowd, post, ring, separate_workspace, store
+
+ROOT = "1790000000000000101"
+MARKUP = '=SUM(1,2) <b>dam</b> [burst](x) "now" {a} $b'
+READERS = {"graphml": networkx.read_graphml, "gexf": networkx.read_gexf}
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    with separate_workspace(tmp_path_factory.mktemp("desk")) as workspace:
+        store(
+            workspace,
+            [post("f", text="dam", label="fake"), post("r", text="road", label="real")],
+            dataset="past",
+        )
+        train(workspace, "past", "tfidf")
+        load(workspace, [Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"])
+        text = "Ask @Hidden_one \x08whether the pier is closed"
+        rows = [
+            *(post(id, text=text, user_id="hidden-x") for id in ("pier", "at://did:plc:hidden/post/1")),
+            post("pier-hidden-y-1", "pier", 5, user_id="hidden-y", text="No //@hidden: twitter.com/hidden/1"),
+        ]
+        store(workspace, rows + crowd() + ring(["hidden-x", "hidden-y"]), dataset="live")
+        enrich(workspace)
+        score(workspace)
+        search(workspace, "live")
+        add_review(workspace, "pier", "fake", "desk", "From @hidden")
+        add_review(workspace, ROOT, "real", "desk")
+        add_review(workspace, ROOT, "fake", "desk", "</script> old photo")
+        yield workspace
+
+
+def test_verdicts_have_the_right_values_in_each_format(desk):
+    expected = [
+        (row["id"], pytest.approx(row["risk"]), row["text"]) for row in ranked_verdicts(desk, "default")
+    ]
+    files = {format: export(desk, "verdicts", format, "default") for format in KINDS["verdicts"].formats}
+    header, *cells = openpyxl.load_workbook(BytesIO(files["xlsx"])).active.iter_rows()
+    sheet = [{name.value: cell.value for name, cell in zip(header, row, strict=True)} for row in cells]
+    for rows in (sheet, json.loads(files["json"]), pl.read_parquet(files["parquet"]).to_dicts()):
+        assert [(row["id"], row["risk"], row["text"]) for row in rows] == expected
+    assert not [cell for row in cells for cell in row if cell.data_type == "f"]
+    texts = {row["id"]: row["text"] for row in csv.DictReader(StringIO(files["csv"].decode("utf-8-sig")))}
+    assert (texts[ROOT], texts["1790000000000000201"]) == (f"'{MARKUP}", "市图书馆下周一起延长开放时间")
+    assert {row["risk"] for row in json.loads(export(desk, "verdicts", "json", "past"))} == {None}
+
+
+def test_features_hold_the_shape_and_the_time(desk):
+    header, first, *_ = openpyxl.load_workbook(
+        BytesIO(export(desk, "features", "xlsx", "default"))
+    ).active.values
+    expected = {
+        "id": ROOT,
+        "posted_at": T0.replace(tzinfo=None),
+        "size": 5,
+        "depth": 3,
+        "virality": 2,
+        "overall_count": 4,
+    }
+    assert dict(zip(header, first, strict=True)).items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+1+1", "-1+1", "@SUM(1)", "\t=1", " =1", "{=1+1}", "https://example.org"]
+)
+def test_no_text_becomes_a_formula_or_a_link(text):
+    table = pl.DataFrame({"text": [text], "number": [-1.5]})
+    cell = openpyxl.load_workbook(BytesIO(as_excel(table))).active["A2"]
+    assert (cell.value, cell.data_type, cell.hyperlink) == (text, "s", None)
+    assert pl.read_csv(as_csv(table)).row(0) == (text if text[0] in "{h" else f"'{text}", -1.5)
+
+
+@pytest.mark.parametrize("format", READERS)
+def test_networks_open_in_networkx(desk, format):
+    def opened(kind, **scope):
+        return READERS[format](BytesIO(export(desk, kind, format, names=True, **scope)))
+
+    tree = opened("cascade", news_id=ROOT)
+    assert sorted((one[-1], other[-1]) for one, other in tree.edges) == [
+        ("1", "2"),
+        ("1", "3"),
+        ("3", "4"),
+        ("4", "5"),
+    ]
+    assert (
+        tree.nodes[ROOT].items()
+        >= {"text": MARKUP, "account": "u1", "reach": 4, "time": T0.isoformat()}.items()
+    )
+    assert list(opened("coordination").edges(data="weight")) == [("live:hidden-x", "live:hidden-y", 5)]
+    assert opened("co-engagement", dataset="live").edges["live:hidden-x", "live:hidden-y"]["shared"] == 5
+    assert opened("claims").edges["live:pier", "live:at://did:plc:hidden/post/1"]["weight"] == 1
+
+
+def test_the_standing_reviews_are_claim_reviews_that_read_back(desk, tmp_path):
+    export_file(desk, "reviews", file := tmp_path / "reviews.json", dataset="default")
+    assert [(row["claim"], row["rating"], row["publisher"]) for row in read_fact_checks(file)] == [
+        (MARKUP, "fake", "desk")
+    ]
+    assert "<" not in file.read_text()
+    with pytest.raises(InputError, match="exists already"):
+        export_file(desk, "reviews", file)
+
+
+def test_the_report_shows_markup_as_text_and_needs_nothing_else(desk):
+    page = export(desk, "report", "html", news_id=ROOT).decode()
+    for shown in (
+        "&lt;b&gt;dam&lt;/b&gt;",
+        "&lt;script&gt;document.title",
+        "old photo",
+        "<rect",
+        "<strong>fake",
+    ):
+        assert shown in page
+    assert not re.search(r"<script|<b>|src=|href=|url\(", page)
+    assert "No prediction" in export(desk, "report", "html", news_id="f").decode()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_account_is_named_unless_the_user_asks(desk, kind):
+    format, news_id = KINDS[kind].formats[0], "pier" if KINDS[kind].of_one_cascade else None
+    hidden, again, named = (
+        export(desk, kind, format, "live", news_id, names).lower() for names in (False, False, True)
+    )
+    assert (b"hidden" in hidden, b"hidden" in named, hidden == again) == (False, True, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Ask @Name, or @name.", "Ask @X, or @X."),
+        ("好//@名字-一:对 ＠名字 是", "好//@X:对 ＠X 是"),
+        ("@name@example.social and @name.bsky.social said", "@X and @X said"),
+        ("mail name.b@example.org", "mail X"),
+        (
+            "https://x.com/name/status/1 weibo.com/u/123 /u/name",
+            "https://x.com/X/status/1 weibo.com/u/X /u/X",
+        ),
+        ("bsky.app/profile/did:plc:abc/post/1", "bsky.app/profile/X/post/1"),
+        ("meet @ noon, you/me, fox.com/news", "meet @ noon, you/me, fox.com/news"),
+    ],
+)
+def test_each_way_to_name_someone_is_replaced(text, left):
+    assert re.sub("account-[0-9a-f]{16}", "X", Pseudonyms(b"key", "x").text(text)) == left
+
+
+def test_a_pseudonym_depends_on_the_key_and_the_platform():
+    names = [Pseudonyms(*pair).account("name") for pair in ((b"a", "x"), (b"b", "x"), (b"a", "weibo"))]
+    assert len(set(names)) == 3
+    assert Pseudonyms(b"a", "x").text("@Name") == f"@{names[0]}"
