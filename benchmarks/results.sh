@@ -57,10 +57,29 @@ elsewhere() {
         --report "$out/fakeddit.html"
 }
 
+fusion() {
+    run fusion ced claim early --detector fusion
+    run fusion pheme event early --detector fusion
+    run fusion pheme random compare --detector fusion
+    run fusion ced random compare --detector fusion
+}
+
+fusion_ablations() {
+    for dataset in twitter16 twitter15; do
+        for split in claim random; do
+            run fusion $dataset $split compare --detector fusion
+            run fusion-no-accounts $dataset $split compare --detector fusion --set without=author,accounts
+        done
+    done
+    run fusion-shuffled twitter16 random shuffled --detector fusion
+    run fusion-ablation ced claim ablation noise --detector fusion --fold 0
+    run fusion-ablation pheme event ablation --detector fusion --fold charliehebdo
+}
+
 fine_tuned() {
     run fine-tuned twitter16 random compare --detector bccu --fold 0 \
         --set fine_tune=true --set epochs=4 --set batch_size=16 --set bert_learning_rate=5e-5
 }
 
-(($#)) || set -- twitter ced pheme papers elsewhere fine_tuned
+(($#)) || set -- twitter ced pheme papers elsewhere fusion fusion_ablations fine_tuned
 for part in "$@"; do "$part"; done

@@ -4,3 +4,6 @@ AFFECT_MODEL = "builtin"
 TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DETECTOR = "csteer"
 SUSPICIOUS_LABELS = ("fake", "false", "unverified", "rumor", "rumour")
+
+# Verdicts that are no label.
+UNCERTAIN, TOO_EARLY, UNFAMILIAR = "uncertain", "too early", "unfamiliar"

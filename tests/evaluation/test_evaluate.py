@@ -3,7 +3,8 @@ import pytest
 
 import rumorscope
 from rumorscope.errors import InputError
-from rumorscope.evaluation.splits import assign_folds, default_split, read_folds
+from rumorscope.evaluation.folds import read_folds
+from rumorscope.features.splits import assign_folds, default_split
 from support import clear_cut, corpus_of, post, simulated
 
 ROWS = simulated(100)

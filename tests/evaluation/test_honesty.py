@@ -8,7 +8,7 @@ from polars.testing import assert_frame_equal
 
 import rumorscope
 from rumorscope.detectors import DETECTORS
-from rumorscope.evaluation.splits import assign_folds
+from rumorscope.features.splits import assign_folds
 from support import corpus_of, simulated
 from tests.detectors.quick import quick_detector
 

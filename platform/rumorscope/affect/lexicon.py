@@ -104,7 +104,7 @@ def _dutir(path: Path) -> pl.DataFrame:
     from python_calamine import CalamineError, load_workbook
 
     try:
-        names, *rows = load_workbook(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+        names, *rows = load_workbook(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     except (CalamineError, ValueError) as error:
         raise OSError(error) from None
     table = pl.DataFrame(

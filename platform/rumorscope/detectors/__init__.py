@@ -16,6 +16,7 @@ __all__ = ["DETECTORS", "Detector", "check_detector", "create_detector", "detect
 warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
 
 DETECTORS = {
+    "fusion": "fusion.detector:Fusion",
     "csteer": "csteer:CSteer",
     "dual-emotion": "dual_emotion:DualEmotion",
     "bccu": "bccu:Bccu",

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -15,6 +16,7 @@ from safetensors.numpy import load_file, save_file
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import keys_of
 from rumorscope.corpus.trees import Rows, rows_of
+from rumorscope.detectors.verdicts import Probabilities, suspicious_among, verdict_table
 from rumorscope.errors import InputError, check_format
 from rumorscope.features.extractors import Extractors
 
@@ -23,7 +25,6 @@ DESCRIPTION, ARRAYS = "detector.json", "arrays.safetensors"
 
 Arrays = dict[str, NDArray[Any]]
 Floats = NDArray[np.floating[Any]]
-Probabilities = NDArray[np.float64]
 
 One = TypeVar("One")
 Several = Annotated[
@@ -37,6 +38,7 @@ class Detector(ABC):
 
     name: ClassVar[str]
     cuts_by_age: ClassVar[bool] = False  # it cuts its training cascades itself, and so serves at any age
+    calibrated: ClassVar[bool] = False  # the others train as if all classes were equally common
     seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
@@ -74,6 +76,16 @@ class Detector(ABC):
         if not len(corpus):
             return np.empty((0, len(self.classes)))
         return self._predict(self.prepare(corpus, Extractors()))
+
+    def judge(self, corpus: Corpus, suspicious: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """For each cascade: its `risk`, `probabilities` and `verdict`, with any `reason` and `evidence`."""
+        probabilities = self.predict_proba(corpus)
+        table = verdict_table(
+            corpus.news["id"], probabilities, self.classes, suspicious_among(self.classes, suspicious)
+        )
+        return [
+            row | {"verdict": row["predicted"], "reason": None, "evidence": []} for row in table.to_dicts()
+        ]
 
     def trained_on(self, corpus: Corpus) -> NDArray[np.bool_]:
         """Which of `corpus.news` the detector has learnt from. Its score for those is no prediction."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rumorscope.defaults import SUSPICIOUS_LABELS
-from rumorscope.detectors.contract import Probabilities
 from rumorscope.errors import InputError
+
+Probabilities = NDArray[np.float64]
 
 
 def suspicious_among(classes: Sequence[str], named: Sequence[str] = ()) -> list[str]:

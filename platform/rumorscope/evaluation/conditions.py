@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from rumorscope.detectors import Detector
+from rumorscope.detectors.fusion.signals import SOURCES
 from rumorscope.errors import InputError
 from rumorscope.evaluation.trials import Condition
 from rumorscope.features.dual_emotion import Part
@@ -41,6 +42,14 @@ FOR_ALL: dict[str, Conditions] = {
 }
 BY_DETECTOR: dict[str, dict[str, Conditions]] = {
     "ablation": {
+        "fusion": _each(
+            "without",
+            *SOURCES.values(),
+            "reply-words",
+            ("stances", "emotions", "stages"),
+            "pace",
+            "similar-posts",
+        ),
         "csteer": _each(
             "without", "stages", "sequence", "attention", "graph", "text", ("stages", "sequence", "graph")
         ),
@@ -71,7 +80,7 @@ BY_DETECTOR: dict[str, dict[str, Conditions]] = {
     },
 }
 EXPERIMENTS = (*FOR_ALL, *BY_DETECTOR)
-ALSO_IN_PAPER = {"csteer": ["early", "noise"]}
+ALSO_IN_PAPER = {"csteer": ["early", "noise"], "fusion": ["early", "noise"]}
 
 
 def conditions_of(detector: Detector, experiment: str) -> Conditions:

@@ -14,6 +14,7 @@ from xxhash import xxh3_128_hexdigest
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import revisions
+from rumorscope.corpus.trees import Rows, rows_of
 from rumorscope.detectors import Detector
 from rumorscope.detectors.contract import Probabilities
 from rumorscope.detectors.verdicts import verdict_table
@@ -72,7 +73,17 @@ class Trials:
             probabilities = self.bench.memo[key] = self._predict(type(detector), training, condition, fold)
         news = _labels(self.folds.target, condition.shuffled).news.select("id", "label")[rows[1]]
         table = verdict_table(news["id"], probabilities, self.folds.classes, self.folds.suspicious)
+        if detector.calibrated:
+            table = table.with_columns(self._balanced_labels(probabilities, rows[0]))
         return table.with_columns(news["label"], fold=pl.lit(fold))
+
+    def _balanced_labels(self, probabilities: Probabilities, trained: Rows) -> pl.Series:
+        """Macro-F1 weighs all classes alike, so true probabilities are tilted halfway to the rare ones."""
+        classes = pl.Series("predicted", self.folds.classes)
+        counts = np.bincount(
+            rows_of(self.folds.source.news["label"].gather(trained), classes), minlength=len(classes)
+        )
+        return classes.gather((probabilities / np.sqrt(counts + 1)).argmax(axis=1))
 
     @staticmethod
     def _training(detector: Detector, condition: Condition) -> str:
@@ -110,7 +121,7 @@ class Trials:
         return xxh3_128_hexdigest(json.dumps(parts).encode())
 
 
-def _rows(corpus: Corpus, rows: Any) -> Corpus:
+def _rows(corpus: Corpus, rows: Rows) -> Corpus:
     return corpus.select(corpus.news["id"].gather(rows))
 
 

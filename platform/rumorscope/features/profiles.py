@@ -1,18 +1,21 @@
 """The author's profile. What is missing is filled with what is usual, since a gap can give the label away."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import keys_of
-from rumorscope.corpus.trees import rows_of
+from rumorscope.corpus.trees import Rows, rows_of
 
 BINS = 16
 COUNTS = ("followers", "posts")
 PROFILE_WIDTH = BINS * (len(COUNTS) + 1)
 
-Usual = dict[str, NDArray[np.generic]]
+Usual = dict[str, NDArray[Any]]
 
 
 def author_profiles(corpus: Corpus) -> pl.DataFrame:
@@ -36,9 +39,29 @@ def profile_bins(corpus: Corpus, usual: Usual) -> NDArray[np.float32]:
     authors = author_profiles(corpus)
     counts = authors.select(COUNTS).cast(pl.Float64).to_numpy()
     counts = np.where(np.isnan(counts), usual["median_counts"], counts).clip(0)
-    kind = rows_of(
-        pl.Series(keys_of("kind", authors["kind"].fill_null(""))), pl.Series(usual["common_kinds"])
-    )
-    kind[authors["kind"].is_null().to_numpy()] = 0
+    kind = np.where(authors["kind"].is_null(), 0, kind_ranks(authors, usual))
     bins = np.column_stack([np.minimum(2 * np.log10(1 + counts), BINS - 1).astype(int), kind])
     return np.eye(BINS, dtype=np.float32)[bins].reshape(len(bins), PROFILE_WIDTH)
+
+
+def kind_ranks(authors: pl.DataFrame, usual: Usual) -> Rows:
+    """Each author's place among the common kinds of verification, or `TOP`."""
+    return rows_of(
+        pl.Series(keys_of("kind", authors["kind"].fill_null(""))), pl.Series(usual["common_kinds"])
+    )
+
+
+def with_borrowed_profiles(corpus: Corpus, random: np.random.Generator) -> Corpus:
+    """For training trees, which could single out a median: a missing profile becomes a random author's."""
+    somebody = pl.coalesce("author", pl.format("\0{}", pl.int_range(pl.len())))
+    named = replace(corpus, news=corpus.news.with_columns(author=somebody))
+    authors = author_profiles(named).select(corpus.users.columns)
+    is_known = authors.select(
+        pl.any_horizontal(pl.col(*COUNTS, "following", "verified").is_not_null())
+    ).to_series()
+    if not is_known.any():
+        return corpus
+    lacking = authors.filter(~is_known)["id"].unique(maintain_order=True)
+    lenders = authors.filter(is_known)
+    borrowed = lenders[random.integers(lenders.height, size=len(lacking))].with_columns(lacking)
+    return replace(named, users=pl.concat([lenders.unique("id"), borrowed]))

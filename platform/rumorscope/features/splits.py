@@ -1,7 +1,5 @@
 """Ways to divide labelled posts into folds. Each gives a fold's name for every row of `news`."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
@@ -38,20 +36,6 @@ def assign_folds(news: pl.DataFrame, split: str, seed: int = 0) -> pl.Series:
         is_newest = pl.col("time").rank("min") > pl.len() * (FOLDS - 1) / FOLDS
         return news.select(pl.when(is_newest).then(pl.lit("newest"))).to_series()
     raise InputError(f"There is no split {split!r}: choose one of {', '.join(SPLITS)}")
-
-
-def read_folds(file: Path, column: str) -> pl.DataFrame:
-    """`news_id` and `fold`, from a CSV file with a column for each way to split."""
-    try:
-        table = pl.read_csv(file, infer_schema=False, glob=False)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{file}: {str(error).splitlines()[0]}") from None
-    if missing := [name for name in ("news_id", column) if name not in table.columns]:
-        raise InputError(f"{file}, line 1: no column {missing[0]!r} among {', '.join(table.columns)}")
-    folds = table.select("news_id", fold=column).drop_nulls("news_id").unique(maintain_order=True)
-    if len(repeated := folds["news_id"].filter(folds["news_id"].is_duplicated())):
-        raise InputError(f"{file}: {repeated[0]} is in more than one fold")
-    return folds
 
 
 def _stratified(groups: Rows, labels: pl.Series, seed: int) -> pl.Series:

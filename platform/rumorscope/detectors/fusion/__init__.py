@@ -1,0 +1,1 @@
+"""Fusion, the default detector. `detector.py` is the place to start reading."""

@@ -1,0 +1,159 @@
+"""Fusion: every signal that a cascade gives, stacked into a calibrated risk with its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Annotated, Any, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.special import softmax
+from threadpoolctl import threadpool_limits
+
+from rumorscope.corpus import Corpus
+from rumorscope.corpus.keys import keys_of
+from rumorscope.corpus.trees import Rows
+from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER
+from rumorscope.detectors.contract import Arrays, Detector, Probabilities, Several
+from rumorscope.detectors.fusion import evidence, limits
+from rumorscope.detectors.fusion.reading import Reading
+from rumorscope.detectors.fusion.signals import REMEMBERING, Signal, Signals
+from rumorscope.detectors.fusion.stack import Stack
+from rumorscope.detectors.verdicts import suspicious_among, verdict_table
+from rumorscope.features.extractors import Extractors
+from rumorscope.features.profiles import with_borrowed_profiles
+from rumorscope.features.splits import assign_folds, default_split
+
+AGES = {0: 0.05, 120: 0.05, 900: 0.1, 3600: 0.15, 6 * 3600: 0.15, inf: 0.5}  # seconds: share of the training
+HIDDEN_SHARE = 0.07
+
+
+@dataclass(eq=False, kw_only=True)
+class Fusion(Detector):
+    name = "fusion"
+    cuts_by_age = True
+    calibrated = True
+    affect_model: str = AFFECT_MODEL
+    text_encoder: str = TEXT_ENCODER
+    without: Several[Signal] = ()
+    certainty: Annotated[float, Field(ge=0, le=1)] = 0.7
+
+    def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
+        corpus = extractors.with_post_affect(
+            extractors.with_affect(corpus, self.affect_model), self.affect_model
+        )
+        if {"meaning", "similar-posts"} <= set(self.without):
+            return corpus
+        return extractors.with_embeddings(corpus, self.text_encoder)
+
+    def judge(self, corpus: Corpus, suspicious: Sequence[str] = ()) -> list[dict[str, Any]]:
+        self._check_fitted()
+        if not len(corpus):
+            return []
+        suspicious = suspicious_among(self.classes, suspicious)
+        reading, stack, learnt = self._read(self.prepare(corpus, Extractors()))
+        (signals,) = reading.at()
+        probabilities = softmax(stack.logits(signals), axis=1)
+        rows = verdict_table(corpus.news["id"], probabilities, self.classes, suspicious).to_dicts()
+        reasons = limits.reservations(
+            reading.corpus, probabilities, self.classes, learnt["limits"], self.certainty
+        )
+        found = evidence.explain(reading, signals, stack, self.classes, suspicious, learnt["usual"])
+        return [
+            row
+            | {
+                "verdict": verdict or row["predicted"],
+                "reason": reason,
+                "evidence": [] if verdict == limits.UNFAMILIAR else some,
+            }
+            for row, (verdict, reason), some in zip(rows, reasons, found, strict=True)
+        ]
+
+    def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
+        """The accounts' records, the posts' vectors, and the accounts known only from those cascades."""
+        cascades = np.flatnonzero(np.isin(self.arrays["trained_on"], keys_of(platform, news_ids)))
+        before = sum(array.size for array in self.arrays.values())
+        for view, learnt in _nested(self.arrays).items():
+            if view in REMEMBERING:
+                kept = ~np.isin(learnt["only_in"], cascades)
+                if "keys" in learnt:
+                    kept &= ~np.isin(learnt["keys"], keys_of(platform, accounts))
+                self.arrays |= {
+                    f"{view}.{name}": array[kept] for name, array in learnt.items() if name != "bias"
+                }
+        return before != sum(array.size for array in self.arrays.values())
+
+    def _signals(self) -> list[Signal]:
+        return [signal for signal in get_args(Signal) if signal not in self.without]
+
+    def _read(self, corpus: Corpus) -> tuple[Reading, Stack, dict[str, Arrays]]:
+        learnt = _nested(self.arrays)
+        return Reading.of(corpus, self._signals(), learnt), Stack.from_arrays(learnt["stack"]), learnt
+
+    def _predict(self, corpus: Corpus) -> Probabilities:
+        reading, stack, _ = self._read(corpus)
+        return softmax(stack.logits(*reading.at()), axis=1)
+
+    @threadpool_limits.wrap(limits=1)  # sums split over threads round differently
+    def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
+        """The stack learns from the scores of views that never saw the cascade.
+
+        Each cascade is held out twice: with its whole claim or event, as a new story would be, and, where
+        the model remembers posts, with only a random fifth, as one more copy of a known story would be.
+        """
+        random = np.random.default_rng(self.seed)
+        splits = [default_split(corpus.news), "random"][: 1 + ("similar-posts" not in self.without)]
+        folds = [
+            assign_folds(corpus.news, split, self.seed).rank("dense").cast(pl.Int64).to_numpy() - 1
+            for split in splits
+        ]
+        seen = [_seen_by_fold(fold, targets) for fold in folds]
+        truth = np.eye(len(self.classes))[targets]
+        weights = np.column_stack([*seen, np.ones(len(targets))])
+        weights *= weights.sum(axis=0) / len(self.classes) / np.maximum(truth @ (truth.T @ weights), 1)
+        goals = 2 * truth[:, len(self.classes) == 2 :] - 1
+        reading = Reading.fit(with_borrowed_profiles(corpus, random), self._signals(), goals, weights)
+
+        readings = reading.at(
+            list(AGES), [fold + number * seen[0].shape[1] for number, fold in enumerate(folds)]
+        )
+        stack = Stack.fit(
+            Signals.concat(readings).hiding(HIDDEN_SHARE, random),
+            np.tile(targets, len(readings)),
+            np.repeat(list(AGES.values()), len(folds) * len(targets)) / len(folds),
+            np.tile(folds[0], len(readings)),
+            np.tile(seen[0], (len(readings), 1)),
+            self.seed,
+        )
+        learnt = {view: _last_model(arrays) for view, arrays in reading.learnt.items()} | {
+            "stack": stack.to_arrays(),
+            "limits": limits.learn(corpus),
+            "usual": evidence.usual(readings[-1], truth),
+        }
+        return {f"{part}.{name}": array for part, arrays in learnt.items() for name, array in arrays.items()}
+
+
+def _seen_by_fold(fold: Rows, targets: Rows) -> NDArray[np.bool_]:
+    """`[cascades, folds]`. Where holding a fold out leaves one class to learn from, nothing is held out."""
+    seen = fold[:, None] != np.arange(fold.max() + 1)
+    return seen | np.array([len(set(targets[some])) < 2 for some in seen.T])
+
+
+def _last_model(learnt: Arrays) -> Arrays:
+    if "weights" not in learnt:
+        return learnt
+    weights = learnt["weights"][:, -1:]
+    return learnt | {
+        "weights": weights.astype(np.float16 if "rarity" in learnt else np.float32),
+        "bias": learnt["bias"][-1:],
+    }
+
+
+def _nested(arrays: Arrays) -> dict[str, Arrays]:
+    nested: dict[str, Arrays] = {}
+    for path, array in arrays.items():
+        part, _, name = path.partition(".")
+        nested.setdefault(part, {})[name] = array
+    return nested

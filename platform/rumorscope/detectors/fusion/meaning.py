@@ -1,0 +1,52 @@
+"""The two views of a post's embedding. Scores are `[posts, models, scores]`, and zeros for no text."""
+
+import numpy as np
+
+from rumorscope.corpus import Corpus
+from rumorscope.detectors.contract import Arrays, Floats
+from rumorscope.detectors.fusion.ridge import dual_ridge
+
+MEANING_PENALTY, SIMILAR_PENALTY, SHARPNESS = 10, 0.3, 3
+MOST_REMEMBERED, POSTS_AT_ONCE = 8000, 1000
+
+
+def meanings(corpus: Corpus) -> Floats:
+    """One unit vector for a post's title and body together, or zeros."""
+    both = corpus.news["title_embedding"].to_numpy() + corpus.news["body_embedding"].to_numpy()
+    return both / np.maximum(np.linalg.norm(both, axis=1, keepdims=True), 1e-9)
+
+
+def fit_meaning(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+    """Linear and strongly penalised, so that it keeps what carries over to new events."""
+    weights = weights * posts.any(axis=1)[:, None]
+    dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, MEANING_PENALTY)
+    return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
+
+
+def meaning_scores(learnt: Arrays, posts: Floats) -> Floats:
+    return (np.tensordot(posts, learnt["weights"], 1) + learnt["bias"]) * posts.any(axis=1)[:, None, None]
+
+
+def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+    """A Gaussian kernel, which is at its best on claims seen before. It remembers the posts as vectors."""
+    rows = np.flatnonzero(posts.any(axis=1))
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_REMEMBERED)).astype(int)]
+    kernel = _closeness(posts[rows] @ posts[rows].T)
+    dual = dual_ridge(
+        lambda some: kernel @ some.astype(np.float32), goals[rows], weights[rows], SIMILAR_PENALTY
+    )
+    return {"posts": posts[rows], "only_in": rows, "weights": dual, "bias": dual.sum(axis=0)}
+
+
+def similar_scores(learnt: Arrays, posts: Floats) -> tuple[Floats, Floats]:
+    """Also `[posts, models]`: the cosine of the nearest post that each model has seen."""
+    scores, nearest, seen = [], [], learnt["weights"].any(axis=2).T
+    for start in range(0, len(posts), POSTS_AT_ONCE):
+        cosines = posts[start : start + POSTS_AT_ONCE] @ learnt["posts"].T
+        scores.append(np.tensordot(_closeness(cosines), learnt["weights"], 1) + learnt["bias"])
+        nearest.append(np.column_stack([cosines.max(axis=1, where=some, initial=0) for some in seen]))
+    return np.concatenate(scores) * posts.any(axis=1)[:, None, None], np.concatenate(nearest)
+
+
+def _closeness(cosines: Floats) -> Floats:
+    return np.exp(SHARPNESS * (cosines - 1))

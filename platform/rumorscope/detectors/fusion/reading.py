@@ -1,0 +1,76 @@
+"""Reads a corpus through each view, to learn from it or to score it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from rumorscope.corpus import Corpus
+from rumorscope.corpus.trees import Rows
+from rumorscope.detectors.contract import Arrays, Floats
+from rumorscope.detectors.fusion import figures
+from rumorscope.detectors.fusion.counted import VIEWS, Counted
+from rumorscope.detectors.fusion.meaning import (
+    fit_meaning,
+    fit_similar,
+    meaning_scores,
+    meanings,
+    similar_scores,
+)
+from rumorscope.detectors.fusion.signals import Signal, Signals
+from rumorscope.features.profiles import usual_profile
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    corpus: Corpus
+    signals: Sequence[Signal]
+    learnt: dict[str, Arrays]
+    counted: dict[Signal, Counted]
+
+    @classmethod
+    def of(cls, corpus: Corpus, signals: Sequence[Signal], learnt: dict[str, Arrays]) -> Self:
+        counted = {name: view.read(corpus, learnt[name]) for name, view in VIEWS.items() if name in signals}
+        return cls(corpus, signals, learnt, counted)
+
+    @classmethod
+    def fit(cls, corpus: Corpus, signals: Sequence[Signal], goals: Floats, weights: Floats) -> Self:
+        """`weights` is `[cascades, models]`: zero where a model may not see the cascade."""
+        counted = {name: view.fit(corpus, goals, weights) for name, view in VIEWS.items() if name in signals}
+        learnt: dict[str, Arrays] = {name: one.learnt for name, one in counted.items()}
+        for name, fit in (("meaning", fit_meaning), ("similar-posts", fit_similar)):
+            if name in signals:
+                learnt[name] = fit(meanings(corpus), goals, weights)
+        return cls(corpus, signals, learnt | {"profile": usual_profile(corpus)}, counted)
+
+    def at(self, ages: Sequence[float] = (inf,), models: Sequence[Rows | int] = (0,)) -> list[Signals]:
+        """For each age, and each choice of the model that scores each cascade."""
+        cascades, corpus = np.arange(len(self.corpus)), self.corpus
+        steady: dict[Signal, Floats] = {}
+        nearest = None
+        if "meaning" in self.signals:
+            steady["meaning"] = meaning_scores(self.learnt["meaning"], meanings(corpus))
+        if "similar-posts" in self.signals:
+            steady["similar-posts"], nearest = similar_scores(self.learnt["similar-posts"], meanings(corpus))
+        post, rows, found = figures.post(corpus, self.learnt["profile"]), figures.crowd_rows(corpus), []
+        for age in ages:
+            scores = {name: one.scores(one.rows(age)) for name, one in self.counted.items()} | steady
+            tables, worded = figures.crowd(corpus, rows, age)
+            values = {
+                name: table.cast(pl.Float32).to_numpy()
+                for name, table in (post | tables).items()
+                if name in self.signals
+            }
+            found += [
+                Signals(
+                    {name: some[cascades, model] for name, some in scores.items()},
+                    values,
+                    worded,
+                    np.zeros(len(corpus)) if nearest is None else nearest[cascades, model],
+                )
+                for model in models
+            ]
+        return found
