@@ -2,7 +2,7 @@
 
 AFFECT_MODEL = "builtin"
 TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DETECTOR = "csteer"
+DETECTOR = "fusion"
 SUSPICIOUS_LABELS = ("fake", "false", "unverified", "rumor", "rumour")
 
 # Verdicts that are no label.

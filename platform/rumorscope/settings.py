@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     edge_weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0.4, 0.4, 0.2)
     schedule_seconds: float = Field(default=60, ge=0.1)
     inbox_quiet_seconds: NonNegativeFloat = 30
+    retrain_hours: Annotated[float, Field(gt=0, le=10**6)] | None = None
     alert_threshold: float = Field(default=0.8, ge=0, le=1)
     webhook_url: SecretStr | None = None
     query_rows: int = Field(default=1000, gt=0)

@@ -35,9 +35,9 @@ def test_the_demo_runs_the_default_detector_with_the_default_encoder(cli, table)
     assert printed.code == 0, printed.err
     assert "30 are of synthetic cascades" in printed.out
     assert "30 are out-of-fold" in printed.out
-    assert cli("models", "--json").json[0]["detector"] == "csteer"
-    refused = cli("analyze", table(unlabelled()))
-    assert (refused.code, "No model suits" in refused.err) == (2, True)
+    assert cli("models", "--json").json[0]["detector"] == "fusion"
+    real = cli("analyze", table(unlabelled()), "--json").json
+    assert real["models"][0]["name"].startswith("starter-en")
 
 
 def test_analyze_ranks_every_cascade_and_its_model_serves_unlabelled_files(cli, table, analysed):
@@ -53,19 +53,19 @@ def test_analyze_ranks_every_cascade_and_its_model_serves_unlabelled_files(cli, 
     }
 
 
-def test_a_model_is_not_chosen_for_posts_in_another_script(cli, table, analysed):
+def test_a_model_is_not_chosen_for_posts_in_another_language(cli, table, analysed):
     cli(
         "load",
         table([post("a", text="市图书馆延长开放时间 https://example.org/library")]),
         "--dataset",
         "chinese",
     )
-    assert cli("score", "--json").json["unscored"] == ["chinese"]
+    assert cli("score", "--json").json["models"]["chinese"][0].startswith("starter")
     assert cli("score", "--model", analysed["models"][0]["name"], "--json").json["scored"] == 1
 
 
 def test_a_score_of_a_cascade_that_the_model_trained_on_is_not_shown(cli, analysed):
-    assert cli("train", "--dataset", "default", "--detector", "tfidf", "--set", "inverse-penalty=3").code == 0
+    assert cli("train", "--dataset", "default", "--detector", "tfidf", "--set", "seed=3").code == 0
     assert cli("score", "--json").json["scored"] == 30
     assert not re.search(r"0\.\d{3}", cli("verdicts").out)
     assert "No prediction" in cli("show", "n1").out
@@ -111,7 +111,7 @@ def test_evaluate_follows_a_folds_file_and_writes_predictions(cli, table, analys
     ]
     scores = cli("evaluate", "--dataset", "default", "--detector", "tfidf", *options, "--json").json
     written = pl.read_csv(tmp_path / "out.csv")
-    assert (scores["cascades"], scores["folds"], written.columns[:3]) == (
+    assert (scores["cascades"], len(scores["folds"]), written.columns[:3]) == (
         20,
         2,
         ["news_id", "predicted", "risk"],
@@ -193,7 +193,6 @@ def test_the_other_commands_print_text_or_only_json(cli, analysed, tmp_path):
         ("show \udcff", "not valid Unicode"),
         ("evaluate --dataset default --detector tfidf --set seed=-1", "setting 'seed'"),
         ("show a --within soon", "such as 90m"),
-        ("score", "rumorscope train"),
         ("score --model absent", "no model 'absent'"),
         ("train --dataset absent", "The workspace has: default"),
         ("train --dataset default --detector tfidf", "no labelled cascades"),

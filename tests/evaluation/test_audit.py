@@ -13,6 +13,7 @@ from support import T0, corpus_of, post
 IS_FAKE = pl.col("label") == "fake"
 LEAKS = {
     "date": {"time": pl.col("time") + pl.duration(days=900 * IS_FAKE.cast(int))},
+    "hour of the day": {"time": pl.col("time").dt.truncate("1d") + pl.duration(hours=IS_FAKE.cast(int))},
     "id": {"id": pl.when(IS_FAKE).then(pl.col("id") + "00").otherwise("id")},
     "author": {"user_id": pl.col("label") + pl.col("id").str.tail(1)},
     "missing fields": {"user_id": pl.when(IS_FAKE).then("user_id")},

@@ -205,8 +205,8 @@ def test_a_new_model_rescores_and_can_be_rolled_back_and_reviews_stay(workspace)
     add_review(workspace, "n1", "real", "desk-2")
     first = train(workspace, "default", "tfidf")["name"]
     score(workspace)
-    second = train(workspace, "default", "tfidf", {"inverse_penalty": 1})["name"]
-    assert score(workspace) == {"scored": 12, "set_aside": 0, "models": {"default": second}, "unscored": []}
+    second = train(workspace, "default", "tfidf", {"seed": 1})["name"]
+    assert score(workspace) == {"scored": 12, "set_aside": 0, "models": {"default": [second]}}
     roll_back(workspace, "default")
     assert [model["current"] for model in list_models(workspace)] == [True, False]
     score(workspace)

@@ -72,6 +72,8 @@ def _describe(run: "Run") -> None:
     if run.skipped:
         say("Another run is under way.")
         return
+    for name in run.trained:
+        say(f"Trained {name}.")
     say(f"Loaded {len(run.loaded):,} files, scored {run.scored:,} cascades and raised {run.alerts:,} alerts.")
     for problem in run.problems:
         say(problem)

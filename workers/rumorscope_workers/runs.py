@@ -16,6 +16,8 @@ def run_and_log(workspace: Workspace) -> None:
     except Exception:
         log.exception("The run failed")
         return
+    for name in run.trained:
+        log.info("Trained %s", name)
     if run.loaded or run.scored or run.alerts:
         log.info("Loaded %s, scored %d cascades, raised %d alerts", run.loaded, run.scored, run.alerts)
     for problem in run.problems:

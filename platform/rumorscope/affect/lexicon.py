@@ -1,6 +1,6 @@
 """Emotion lexicons: the built-in one, which `training/lexicon.py` makes, or a user's NRC or DUTIR file."""
 
-from functools import cache
+from functools import cache, reduce
 from itertools import chain
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def lexicon_scores(texts: pl.Series, name: str) -> pl.DataFrame:
         pl.when(pl.col("index").shift(step) == pl.col("index")).then(modifier.shift(step)).otherwise(1.0)
         for step in range(1, WINDOW + 1)
     ]
-    words = rows.select("index", "word").explode("word").with_columns(factor=pl.reduce(pl.Expr.mul, before))
+    words = rows.select("index", "word").explode("word").with_columns(factor=reduce(pl.Expr.mul, before))
     function_words = words.select(
         "index", **{name: word.is_in(some) for name, some in FUNCTION_WORDS.items()}
     )

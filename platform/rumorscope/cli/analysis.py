@@ -15,11 +15,16 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+AnyDetector = Annotated[
+    str | None,
+    typer.Option(help=f"The detector to train on labelled posts. Default: the current one, or {DETECTOR}."),
+]
+
 
 @commands.command()
 def analyze(
     paths: reading.Paths,
-    detector: options.DetectorName = DETECTOR,
+    detector: AnyDetector = None,
     suspicious: options.Suspicious = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
@@ -36,7 +41,7 @@ def analyze(
     from rumorscope.detectors import check_detector
     from rumorscope.services.loading import load
 
-    check_detector(detector)
+    check_detector(detector or DETECTOR)
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
     with opened_workspace() as workspace:
         _analyse(
@@ -48,7 +53,7 @@ def analyze(
 def demo(
     cascades: Annotated[int, typer.Option(min=10, max=100_000, help="How many cascades to make.")] = 200,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The simulator's seed.")] = 0,
-    detector: options.DetectorName = DETECTOR,
+    detector: AnyDetector = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
@@ -56,15 +61,15 @@ def demo(
     from rumorscope.detectors import check_detector
     from rumorscope.services.analysing import load_demo
 
-    check_detector(detector)
+    check_detector(detector or DETECTOR)
     with opened_workspace() as workspace:
-        _analyse(workspace, load_demo(workspace, cascades, seed), detector, None, limit, as_json)
+        _analyse(workspace, load_demo(workspace, cascades, seed), detector or DETECTOR, None, limit, as_json)
 
 
 def _analyse(
     workspace: "Workspace",
     report: "LoadReport",
-    detector: str,
+    detector: str | None,
     suspicious: list[str] | None,
     limit: int | None,
     as_json: bool,
@@ -86,5 +91,5 @@ def _analyse(
 
 def _describe_model(model: dict[str, Any]) -> None:
     say(f"{model['name']} learnt from {model['cascades']:,} labelled cascades of {model['dataset']}.")
-    if scores := model["metrics"]:
+    if scores := model.get("metrics"):
         say(f"On cascades held out by {scores['split']} split, its macro-F1 is {scores['macro_f1']:.1%}.")

@@ -21,11 +21,24 @@ def train(
     suspicious: options.Suspicious = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model on a data set's labelled cascades, and make it that data set's current one."""
+    """Train on a data set's labels and reviews. The model becomes current unless it is the worse one."""
     from rumorscope.services.training import train
 
     def describe(model: dict[str, Any]) -> None:
         say(f"Trained {model['name']} on {model['cascades']:,} cascades: {', '.join(model['classes'])}.")
+        training = model["training"]
+        if training["reviewed"]:
+            say(f"{training['reviewed']:,} of the labels are reviewers' decisions.")
+        if training["unused_decisions"]:
+            say(f"Left out, as they are none of its labels: {', '.join(training['unused_decisions'])}.")
+        if contest := training["contest"]:
+            say(
+                "Macro-F1 on {cascades:,} held out: {new:.1%}, and {current:.1%} for {against}.".format(
+                    **contest
+                )
+            )
+        if not model["current"]:
+            say(f"It is worse, and not in use. `rumorscope models --promote {model['name']}` overrules that.")
 
     with opened_workspace() as workspace:
         model = train(workspace, dataset, detector, options.detector_settings(settings), suspicious or ())
@@ -42,10 +55,8 @@ def score(
     from rumorscope.services.scoring import score
 
     def describe(result: dict[str, Any]) -> None:
-        used = ", ".join(f"{name} with {model}" for name, model in result["models"].items())
-        say(f"Scored {result['scored']:,} cascades ({used}).")
-        for name in result["unscored"]:
-            say(f"No model suits {name}: train one, or name one with --model.")
+        used = ", ".join(f"{name} with {' and '.join(panel)}" for name, panel in result["models"].items())
+        say(f"Scored {result['scored']:,} cascades ({used or 'none is loaded'}).")
         describe_set_aside(result)
 
     with opened_workspace() as workspace:
@@ -74,6 +85,8 @@ def models(
             ),
             ["name", "current", "cascades", "classes", "macro_f1", "created_at"],
         )
+        for card in models.list_starters():
+            say(f"{card['name']} is built in. {card['caution']}")
 
     with opened_workspace() as workspace:
         if promote:

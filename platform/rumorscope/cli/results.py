@@ -7,8 +7,9 @@ import typer
 
 from rumorscope.cli import options
 from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
+from rumorscope.defaults import UNFAMILIAR
 
-SHOWN = 20
+SHOWN, QUOTED = 20, 80
 
 commands = typer.Typer()
 
@@ -21,11 +22,13 @@ def verdicts(
     from rumorscope.services.verdicts import ranked_verdicts
 
     with opened_workspace() as workspace:
-        ranked = ranked_verdicts(workspace, *[dataset] if dataset else [])
+        names = [dataset] if dataset else []
+        ranked = ranked_verdicts(workspace, *names, limit=limit if as_json else limit or SHOWN, evidence=True)
+        rest = [] if as_json else ranked_verdicts(workspace, *names)[len(ranked) :]
     if as_json:
-        print_json(ranked[:limit])
+        print_json(ranked)
     else:
-        describe_verdicts(ranked, limit)
+        describe_verdicts(ranked + rest, limit)
 
 
 @commands.command()
@@ -45,18 +48,17 @@ def show(
 
 
 def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
+    from rumorscope.services.starters import cautions
     from rumorscope.services.verdicts import OUT_OF_FOLD, TRAINED_ON
 
     if not ranked:
         say("No verdicts yet. `rumorscope analyze PATH` or `rumorscope score` makes them.")
         return
-    shown = [
-        row | ({"risk": "-", "verdict": TRAINED_ON} if row["basis"] == TRAINED_ON else {})
-        for row in ranked[: limit or SHOWN]
-    ]
+    shown = ranked[: limit or SHOWN]
     several = ["dataset"] if len({row["dataset"] for row in ranked}) > 1 else []
     labelled = ["label"] if any(row["label"] for row in shown) else []
-    print_table(shown, ["risk", "verdict", *labelled, *several, "id", "text"])
+    columns = ["risk", "verdict", *labelled, *several, "id", "text"]
+    print_table((dict.fromkeys(columns) | line for row in shown for line in _verdict_lines(row)), columns)
     say(f"{len(shown):,} of {len(ranked):,} verdicts. `rumorscope show ID` opens one; --limit lists more.")
     remarks = {
         "are of synthetic cascades, made by the simulator": [row["synthetic"] for row in ranked],
@@ -71,6 +73,23 @@ def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
     for remark, applies in remarks.items():
         if any(applies):
             say(f"{sum(applies):,} {remark}.")
+    for caution in cautions({row["model"] for row in ranked}):
+        say(caution)
+
+
+def _verdict_lines(row: dict[str, Any]) -> list[dict[str, Any]]:
+    """The post and, under it, why: the reason for giving no label, or else the strongest evidence."""
+    from rumorscope.services.verdicts import TRAINED_ON
+
+    if row["basis"] == TRAINED_ON:
+        return [row | {"risk": "-", "verdict": TRAINED_ON}]
+    signals = [f"{one['signal']} {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "signal"]
+    words = [f"“{one['word']}” {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "word"]
+    why = row["reason"] or (signals and f"Evidence: {', '.join(signals[:3] + words[:2])}")
+    return [
+        row | ({"risk": "-"} if row["verdict"] == UNFAMILIAR else {}),
+        *[{"text": f"  {why}"}] * bool(why),
+    ]
 
 
 def describe_set_aside(result: dict[str, Any]) -> None:
@@ -90,9 +109,27 @@ def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOW
             say()
 
 
-def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
+def _describe_verdict(verdict: dict[str, Any] | None, life: list[dict[str, Any]]) -> None:
+    from rumorscope.services.starters import cautions
     from rumorscope.services.verdicts import TRAINED_ON
 
+    if not verdict or verdict["basis"] == TRAINED_ON:
+        say(f"No prediction: {verdict['model']} trained on this cascade." if verdict else "No verdict yet.")
+        return
+    risk = "" if verdict["verdict"] == UNFAMILIAR else f", at risk {verdict['risk']:.3f}"
+    say(f"Verdict: {verdict['verdict']}{risk} ({verdict['model']}, {verdict['basis']}).")
+    if verdict["reason"]:
+        say(verdict["reason"])
+    for one in verdict["evidence"]:
+        if one.get("effect", 1):
+            say(f"  {one['summary']} {one.get('id', '')} {(one.get('text') or '')[:QUOTED]}".rstrip())
+    if len(life) > 1:
+        say("Risk by age: " + ", ".join(f"{options.age_text(one['age'])} {one['risk']:.2f}" for one in life))
+    for caution in cautions({verdict["model"]}):
+        say(caution)
+
+
+def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
     posted = f", posted {cascade['time']:%Y-%m-%d %H:%M} UTC" if cascade["time"] else ""
     say(
         f"{cascade['id']} in {cascade['dataset']}{posted}"
@@ -103,14 +140,7 @@ def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
     for text in filter(None, (cascade["title"], cascade["text"])):
         say(text)
     say()
-    if not (verdict := cascade["verdict"]):
-        say("No verdict yet.")
-    elif verdict["basis"] == TRAINED_ON:
-        say(f"No prediction: {verdict['model']} trained on this cascade.")
-    else:
-        say("Verdict: {verdict}, at risk {risk:.3f} ({model}, {basis})".format(**verdict))
-        for reason in verdict["evidence"]:
-            say(f"  {reason['summary']}")
+    _describe_verdict(cascade["verdict"], cascade["risk_over_time"])
     say()
     describe_same_claim(cascade["same_claim"], limit=5)
     print_table([cascade["shape"]], ["size", "depth", "breadth", "virality", "time_to_peak", "peak_hour"])

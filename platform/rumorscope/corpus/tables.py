@@ -103,6 +103,18 @@ class Corpus:
         early = self.interactions.filter(pl.col("age") <= age.total_seconds())
         return replace(self, interactions=shape(early).sort(TIME_ORDER))
 
+    def at_ages(self, ages: Sequence[timedelta]) -> Self:
+        """A copy of each cascade for each age, under new ids, so that all can be scored in one pass."""
+
+        def copy(number: int, early: Self) -> Self:
+            news = early.news.with_columns(pl.col("id") + f"\0{number}")
+            interactions = early.interactions.with_columns(
+                pl.col("id", "news_id", "parent_id") + f"\0{number}"
+            )
+            return replace(early, news=news, interactions=interactions)
+
+        return self.concat([copy(number, self.within(age)) for number, age in enumerate(ages)])
+
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
         return replace(

@@ -40,6 +40,7 @@ def audit(folds: Folds) -> dict[str, Any]:
     word = _TellingWord(news, targets)
     guesses: dict[str, Guess] = {
         "date": _by_tree(news.select(pl.col("time").rank("dense")), targets),
+        "hour of the day": _by_tree(news.select(pl.col("time").dt.hour()), targets),
         "id": _by_tree(
             news.select(pl.struct(length=pl.col("id").str.len_chars(), id="id").rank("dense")), targets
         ),

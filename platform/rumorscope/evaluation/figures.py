@@ -68,7 +68,7 @@ def leaks(audit: dict[str, Any]) -> go.Figure:
     figure = _figure(
         xaxis=SHARE | {"title": "macro-F1, with chance dotted", "range": [0, 1]},
         yaxis={"autorange": "reversed"},
-        height=260,
+        height=280,
     )
     figure.add_bar(
         orientation="h",

@@ -35,8 +35,9 @@ class Bench:
     """What a run may lean on. A workspace brings its caches, and a `memo` that outlasts the process."""
 
     extractors: Extractors = field(default_factory=Extractors)
-    memo: Memo = field(default_factory=dict)
+    memo: Memo = field(default_factory=dict[str, Probabilities])
     track: Callable[[str, list[Any]], Iterable[Any]] = lambda description, steps: steps
+    keep: Callable[[Detector], None] = lambda fitted: None
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Trials:
         self.source = detector.prepare(self.source, self.bench.extractors)
         corpus = _rows(_labels(self.source, shuffled), self.folds.parts[fold][0])
         detector.fit(corpus if cut is None else corpus.within(timedelta(seconds=cut)))
+        self.bench.keep(detector)
         self.target = detector.prepare(self.target, self.bench.extractors) if is_transfer else self.source
         return detector
 

@@ -42,7 +42,7 @@ def main_languages(corpus: Corpus) -> list[str]:
     """The commonest first. A cascade's vote is shared among its plausible languages."""
     votes: Counter[str] = Counter()
     for codes in plausible_languages(corpus):
-        votes.update(dict.fromkeys(codes, 1 / max(1, len(codes))))  # type: ignore[arg-type]
+        votes.update(dict.fromkeys(codes, 1 / max(1, len(codes))))
     return [code for code, share in votes.most_common() if share >= LEAST_SHARE * votes.total()]
 
 

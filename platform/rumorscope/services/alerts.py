@@ -8,7 +8,7 @@ import orjson
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable
-from rumorscope.services.verdicts import PREDICTION
+from rumorscope.services.verdicts import PREDICTION, says_nothing
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row
@@ -20,7 +20,11 @@ FIELDS = ("id", "created_at", "kind", "dataset", "news_id", "risk", "verdict")
 
 def raise_alerts(workspace: Workspace) -> int:
     """Revivals that a cascade had before it was first seen are history, and raise nothing."""
-    is_risky = (verdicts.c.risk >= workspace.settings.alert_threshold) & (verdicts.c.basis == PREDICTION)
+    is_risky = (
+        (verdicts.c.risk >= workspace.settings.alert_threshold)
+        & (verdicts.c.basis == PREDICTION)
+        & ~says_nothing()
+    )
     crossed = sa.func.coalesce(is_risky, False) & ~sa.func.coalesce(watched.c.alerted, False)
     revived = sa.func.coalesce(stage_features.c.revivals > watched.c.revivals, False)
     query = (

@@ -7,13 +7,15 @@ import sqlalchemy as sa
 
 from rumorscope.corpus import Records
 from rumorscope.corpus.simulation import simulate
-from rumorscope.services import cascades, enriching, models, scoring, training
+from rumorscope.defaults import DETECTOR
+from rumorscope.services import claims, enriching, models, scoring, training
 from rumorscope.services.loading import LoadReport, load_records
-from rumorscope.services.verdicts import OUT_OF_FOLD, ranked_verdicts
+from rumorscope.services.verdicts import ranked_verdicts
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import tables
 
 DEMO = "demo"
+FEWEST_OF_A_LABEL = 10
 
 
 def load_demo(workspace: Workspace, size: int = 200, seed: int = 0) -> LoadReport:
@@ -24,35 +26,40 @@ def load_demo(workspace: Workspace, size: int = 200, seed: int = 0) -> LoadRepor
 
 
 def analyse(
-    workspace: Workspace, datasets: Sequence[str], detector: str, suspicious: Sequence[str] = ()
+    workspace: Workspace, datasets: Sequence[str], detector: str | None = None, suspicious: Sequence[str] = ()
 ) -> dict[str, Any]:
     """Labelled cascades get out-of-fold verdicts. The rest are scored by a model trained on all of those."""
-    used, set_aside = set(), 0
+    set_aside = 0
     for dataset in datasets:
         set_aside += enriching.enrich(workspace, dataset)["set_aside"]
-        if _needs_training(workspace, dataset, detector, suspicious):
-            training.train(workspace, dataset, detector, suspicious=suspicious, out_of_fold=True)
-    for dataset in datasets:
-        scored = scoring.score(workspace, dataset)
-        used |= set(scored["models"].values())
-        set_aside += scored["set_aside"]
+        _train_if_needed(workspace, dataset, detector, suspicious)
+    set_aside += sum(scoring.score(workspace, dataset)["set_aside"] for dataset in datasets)
+    claims.link_claims(workspace)
+    verdicts = ranked_verdicts(workspace, *datasets, evidence=True)
+    used = {row["model"] for row in verdicts}
+    known = (*models.list_models(workspace), *models.list_starters())
     return {
-        "models": [model for model in models.list_models(workspace) if model["name"] in used],
+        "models": [one for one in known if one["name"] in used],
         "set_aside": set_aside,
-        "verdicts": ranked_verdicts(workspace, *datasets),
+        "verdicts": verdicts,
     }
 
 
-def _needs_training(workspace: Workspace, dataset: str, detector: str, suspicious: Sequence[str]) -> bool:
-    labelled = cascades.labelled(dataset)
-    if len(workspace.sql.values(labelled.with_only_columns(tables.cascades.c.label).distinct())) < 2:
-        return False
-    model = models.model_for(workspace, workspace.datasets(dataset)[0])
+def _train_if_needed(
+    workspace: Workspace, dataset: str, detector: str | None, suspicious: Sequence[str]
+) -> None:
+    """A handful of labels would make a worse model than a starter, so it trains only if one is asked for."""
+    labels = sa.select(sa.func.count()).where(
+        tables.cascades.c.dataset == dataset, tables.cascades.c.label.is_not(None)
+    )
+    sizes = sorted(workspace.sql.values(labels.group_by(tables.cascades.c.label)), reverse=True)
+    current = models.current_model(workspace, dataset)
     if (
-        not model
-        or model["detector"] != detector
-        or (suspicious and set(suspicious) != set(model["suspicious"]))
+        current
+        and detector in (None, current["detector"])
+        and set(suspicious or current["suspicious"]) == set(current["suspicious"])
     ):
-        return True
-    judged: sa.Exists = scoring.has_fresh_verdict(model["name"], tables.verdicts.c.basis == OUT_OF_FOLD)
-    return bool(workspace.sql.rows(labelled.where(~judged).limit(1)))
+        training.retrain(workspace, dataset, out_of_fold=True)
+    elif len(sizes) > 1 and (detector or suspicious or sizes[1] >= FEWEST_OF_A_LABEL):
+        chosen = detector or (current["detector"] if current else DETECTOR)
+        training.train(workspace, dataset, chosen, suspicious=suspicious, out_of_fold=True, force=True)

@@ -53,7 +53,7 @@ def backup(workspace: Workspace, file: Path) -> dict[str, Any]:
                 for kind, table in FOLDERS.items()
                 for name in connection.scalars(sa.select(table.c.folder))
             ]
-            files = [path for folder in listed for path in sorted(folder.iterdir())]
+            files = [path for folder in listed for path in sorted(folder.rglob("*")) if path.is_file()]
             with workspace.lock("affect"):
                 for path in (*files, *workspace.home.glob("affect/*/*.parquet")):
                     archive.write(path, path.relative_to(workspace.home), ZIP_STORED)

@@ -1,12 +1,13 @@
 """Reading stored cascades back as corpora, in bounded batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import partial
 
 import sqlalchemy as sa
 
 from rumorscope.affect import load_model
 from rumorscope.corpus import Corpus
+from rumorscope.corpus.tables import INTERACTIONS
 from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
 from rumorscope.features.text import Embeddings
@@ -62,25 +63,29 @@ def read_cascades(
         return graph_rows.read_cascades(session, dataset, platform, revisions), revisions
 
 
-def labelled(dataset: str) -> sa.Select:
-    return stored(dataset).where(tables.cascades.c.label.is_not(None))
+def read_all(workspace: Workspace, dataset: str, news_ids: Container[str]) -> Corpus:
+    """At once, as training needs."""
+    wanted = ([one for one in ids if one in news_ids] for ids in batches(workspace, stored(dataset)))
+    return Corpus.concat([read_cascades(workspace, dataset, ids)[0] for ids in wanted])
 
 
-def read_labelled(workspace: Workspace, dataset: str) -> tuple[Corpus, dict[str, str]]:
-    """All of them at once, as training needs."""
+def read_labelled(workspace: Workspace, dataset: str) -> Corpus:
+    """With the labels that were loaded."""
     workspace.datasets(dataset)
-    parts = [read_cascades(workspace, dataset, ids) for ids in batches(workspace, labelled(dataset))]
-    if not parts:
+    if not (news_ids := workspace.sql.values(stored(dataset).where(tables.cascades.c.label.is_not(None)))):
         raise InputError(
             f"The data set {dataset} has no labelled cascades. Load posts with a `label` column."
         )
-    revisions = {news_id: revision for _, some in parts for news_id, revision in some.items()}
-    return Corpus.concat([corpus for corpus, _ in parts]), revisions
+    return read_all(workspace, dataset, set(news_ids))
 
 
 def read_posts(workspace: Workspace, dataset: str) -> Iterator[Corpus]:
-    workspace.datasets(dataset)
-    return (read_cascades(workspace, dataset, ids)[0] for ids in batches(workspace, stored(dataset)))
+    """The root posts alone, in batches."""
+    platform = workspace.datasets(dataset)[0]["platform"]
+    for news_ids in batches(workspace, stored(dataset)):
+        with workspace.graph.reading() as session:
+            news = graph_rows.read_news(session, dataset, news_ids)
+        yield Corpus(news, INTERACTIONS.to_frame(), platform=platform)
 
 
 def cached_extractors(workspace: Workspace) -> Extractors:

@@ -11,6 +11,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus.tables import TIME
+from rumorscope.defaults import UNFAMILIAR
 from rumorscope.errors import InputError
 from rumorscope.exports.claimreview import as_claim_reviews
 from rumorscope.exports.networks import NETWORK_FORMATS, Network, as_network
@@ -34,6 +35,7 @@ VERDICTS = {
     "id": str,
     "risk": float,
     "verdict": str,
+    "reason": str,
     "model": str,
     "basis": str,
     "label": str,
@@ -104,7 +106,10 @@ def _table(scope: Scope, rows: list[Row], schema: dict[str, Any]) -> pl.DataFram
 def _verdicts(scope: Scope) -> pl.DataFrame:
     """A score that predicts nothing is left blank."""
     table = _table(scope, ranked_verdicts(scope.workspace, *scope.names), VERDICTS)
-    return table.with_columns(pl.when(pl.col("basis") != TRAINED_ON).then(pl.col("risk", "verdict")))
+    table = table.with_columns(
+        pl.when(pl.col("basis") != TRAINED_ON).then(pl.col("risk", "verdict", "reason"))
+    )
+    return table.with_columns(pl.when(pl.col("verdict") != UNFAMILIAR).then("risk"))
 
 
 def _features(scope: Scope) -> pl.DataFrame:

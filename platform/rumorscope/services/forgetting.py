@@ -17,7 +17,8 @@ from rumorscope.detectors import load_detector
 from rumorscope.errors import InputError
 from rumorscope.services import cascades, coordination, enriching, queries
 from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts
-from rumorscope.services.verdicts import OUT_OF_FOLD, dataset_of
+from rumorscope.services.judging import fold_folders
+from rumorscope.services.verdicts import dataset_of
 from rumorscope.services.workspace import FORGETTING, Workspace
 from rumorscope.store import caches, claim_rows, sql, tables
 from rumorscope.store.files import atomically
@@ -201,13 +202,13 @@ def _purge_models(workspace: Workspace, request: Request, posts: pl.DataFrame) -
     models, verdicts, root = tables.models, tables.verdicts, workspace.home / "models"
     for model in workspace.sql.rows(models.select().filter_by(platform=request.platform)):
         old = root / model["folder"]
-        detector = load_detector(old)
+        detectors = {part.relative_to(old): load_detector(part) for part in (old, *fold_folders(old))}
         news_ids = posts["news_id"].unique().to_list() if model["dataset"] == request.dataset else []
-        if detector.forget(request.platform, request.accounts, news_ids):
-            detector.save(new := root / f"{model['name']}-{uuid4().hex}")
-            outdated = verdicts.update().where(
-                verdicts.c.model == model["name"], verdicts.c.basis != OUT_OF_FOLD
-            )
+        if sum(one.forget(request.platform, request.accounts, news_ids) for one in detectors.values()):
+            new = root / f"{model['name']}-{uuid4().hex}"
+            for part, detector in detectors.items():
+                detector.save(new / part)
+            outdated = verdicts.update().filter_by(model=model["name"])
             workspace.sql.execute(
                 models.update().filter_by(name=model["name"]).values(folder=new.name),
                 outdated.values(revision=None),
@@ -226,6 +227,9 @@ def _purge_investigations(workspace: Workspace, request: Request, posts: pl.Data
             claim_rows.drop(
                 connection, dataset, None if request.is_whole_dataset else roots.filter(dataset=dataset)["id"]
             )
+            touched = posts.filter(dataset=dataset)["news_id"].unique()
+            for some in sql.of_cascades(tables.verdicts, dataset, touched):
+                connection.execute(tables.verdicts.update().where(some).values(evidence=[]))
             coordination.erase(connection, dataset, request.is_whole_dataset)
         queries.erase_ids(connection, request.accounts + request.news_ids)
 

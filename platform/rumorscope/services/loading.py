@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
+import sqlalchemy as sa
 
 from rumorscope.corpus.records import POSTS, Records, Source
 from rumorscope.readers import ReadOptions, read_paths
@@ -13,8 +14,8 @@ from rumorscope.services.applying import Applied, apply_pending, settle
 from rumorscope.services.retrying import persistently
 from rumorscope.services.staging import Share, Staged, stage
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import tables
-from rumorscope.store.journal import JOURNAL_FORMAT
+from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store.journal import JOURNAL_FORMAT, parts_in, read_part
 
 
 @dataclass
@@ -81,6 +82,7 @@ def load_records(workspace: Workspace, batches: Iterable[Records], synthetic: bo
             staged = stage(workspace, batches, synthetic)
             rejected_file = _keep_rejected(workspace, staged)
             changed = [share for share in staged.shares.values() if any(share.folder.iterdir())]
+            persistently(_outdate_verdicts, workspace, changed)
             persistently(_commit, workspace, changed)
         finally:
             persistently(settle, workspace)
@@ -120,6 +122,25 @@ def _keep_rejected(workspace: Workspace, staged: Staged) -> str | None:
                 rows = rows.with_columns(time=time, reason="problem")
                 rows.select("file", "line", "reason", *fields, "raw", **into).write_ndjson(file)
     return str(path)
+
+
+def _outdate_verdicts(workspace: Workspace, shares: list[Share]) -> None:
+    """Detectors read the author's profile, which is no part of a cascade's revision."""
+    verdicts = tables.verdicts
+    if not workspace.sql.values(sa.select(verdicts.c.id).limit(1)):
+        return
+    for share in shares:
+        for part in parts_in(share.folder, "users"):
+            with workspace.graph.reading() as session:
+                posts = graph_rows.posts_by(session, share.dataset["platform"], read_part(part, ["id"]))
+            for (dataset,), some in posts.group_by("dataset") if posts.height else ():
+                conditions = sql.of_cascades(verdicts, str(dataset), some["news_id"])
+                workspace.sql.execute(
+                    *(
+                        verdicts.update().where(one, verdicts.c.current).values(revision=None)
+                        for one in conditions
+                    )
+                )
 
 
 def _commit(workspace: Workspace, shares: list[Share]) -> None:

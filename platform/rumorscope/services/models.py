@@ -1,18 +1,17 @@
 """The workspace's trained models, and which of them scores which data set."""
 
 import re
-import unicodedata
-from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError
+from rumorscope.services.starters import starters
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 from rumorscope.store.tables import cascades, models, now
 
-SAMPLED_POSTS = 200
+SAMPLED_POSTS = 100
 
 
 def list_models(workspace: Workspace) -> list[Row]:
@@ -25,38 +24,51 @@ def list_models(workspace: Workspace) -> list[Row]:
     ]
 
 
+def list_starters() -> list[Row]:
+    return [{name: value for name, value in card.items() if name != "folder"} for card in starters()]
+
+
 def find_model(workspace: Workspace, name: str) -> Row:
-    if found := workspace.sql.rows(models.select().filter_by(name=name)):
-        return found[0]
+    """Its `folder` is a whole path."""
+    found = workspace.sql.rows(models.select().filter_by(name=name))
+    for model in found or (card for card in starters() if card["name"] == name):
+        return model | {"folder": workspace.home / "models" / model["folder"]}
     raise InputError(f"There is no model {name!r}. `rumorscope models` lists them.")
 
 
-def model_for(workspace: Workspace, dataset: Row) -> Row | None:
-    """The data set's own current model, else the newest of its platform, else the newest of all.
+def current_model(workspace: Workspace, dataset: str) -> Row | None:
+    name = next((model["name"] for model in _promoted(workspace) if model["dataset"] == dataset), None)
+    return find_model(workspace, name) if name else None
 
-    Another data set's model must have learnt from posts in the same script, and real ones for real posts.
+
+def models_for(workspace: Workspace, dataset: Row) -> list[str]:
+    """The data set's own model, else the newest of its platform, else the newest of all, else the starters.
+
+    Another data set's model must have learnt from posts in the same language, and real ones for real posts.
     """
-    candidates = [model for model in _promoted(workspace) if model["synthetic"] == dataset["synthetic"]]
-    if own := [model for model in candidates if model["dataset"] == dataset["name"]]:
-        return own[0]
-    script = main_script(workspace, dataset["name"])
-    suitable = [model for model in candidates if script in (None, model["script"])]
-    return max(suitable, key=lambda model: model["platform"] == dataset["platform"], default=None)
+    if own := current_model(workspace, dataset["name"]):
+        return [own["name"]]
+    others = [model for model in _promoted(workspace) if model["synthetic"] == dataset["synthetic"]]
+    languages = languages_in(workspace, dataset["name"]) if others else []
+    suitable = [model for model in others if not languages or model["language"] in languages]
+    best = max(suitable, key=lambda model: model["platform"] == dataset["platform"], default=None)
+    return [model["name"] for model in ([best] if best else starters())]
 
 
-def main_script(workspace: Workspace, dataset: str) -> str | None:
-    """Unicode's name for the script of most letters in a sample of the posts: None if they have no letter."""
+def languages_in(workspace: Workspace, dataset: str) -> list[str]:
+    """What a sample of the posts, read as one text, may be written in: the likeliest first."""
+    from rumorscope.features.languages import languages_of
+
     excerpts = sa.select(cascades.c.excerpt).where(
         cascades.c.dataset == dataset, cascades.c.excerpt.is_not(None)
     )
     text = " ".join(workspace.sql.values(excerpts.order_by(cascades.c.revision).limit(SAMPLED_POSTS)))
-    letters = filter(str.isalpha, re.sub(r"https?://[!-~]+|@\w+", "", text))
-    scripts = Counter(unicodedata.name(letter, "?").split()[0] for letter in letters)
-    return scripts.most_common(1)[0][0] if scripts else None
+    return languages_of(re.sub(r"https?://[!-~]+|@\w+", "", text))
 
 
 def promote(workspace: Workspace, name: str) -> dict[str, Any]:
-    model = find_model(workspace, name)
+    if "job" not in (model := find_model(workspace, name)):
+        raise InputError(f"{name} belongs to no data set. `rumorscope score --model {name}` uses it.")
     workspace.sql.execute(models.update().filter_by(name=name).values(promoted_at=now()))
     return {"dataset": model["dataset"], "current": name}
 

@@ -15,6 +15,7 @@ from rumorscope.errors import InputError
 from rumorscope.evaluation import Evaluation, evaluate, experiment
 from rumorscope.evaluation.folds import read_folds, relabelled
 from rumorscope.evaluation.trials import Bench
+from rumorscope.exports.sheets import inert
 from rumorscope.services import cascades
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.caches import CachedTrials
@@ -73,11 +74,8 @@ def run_experiments(
 
 
 def write_predictions(evaluation: Evaluation, file: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     table = evaluation.predictions.select("news_id", "predicted", "risk", "label", "fold")
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(r"^\s*[=+@-]") & ~text.str.contains(r"^-\d+$")
-    table.with_columns(pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)).write_csv(file)
+    table.with_columns(inert(pl.col(pl.String))).write_csv(file)
 
 
 def bench_of(workspace: Workspace) -> Bench:
@@ -96,7 +94,7 @@ def configured(detector: str, settings: dict[str, Any], shared: dict[str, Any]) 
 
 
 def _read(workspace: Workspace, datasets: list[str], labels: Mapping[str, str]) -> list[Corpus]:
-    corpora = [cascades.read_labelled(workspace, dataset)[0] for dataset in datasets]
+    corpora = [cascades.read_labelled(workspace, dataset) for dataset in datasets]
     known = sorted({label for corpus in corpora for label in corpus.news["label"].unique()})
     if unknown := [raw for raw in labels if raw.strip().lower() not in known]:
         raise InputError(f"--label {unknown[0]}: the labels are {', '.join(known)}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from rumorscope.errors import InputError, RumorscopeError
-from rumorscope.services import alerts, claims, enriching, recover, scoring
+from rumorscope.services import alerts, claims, enriching, models, recover, scoring, training
 from rumorscope.services.loading import load
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.tables import jobs, now
@@ -22,6 +22,7 @@ UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".download", 
 @dataclass
 class Run:
     loaded: list[str] = field(default_factory=list)
+    trained: list[str] = field(default_factory=list)
     scored: int = 0
     alerts: int = 0
     problems: list[str] = field(default_factory=list)
@@ -32,7 +33,7 @@ def run_once(workspace: Workspace) -> Run:
     """A part that fails is reported, and the parts after it still run."""
     run = Run()
     with suppress(Timeout), workspace.lock("schedule").acquire(blocking=False):
-        for part in (_load_inbox, _score, _alert, _link_claims, _link_accounts):
+        for part in (_load_inbox, _retrain, _score, _alert, _link_claims, _link_accounts):
             try:
                 part(workspace, run)
             except (RumorscopeError, OSError) as error:
@@ -72,11 +73,20 @@ def _load_inbox(workspace: Workspace, run: Run) -> None:
             run.loaded.append(str(path.relative_to(inbox)))
 
 
+def _retrain(workspace: Workspace, run: Run) -> None:
+    """A new model also renews the record of accounts that its scores lean on."""
+    if not (hours := workspace.settings.retrain_hours):
+        return
+    newest = {model["dataset"]: model["created_at"] for model in models.list_models(workspace)}
+    for dataset in (row["name"] for row in workspace.datasets() if row["name"] in newest):
+        if now() - newest[dataset] > timedelta(hours=hours) and (
+            model := training.retrain(workspace, dataset)
+        ):
+            run.trained.append(model["name"])
+
+
 def _score(workspace: Workspace, run: Run) -> None:
-    try:
-        run.scored = scoring.score(workspace)["scored"]
-    except scoring.NoModel:
-        enriching.update_features(workspace)
+    run.scored = scoring.score(workspace)["scored"]
 
 
 def _alert(workspace: Workspace, run: Run) -> None:

@@ -4,10 +4,12 @@ from datetime import timedelta
 from typing import Any
 
 from rumorscope.analysis.shape import cascade_shapes
+from rumorscope.defaults import UNFAMILIAR
 from rumorscope.errors import Unavailable
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
-from rumorscope.services import cascades, enriching, models, scoring, verdicts
+from rumorscope.services import cascades, enriching, judging, verdicts
+from rumorscope.services.nearest import nearest_labelled
 from rumorscope.services.same_claim import same_claim
 from rumorscope.services.workspace import Workspace
 
@@ -36,12 +38,19 @@ def show(
     corpus = corpus if within is None else corpus.within(within)
 
     history = verdicts.verdict_history(workspace, dataset, news_id)
-    verdict = next((row for row in history if row["current"]), None)
+    verdict = verdicts.current_verdict(workspace, dataset, news_id)
     if verdict and within is not None:
-        early = scoring.judge(workspace, models.find_model(workspace, verdict["model"]), corpus).row(
-            0, named=True
-        )
-        verdict = early | {"verdict": early["predicted"], "model": verdict["model"]}
+        (early,) = judging.judge(workspace, [verdict["model"]], corpus)
+        verdict = {name: early[name] for name in verdict}
+    if verdict:
+        texts = dict(corpus.interactions.select("id", "text").iter_rows())
+        cited = [
+            one | {"text": texts.get(one["id"])} if one["kind"] == "reply" else one
+            for one in verdict["evidence"]
+        ]
+        verdict["evidence"] = cited + nearest_labelled(workspace, dataset, news_id)
+    is_meaningful = verdict and verdict["basis"] != verdicts.TRAINED_ON and verdict["verdict"] != UNFAMILIAR
+    life = judging.risk_over_time(workspace, verdict["model"], corpus) if verdict and is_meaningful else []
 
     corpus = enriching.staged(workspace, corpus, enriching.recipe_of(workspace))
     features = stage_features(corpus.news, corpus.interactions).row(0, named=True)
@@ -60,8 +69,7 @@ def show(
         "revivals": features["revivals"],
         "shape": cascade_shapes(corpus.news, corpus.interactions).drop("news_id").row(0, named=True),
         "same_claim": same_claim(workspace, news_id, dataset),
-        "verdict": verdict
-        and {name: verdict[name] for name in ("risk", "verdict", "model", "basis", "probabilities")}
-        | {"evidence": []},
+        "verdict": verdict,
+        "risk_over_time": life,
         "history": history,
     }

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from rumorscope.corpus import Corpus
-from rumorscope.detectors import Detector, check_detector
-from rumorscope.detectors.contract import classes_of
+from rumorscope.detectors import Detector, check_detector, load_detector
+from rumorscope.detectors.contract import classes_of, read_description
 from rumorscope.detectors.verdicts import suspicious_among
-from rumorscope.evaluation import Evaluation, evaluate
-from rumorscope.evaluation.folds import Unsplittable
-from rumorscope.services import cascades, jobs, models, scoring
+from rumorscope.evaluation.contest import contest
+from rumorscope.evaluation.crossvalidation import describe, measure
+from rumorscope.evaluation.folds import Folds, Unsplittable, split_folds
+from rumorscope.evaluation.trials import Condition, Trials
+from rumorscope.services import cascades, jobs, models
+from rumorscope.services.labels import labels_of, read_with
 from rumorscope.services.researching import bench_of, configured, shared_settings
-from rumorscope.services.verdicts import OUT_OF_FOLD
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import tables
 from rumorscope.store.sql import Row
@@ -27,10 +30,11 @@ def train(
     settings: dict[str, Any] | None = None,
     suspicious: Sequence[str] = (),
     out_of_fold: bool = False,
+    force: bool = False,
 ) -> Row:
-    """Trains a model and makes it the data set's current one.
+    """Trains a model. It becomes the data set's current one unless it is worse on held-out cascades.
 
-    With `out_of_fold`, each labelled cascade also gets a verdict from a model that never saw it.
+    With `out_of_fold`, it keeps a model for each fold, to judge the cascades that it learnt from.
     """
     workspace.datasets(dataset)
     check_detector(detector)
@@ -41,9 +45,32 @@ def train(
         "shared": shared_settings(workspace),
         "suspicious": list(suspicious),
         "out_of_fold": out_of_fold,
+        "force": force,
     }
     (name,) = jobs.run(workspace, "train", [arguments]).results
     return next(model for model in models.list_models(workspace) if model["name"] == name)
+
+
+def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Row | None:
+    """As the current model was trained, unless that has been tried on the labelled cascades as they are."""
+    if not (current := models.current_model(workspace, dataset)):
+        return None
+    labels, out_of_fold = labels_of(workspace, dataset), out_of_fold or current["training"]["out_of_fold"]
+    tried = (
+        model["training"]
+        for model in models.list_models(workspace)
+        if (model["dataset"], model["detector"]) == (dataset, current["detector"])
+    )
+    if len(set(labels.by_id.values())) < 2 or any(
+        one["labels"] == labels.digest and one["out_of_fold"] >= out_of_fold for one in tried
+    ):
+        return None
+    settings = read_description(current["folder"])["settings"]
+    suspicious = [label for label in current["suspicious"] if label in labels.by_id.values()]
+    is_same_model = current["training"]["labels"] == labels.digest
+    return train(
+        workspace, dataset, current["detector"], settings, suspicious, out_of_fold, force=is_same_model
+    )
 
 
 def store_model(
@@ -55,48 +82,68 @@ def store_model(
     shared: dict[str, Any],
     suspicious: list[str],
     out_of_fold: bool,
+    force: bool,
 ) -> str:
     """The step that a `gpu` worker runs."""
     if trained := workspace.sql.rows(tables.models.select().filter_by(job=job)):
         return trained[0]["name"]
-    learner = configured(detector, settings, shared)
-    corpus, revisions = cascades.read_labelled(workspace, dataset)
+    learner, labels = configured(detector, settings, shared), labels_of(workspace, dataset)
+    corpus = read_with(workspace, dataset, labels)
     suspicious = suspicious_among(classes_of(corpus), suspicious)
-    corpus = learner.prepare(corpus, cascades.cached_extractors(workspace))
-    evaluation = _hardest_evaluation(workspace, corpus, learner, suspicious) if out_of_fold else None
-    with workspace.progress(f"Training {detector}", None):
-        learner.fit(corpus)
+    corpus = learner.prepare(corpus, extractors := cascades.cached_extractors(workspace))
+    folder = workspace.home / "models" / f"{workspace.id}-{job}"
+    current = None if force else models.current_model(workspace, dataset)
 
-    folder = f"{workspace.id}-{job}"
-    learner.save(workspace.home / "models" / folder)
+    folds = _hardest_folds(corpus, suspicious) if out_of_fold or current else None
+    metrics = _cross_validated(workspace, folds, learner, folder) if folds and out_of_fold else None
+    with workspace.progress(f"Training {detector}", None):
+        result: dict[str, Any] = {}
+        if folds and current:
+            result = contest(folds, learner, load_detector(current["folder"]), extractors) | {
+                "against": current["name"]
+            }
+        learner.fit(corpus).save(folder)
+
     listing = tables.models.insert().values(
         job=job,
         detector=detector,
         dataset=dataset,
         platform=corpus.platform,
         synthetic=workspace.datasets(dataset)[0]["synthetic"],
-        script=models.main_script(workspace, dataset),
-        folder=folder,
+        language=next(iter(models.languages_in(workspace, dataset)), None),
+        folder=folder.name,
         classes=learner.classes,
         suspicious=suspicious,
         cascades=len(corpus),
-        metrics=evaluation and evaluation.metrics,
-        promoted_at=tables.now(),
+        metrics=metrics,
+        training={
+            "labels": labels.digest,
+            "reviewed": labels.reviewed,
+            "unused_decisions": labels.unused,
+            "out_of_fold": out_of_fold,
+            "contest": result if result.get("cascades") else None,
+        },
+        promoted_at=None if result.get("new", 0) < result.get("current", 0) else tables.now(),
     )
     with workspace.lock("naming"):
         name = f"{detector}-{dataset}-{len(models.list_models(workspace)) + 1}"
-        if evaluation:
-            verdicts = evaluation.predictions.with_columns(basis=pl.lit(OUT_OF_FOLD))
-            scoring.record(workspace, dataset, name, verdicts, revisions, listing.values(name=name))
-        else:
-            workspace.sql.execute(listing.values(name=name))
+        workspace.sql.execute(listing.values(name=name))
     return name
 
 
-def _hardest_evaluation(
-    workspace: Workspace, corpus: Corpus, learner: Detector, suspicious: list[str]
-) -> Evaluation | None:
+def _hardest_folds(corpus: Corpus, suspicious: list[str]) -> Folds | None:
     for split in (None, "claim", "random"):
         with suppress(Unsplittable):
-            return evaluate(corpus, learner, split=split, suspicious=suspicious, bench=bench_of(workspace))
+            return split_folds(corpus, split, None, suspicious)
     return None
+
+
+def _cross_validated(workspace: Workspace, folds: Folds, learner: Detector, folder: Path) -> dict[str, Any]:
+    numbers = count()
+
+    def keep(fitted: Detector) -> None:
+        if 0 < len(set(fitted.classes) & set(folds.suspicious)) < len(fitted.classes):
+            fitted.save(folder / f"fold-{next(numbers)}")
+
+    trials = Trials(folds, replace(bench_of(workspace), memo={}, keep=keep))
+    return describe(folds) | measure(trials, learner, [Condition()], seeds=1)[0].metrics

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from rumorscope.defaults import UNFAMILIAR
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
@@ -13,14 +14,22 @@ OUT_OF_FOLD = "out-of-fold"  # it has a label, and the score is from a model tra
 TRAINED_ON = "trained-on"  # the model learnt from it, so the score predicts nothing
 
 
-def ranked_verdicts(workspace: Workspace, *names: str, limit: int | None = None) -> list[Row]:
+def says_nothing() -> sa.ColumnElement[bool]:
+    """Whether a verdict's risk is one that no list should rank or show."""
+    return (verdicts.c.basis == TRAINED_ON) | (verdicts.c.verdict == UNFAMILIAR)
+
+
+def ranked_verdicts(
+    workspace: Workspace, *names: str, limit: int | None = None, evidence: bool = False
+) -> list[Row]:
     """The riskiest first, of the named data sets or of all. Scores that predict nothing come last."""
     for name in names:
         workspace.datasets(name)
     query = (
         sa.select(
             verdicts.c.news_id.label("id"),
-            *verdicts.c["dataset", "risk", "verdict", "model", "basis"],
+            *verdicts.c["dataset", "risk", "verdict", "reason", "model", "basis"],
+            *[verdicts.c.evidence] * evidence,
             *cascades.c["label", "interactions"],
             cascades.c.excerpt.label("text"),
             verdicts.c.revision.is_distinct_from(cascades.c.revision).label("stale"),
@@ -29,9 +38,7 @@ def ranked_verdicts(workspace: Workspace, *names: str, limit: int | None = None)
         .join_from(verdicts, cascades, same_cascade(verdicts, cascades))
         .join(datasets, datasets.c.name == verdicts.c.dataset)
         .where(verdicts.c.current, *([verdicts.c.dataset.in_(names)] if names else []))
-        .order_by(
-            verdicts.c.basis == TRAINED_ON, verdicts.c.risk.desc(), verdicts.c.dataset, verdicts.c.news_id
-        )
+        .order_by(says_nothing(), verdicts.c.risk.desc(), verdicts.c.dataset, verdicts.c.news_id)
     )
     return workspace.sql.rows(query.limit(limit))
 
@@ -41,6 +48,16 @@ def verdict_history(workspace: Workspace, dataset: str, news_id: str) -> list[Ro
     columns = verdicts.c["created_at", "risk", "verdict", "model", "basis", "probabilities", "current"]
     return workspace.sql.rows(
         sa.select(*columns).filter_by(dataset=dataset, news_id=news_id).order_by(verdicts.c.id)
+    )
+
+
+def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Row | None:
+    columns = verdicts.c["risk", "verdict", "reason", "model", "basis", "probabilities", "evidence"]
+    return next(
+        iter(
+            workspace.sql.rows(sa.select(*columns).filter_by(dataset=dataset, news_id=news_id, current=True))
+        ),
+        None,
     )
 
 

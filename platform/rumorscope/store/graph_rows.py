@@ -6,6 +6,7 @@ import polars as pl
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME, TIME_ORDER, USERS, conform
+from rumorscope.defaults import UNFAMILIAR
 from rumorscope.store.graph import Session
 from rumorscope.store.tables import SHAPE_COUNTS, SHAPE_MEASURES
 
@@ -150,4 +151,12 @@ def set_co_engagement(session: Session, platform: str, pairs: pl.DataFrame) -> N
 
 def set_verdicts(session: Session, dataset: str, verdicts: list[dict[str, object]]) -> None:
     schema = {"news_id": pl.String, "risk": pl.Float64, "verdict": pl.String, "basis": pl.String}
-    session.write("set_verdicts", pl.DataFrame(verdicts, schema).with_columns(key=key(dataset, "news_id")))
+    risk = pl.when(pl.col("verdict") != UNFAMILIAR).then("risk")  # so that no query takes it for a risky one
+    session.write(
+        "set_verdicts", pl.DataFrame(verdicts, schema).with_columns(risk, key=key(dataset, "news_id"))
+    )
+
+
+def posts_by(session: Session, platform: str, users: pl.DataFrame) -> pl.DataFrame:
+    """The `dataset` and `news_id` of the cascades that these accounts began."""
+    return session.read("read/posts_by", keys=users.select(key(platform, "id")).to_series().to_list())

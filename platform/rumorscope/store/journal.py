@@ -48,12 +48,16 @@ class Journal:
                 f"The database lists a load that is not in {missing[0]}. "
                 "RUMORSCOPE_HOME must name the folder that every host of this workspace shares."
             )
-        return [part for path in paths for part in sorted(path.glob(f"{table}-*.parquet"))]
+        return [part for path in paths for part in parts_in(path, table)]
+
+
+def parts_in(folder: Path, table: Table) -> list[Path]:
+    return sorted(folder.glob(f"{table}-*.parquet"))
 
 
 def append_part(folder: Path, table: Table, rows: pl.DataFrame) -> None:
     if rows.height:
-        number = len(list(folder.glob(f"{table}-*.parquet")))
+        number = len(parts_in(folder, table))
         write_part(folder / f"{table}-{number:06}.parquet", rows)
 
 

@@ -119,12 +119,13 @@ models = sa.Table(
     _required("dataset"),
     _required("platform"),
     _required("synthetic", Boolean),
-    Column("script", Text),  # what most of its posts were written in, such as LATIN or CJK
+    Column("language", Text),  # of most of its posts, as an ISO 639 code
     _required("folder"),
     _required("classes", JSON),
     _required("suspicious", JSON),
     _required("cascades", Integer),
     Column("metrics", JSON),
+    _required("training", JSON),  # what it learnt from, and how it did against the model before it
     Column("promoted_at", UtcTime),  # a data set's current model is the one promoted last
     _created(),
 )
@@ -134,12 +135,14 @@ verdicts = sa.Table(
     metadata,
     _serial(),
     *_cascade(),
-    Column("revision", Text),  # null once the model's snapshot has changed
+    Column("revision", Text),  # null once the model's snapshot or the author's profile has changed
     _required("model"),
     _required("risk", Double),
     _required("verdict"),
     _required("basis"),
     _required("probabilities", JSON),
+    Column("reason", Text),  # why the verdict is no label
+    _required("evidence", JSON),  # kept for the current verdict alone
     _required("current", Boolean),
     _created(),
     sa.Index("verdicts_by_cascade", "dataset", "news_id", "current"),

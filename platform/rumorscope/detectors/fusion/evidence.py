@@ -26,7 +26,7 @@ WORD = r"\p{Han}{1,2}|[\w&&\P{Han}]+(?:['’]\w+)?"
 
 def usual(signals: Signals, truth: Floats) -> Arrays:
     """The spread of each view's scores, and each class's mean valence in each stage."""
-    found = {name: scores.std(axis=0) for name, scores in signals.scores.items()}
+    found: Arrays = {name: scores.std(axis=0) for name, scores in signals.scores.items()}
     if "stages" in signals.figures:
         valence = signals.figures["stages"][:, : len(STAGES)]
         counts = truth.T @ ~np.isnan(valence)

@@ -1,5 +1,7 @@
 """When fusion withholds a label, and why."""
 
+from itertools import starmap
+
 import numpy as np
 import polars as pl
 
@@ -35,8 +37,9 @@ def reservations(
     )
 
     def reservation(
-        languages: list[str], length: int, size: int, has_words: bool, shares: Probabilities
+        languages: list[str], facts: tuple[int, int, bool], shares: Probabilities
     ) -> tuple[str | None, str | None]:
+        length, size, has_words = facts
         if languages and known and not set(languages) & set(known):
             learnt_from = " and ".join(map(language_name, known))
             return (
@@ -61,7 +64,7 @@ def reservations(
         return UNCERTAIN, f"The signals are weak or disagree: {leaning}."
 
     cascades = zip(plausible_languages(corpus), _facts(corpus).rows(), probabilities, strict=True)
-    return [reservation(languages, *facts, shares) for languages, facts, shares in cascades]
+    return list(starmap(reservation, cascades))
 
 
 def _facts(corpus: Corpus) -> pl.DataFrame:

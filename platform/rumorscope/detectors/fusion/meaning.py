@@ -1,6 +1,7 @@
 """The two views of a post's embedding. Scores are `[posts, models, scores]`, and zeros for no text."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rumorscope.corpus import Corpus
 from rumorscope.detectors.contract import Arrays, Floats
@@ -18,18 +19,18 @@ def meanings(corpus: Corpus) -> Floats:
 
 def fit_meaning(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
     """Linear and strongly penalised, so that it keeps what carries over to new events."""
-    weights = weights * posts.any(axis=1)[:, None]
+    weights = weights * _has_text(posts)[:, None]
     dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, MEANING_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
 
 
 def meaning_scores(learnt: Arrays, posts: Floats) -> Floats:
-    return (np.tensordot(posts, learnt["weights"], 1) + learnt["bias"]) * posts.any(axis=1)[:, None, None]
+    return (np.tensordot(posts, learnt["weights"], 1) + learnt["bias"]) * _has_text(posts)[:, None, None]
 
 
 def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
     """A Gaussian kernel, which is at its best on claims seen before. It remembers the posts as vectors."""
-    rows = np.flatnonzero(posts.any(axis=1))
+    rows = np.flatnonzero(_has_text(posts))
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_REMEMBERED)).astype(int)]
     kernel = _closeness(posts[rows] @ posts[rows].T)
     dual = dual_ridge(
@@ -40,12 +41,16 @@ def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
 
 def similar_scores(learnt: Arrays, posts: Floats) -> tuple[Floats, Floats]:
     """Also `[posts, models]`: the cosine of the nearest post that each model has seen."""
-    scores, nearest, seen = [], [], learnt["weights"].any(axis=2).T
+    scores, nearest, seen = [], [], np.abs(learnt["weights"]).sum(axis=2).T > 0
     for start in range(0, len(posts), POSTS_AT_ONCE):
         cosines = posts[start : start + POSTS_AT_ONCE] @ learnt["posts"].T
         scores.append(np.tensordot(_closeness(cosines), learnt["weights"], 1) + learnt["bias"])
         nearest.append(np.column_stack([cosines.max(axis=1, where=some, initial=0) for some in seen]))
-    return np.concatenate(scores) * posts.any(axis=1)[:, None, None], np.concatenate(nearest)
+    return np.concatenate(scores) * _has_text(posts)[:, None, None], np.concatenate(nearest)
+
+
+def _has_text(posts: Floats) -> NDArray[np.bool_]:
+    return np.count_nonzero(posts, axis=1) > 0
 
 
 def _closeness(cosines: Floats) -> Floats:

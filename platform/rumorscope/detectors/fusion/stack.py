@@ -21,6 +21,7 @@ from rumorscope.detectors.fusion.trees import Columns, Trees, matrix
 HALF_HEARD = 20  # replies
 NEW_POST, KNOWN_POST = 0.6, 0.95  # cosines
 USUAL_WEIGHT, PENALTY = 0.25, 1.0
+LEAST_SCALE = 0.01  # below it a view says nothing, and its rounding errors must not be magnified
 
 
 def figure_columns(signals: Signals) -> Columns:
@@ -110,7 +111,7 @@ def _sum(parts: Floats, regimes: Floats, weights: Floats, bias: Floats) -> Float
 
 def _blend(parts: Floats, regimes: Floats, targets: Rows, weights: Floats) -> tuple[Floats, Floats]:
     """Drawn towards equal weights and the classes' shares, which is what a few cascades leave it at."""
-    scale = np.sqrt(np.mean(parts**2, axis=(0, 2)))[:, None] + 1e-6
+    scale = np.sqrt(np.mean(parts**2, axis=(0, 2)))[:, None].clip(LEAST_SCALE)
     parts, scores, truth = parts / scale, parts.shape[2], np.eye(targets.max() + 1)[targets]
     shares = np.log(weights @ truth)
     size = parts.shape[1] * regimes.shape[1]
