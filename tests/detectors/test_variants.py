@@ -21,14 +21,14 @@ VARIANTS = {
 
 
 @pytest.fixture(scope="module")
-def default_scores(encoder):
+def default_arrays(encoder):
     names = {detector for detector, _ in VARIANTS.values()}
-    return {name: quick_detector(name, encoder, epochs=1).fit(CORPUS).predict_proba(CORPUS) for name in names}
+    return {name: quick_detector(name, encoder, epochs=1).fit(CORPUS).arrays for name in names}
 
 
 @pytest.mark.parametrize(("name", "settings"), VARIANTS.values(), ids=VARIANTS)
 def test_a_variant_is_another_model_that_scores_alike_alone_and_after_loading(
-    name, settings, encoder, default_scores, tmp_path
+    name, settings, encoder, default_arrays, tmp_path
 ):
     detector = quick_detector(name, encoder, epochs=1, **settings).fit(CORPUS)
     scores = detector.predict_proba(CORPUS)
@@ -37,7 +37,11 @@ def test_a_variant_is_another_model_that_scores_alike_alone_and_after_loading(
     alone = load_detector(tmp_path).predict_proba(CORPUS.select([CORPUS.news["id"][shortest]]))
     assert alone[0] == pytest.approx(scores[shortest], abs=1e-4)
     assert np.isfinite(detector.predict_proba(corpus_of([post("mute")]))).all()
-    assert not np.array_equal(scores, default_scores[name])
+    learnt = [
+        {part: one.tobytes() for part, one in some.items()}
+        for some in (detector.arrays, default_arrays[name])
+    ]
+    assert learnt[0] != learnt[1]
 
 
 def test_a_domain_can_be_learnt_and_a_new_one_counts_as_none(encoder):

@@ -67,5 +67,6 @@ def pretrained(what: str, setting: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise Unavailable(
             f"{what} could not be loaded ({str(error).splitlines()[0]}). "
-            f"Name a folder that holds it with {setting}, or use --detector tfidf."
+            f"It is downloaded once, into HF_HOME. To train with no network, name a folder that holds it "
+            f"with {setting}, or use --detector tfidf."
         ) from None
