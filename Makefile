@@ -12,7 +12,8 @@ setup: .venv/installed
 	touch $@
 
 run: setup
-	$(BIN)/rumorscope $(if $(DATA),analyze "$(DATA:~/%=$(HOME)/%)",demo)
+	if test -t 0 && test -t 1; then SERVE=--serve; fi; \
+	$(BIN)/rumorscope $(if $(DATA),analyze "$(DATA:~/%=$(HOME)/%)" $$SERVE,demo)
 
 test: setup
 	$(BIN)/pytest

@@ -1,4 +1,4 @@
-# Needs three passwords in docker/.env: see docs/stack.md. No port is published.
+# Needs three passwords in docker/.env: see docs/stack.md. Only the dashboard is published, on loopback.
 name: rumorscope
 
 x-rumorscope: &rumorscope
@@ -7,7 +7,7 @@ x-rumorscope: &rumorscope
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment:
+  environment: &settings
     RUMORSCOPE_HOME: /data
     RUMORSCOPE_GRAPH_URL: bolt://neo4j:${NEO4J_PASSWORD:?set it in docker/.env}@neo4j:7687
     RUMORSCOPE_DATABASE_URL: postgresql://rumorscope:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres:5432/rumorscope
@@ -122,6 +122,19 @@ services:
   scheduler:
     <<: *long-running
     command: rumorscope scheduler
+
+  dashboard:
+    <<: *long-running
+    command: rumorscope serve --host 0.0.0.0 --port 8050
+    environment:
+      <<: *settings
+      RUMORSCOPE_PUBLIC_URL: ${PUBLIC_URL:-http://localhost:${DASHBOARD_PORT:-8050}}
+    ports:
+      - 127.0.0.1:${DASHBOARD_PORT:-8050}:8050
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8050/health')"]
+      interval: 30s
+      start_period: 2m
 
 volumes:
   home:

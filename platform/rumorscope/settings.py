@@ -31,6 +31,8 @@ class Settings(BaseSettings):
     query_rows: int = Field(default=1000, gt=0)
     query_seconds: float = Field(default=10, gt=0)
     query_megabytes: int = Field(default=2048, ge=128)
+    public_url: Annotated[str, Field(pattern=r"^https?://[^/@\s?#]+/?$")] | None = None
+    upload_megabytes: int = Field(default=500, gt=0)
     batch_size: int = Field(default=250_000, gt=0)
 
     def sql_url(self) -> str:

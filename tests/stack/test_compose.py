@@ -65,10 +65,20 @@ def test_each_password_reaches_its_server_and_our_services(services):
         }
 
 
-def test_nothing_is_published_and_no_command_holds_a_password(services):
-    assert set(services) == SERVERS | LONG_RUNNING | {"migrate"}
-    for service in services.values():
-        assert not {"ports", "network_mode"} & set(service)
+def test_the_dashboard_has_the_same_stores_and_is_on_loopback(services):
+    dashboard, scheduler = services["dashboard"], services["scheduler"]
+    assert dashboard["environment"] == scheduler["environment"] | {
+        "RUMORSCOPE_PUBLIC_URL": "http://localhost:8050"
+    }
+    assert dashboard["depends_on"] == scheduler["depends_on"]
+    assert [(port["host_ip"], port["published"]) for port in dashboard["ports"]] == [("127.0.0.1", "8050")]
+
+
+def test_nothing_else_is_published_and_no_command_holds_a_password(services):
+    assert set(services) == SERVERS | LONG_RUNNING | {"migrate", "dashboard"}
+    for name, service in services.items():
+        assert "network_mode" not in service
+        assert ("ports" in service) == (name == "dashboard")
         assert "-1234" not in json.dumps([service.get("command"), service.get("healthcheck")])
 
 
@@ -78,7 +88,7 @@ def test_data_is_on_volumes_and_our_services_share_one_home(services):
         "neo4j": {"neo4j": "/data"},
         "postgres": {"postgres": "/var/lib/postgresql/data"},
         "valkey": {"valkey": "/data"},
-        **{name: {"home": "/data", "models": "/cache"} for name in LONG_RUNNING | {"migrate"}},
+        **{name: {"home": "/data", "models": "/cache"} for name in LONG_RUNNING | {"migrate", "dashboard"}},
     }
 
 

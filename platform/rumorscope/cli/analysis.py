@@ -1,5 +1,6 @@
 """The main job."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,6 +20,7 @@ AnyDetector = Annotated[
     str | None,
     typer.Option(help=f"The detector to train on labelled posts. Default: the current one, or {DETECTOR}."),
 ]
+Serve = Annotated[bool | None, typer.Option("--serve/--no-serve", help="End in the dashboard.")]
 
 
 @commands.command()
@@ -28,6 +30,7 @@ def analyze(
     suspicious: options.Suspicious = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
+    serve: Serve = False,
     dataset: reading.Into = None,
     platform: reading.Platform = None,
     format: reading.Format = None,
@@ -47,6 +50,8 @@ def analyze(
         _analyse(
             workspace, load(workspace, paths, how, dataset, platform), detector, suspicious, limit, as_json
         )
+    if serve:
+        _serve()
 
 
 @commands.command()
@@ -56,14 +61,23 @@ def demo(
     detector: AnyDetector = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
+    serve: Serve = None,
 ) -> None:
-    """Analyze synthetic cascades from the simulator."""
+    """Analyze synthetic cascades from the simulator. In a terminal, end in the dashboard."""
     from rumorscope.detectors import check_detector
     from rumorscope.services.analysing import load_demo
 
     check_detector(detector or DETECTOR)
     with opened_workspace() as workspace:
         _analyse(workspace, load_demo(workspace, cascades, seed), detector or DETECTOR, None, limit, as_json)
+    if serve or (serve is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty()):
+        _serve()
+
+
+def _serve() -> None:
+    from rumorscope.cli import app  # the dashboards' package adds the command to it
+
+    app(["serve"], standalone_mode=False)
 
 
 def _analyse(

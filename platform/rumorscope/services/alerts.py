@@ -1,6 +1,7 @@
 """One alert when a cascade's risk first crosses the threshold, and one for each revival after that."""
 
 import urllib.request
+from datetime import datetime
 from http.client import HTTPException
 from urllib.parse import urlsplit
 
@@ -12,9 +13,10 @@ from rumorscope.services.verdicts import PREDICTION, says_nothing
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row
-from rumorscope.store.tables import alerts, same_cascade, stage_features, verdicts, watched
+from rumorscope.store.tables import alerts, now, same_cascade, stage_features, verdicts, watched
 
 WEBHOOK_SECONDS = 10
+CHECKED = "alerts-checked"  # the fact that holds when the scheduler last came by
 FIELDS = ("id", "created_at", "kind", "dataset", "news_id", "risk", "verdict")
 
 
@@ -61,7 +63,12 @@ def raise_alerts(workspace: Workspace) -> int:
             )
         sql.insert(connection, watched, seen)
         sql.insert(connection, alerts, raised)
+    workspace.set_fact(CHECKED, now().isoformat())
     return len(raised)
+
+
+def last_checked(workspace: Workspace) -> datetime | None:
+    return datetime.fromisoformat(checked) if (checked := workspace.fact(CHECKED)) else None
 
 
 def list_alerts(workspace: Workspace, limit: int | None = None) -> list[Row]:

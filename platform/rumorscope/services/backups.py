@@ -1,7 +1,8 @@
 """One archive that holds a whole workspace, whatever engines it ran on.
 
 It is a zip file of `manifest.json`, each SQL table as JSON Lines, and the journal, model and affect files.
-The graph is left out: it is made anew from the rest.
+The graph is left out: it is made anew from the rest. So are the hashes of passwords and tokens, so that a
+backup lets nobody in, and a restore revives nothing that was revoked.
 """
 
 import json
@@ -32,7 +33,7 @@ MANIFEST = "manifest.json"
 ROWS_AT_ONCE = 5000
 FOLDERS = {"journal": tables.loads, "models": tables.models}
 DERIVED = (tables.cascades, tables.stage_features, tables.networks)
-SAVED = [table for table in tables.metadata.sorted_tables if table not in DERIVED]
+SAVED = [table for table in tables.metadata.sorted_tables if table not in (*DERIVED, tables.credentials)]
 OWN_FACTS = ("workspace", "graph")  # a restored workspace is a new one, with a graph of its own
 
 
@@ -112,7 +113,7 @@ def _restore(workspace: Workspace, archive: ZipFile) -> None:
             while some := list(islice(rows, ROWS_AT_ONCE)):
                 sql.insert(connection, table, some)
             sql.continue_ids(connection, table)
-        for statement in DISOWN_GRAPH:
+        for statement in (*DISOWN_GRAPH, tables.credentials.delete()):
             connection.execute(statement)
         # New names, so that these files are not shared with a workspace that uses the same home.
         for kind, table in FOLDERS.items():

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from rumorscope.corpus.records import POSTS
 from rumorscope.detectors import load_detector
 from rumorscope.errors import InputError
-from rumorscope.services import cascades, coordination, enriching, queries
+from rumorscope.services import cascades, coordination, enriching, queries, runs
 from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts
 from rumorscope.services.judging import fold_folders
 from rumorscope.services.verdicts import dataset_of
@@ -25,7 +25,14 @@ from rumorscope.store.files import atomically
 from rumorscope.store.journal import read_part, write_part
 
 ONLY_THE_GRAPH_IS_LEFT = "erased"
-CASCADE_TABLES = (tables.verdicts, tables.reviews, tables.alerts, tables.watched, tables.set_aside)
+CASCADE_TABLES = (
+    tables.verdicts,
+    tables.reviews,
+    tables.case_events,
+    tables.alerts,
+    tables.watched,
+    tables.set_aside,
+)
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,7 @@ def _erase(workspace: Workspace, request: Request) -> int:
         if row["platform"] == request.platform:
             _purge_journal(workspace, row["name"], request, posts.filter(dataset=row["name"]))
     _purge_rejected(workspace, request)
+    runs.erase(workspace, request.dataset if request.is_whole_dataset else None)
     _purge_investigations(workspace, request, posts)
     emptied = workspace.sql.values(sa.select(tables.loads.c.folder).filter_by(dataset=request.dataset))
     _purge_tables(workspace, request)

@@ -47,7 +47,7 @@ def preview(
             yield records
 
     counts = Applied()
-    with workspace.lock("load"):
+    with workspace.turn("load", "A load"):
         try:
             staged = stage(workspace, sampled())
             for share in staged.shares.values():

@@ -8,7 +8,7 @@ from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 from rumorscope.store.tables import reviews
 
-LONGEST = {"decision": 100, "reviewer": 100, "note": 10_000}
+LONGEST = {"decision": 100, "reviewer": 100, "assignee": 100, "note": 10_000}
 
 
 def add_review(
@@ -19,12 +19,24 @@ def add_review(
     note: str | None = None,
     dataset: str | None = None,
 ) -> None:
-    fields = {"decision": decision.strip().lower(), "reviewer": reviewer.strip(), "note": note}
-    for name, text in fields.items():
-        if len(text or "") > LONGEST[name] or (not text and name != "note"):
-            raise InputError(f"A review's {name} takes 1 to {LONGEST[name]:,} characters")
+    fields = review_fields(decision, reviewer, note)
     cascade = {"dataset": dataset_of(workspace, news_id, dataset), "news_id": news_id}
-    workspace.sql.execute(reviews.insert().values(cascade | fields))
+    with workspace.lock("reviews"):
+        workspace.sql.execute(reviews.insert().values(cascade | fields))
+
+
+def review_fields(decision: str, reviewer: str, note: str | None) -> Row:
+    return {
+        "decision": checked("decision", decision).lower(),
+        "reviewer": checked("reviewer", reviewer),
+        "note": note if note and note.strip() and checked("note", note) else None,
+    }
+
+
+def checked(name: str, text: str) -> str:
+    if not 0 < len(text := text.strip()) <= LONGEST[name] or "\0" in text:
+        raise InputError(f"A review's {name} takes 1 to {LONGEST[name]:,} characters of text")
+    return text
 
 
 def review_history(workspace: Workspace, news_id: str | None = None, dataset: str | None = None) -> list[Row]:

@@ -4,14 +4,13 @@ from datetime import timedelta
 from typing import Any
 
 from rumorscope.analysis.shape import cascade_shapes
-from rumorscope.defaults import UNFAMILIAR
-from rumorscope.errors import Unavailable
+from rumorscope.corpus import Corpus
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services import cascades, enriching, judging, verdicts
 from rumorscope.services.nearest import nearest_labelled
 from rumorscope.services.same_claim import same_claim
-from rumorscope.services.workspace import Workspace
+from rumorscope.services.workspace import Busy, Workspace
 
 INTERACTION_FIELDS = (
     "id",
@@ -27,14 +26,19 @@ INTERACTION_FIELDS = (
 )
 
 
+def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
+    corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
+    if not len(corpus):
+        raise Busy(f"A load is rewriting the cascade {news_id}. Try again when it has ended.")
+    return corpus
+
+
 def show(
     workspace: Workspace, news_id: str, dataset: str | None = None, within: timedelta | None = None
 ) -> dict[str, Any]:
     """With `within`, stages and verdict come from what was known at that age, and nothing later."""
     dataset = verdicts.dataset_of(workspace, news_id, dataset)
-    corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
-    if not len(corpus):
-        raise Unavailable(f"A load is rewriting the cascade {news_id}. Try again when it has ended.")
+    corpus = read_cascade(workspace, dataset, news_id)
     corpus = corpus if within is None else corpus.within(within)
 
     history = verdicts.verdict_history(workspace, dataset, news_id)
@@ -49,7 +53,7 @@ def show(
             for one in verdict["evidence"]
         ]
         verdict["evidence"] = cited + nearest_labelled(workspace, dataset, news_id)
-    is_meaningful = verdict and verdict["basis"] != verdicts.TRAINED_ON and verdict["verdict"] != UNFAMILIAR
+    is_meaningful = verdict and verdicts.is_meaningful(verdict)
     life = judging.risk_over_time(workspace, verdict["model"], corpus) if verdict and is_meaningful else []
 
     corpus = enriching.staged(workspace, corpus, enriching.recipe_of(workspace))

@@ -19,6 +19,19 @@ def says_nothing() -> sa.ColumnElement[bool]:
     return (verdicts.c.basis == TRAINED_ON) | (verdicts.c.verdict == UNFAMILIAR)
 
 
+def is_meaningful(verdict: Row) -> bool:
+    """The opposite of `says_nothing`, for a verdict in hand."""
+    return verdict["basis"] != TRAINED_ON and verdict["verdict"] != UNFAMILIAR
+
+
+def fit_to_show(verdict: Row) -> Row:
+    """Without the numbers that say nothing, nor the word of a model that learnt the answer."""
+    if is_meaningful(verdict):
+        return verdict
+    words = {"verdict": TRAINED_ON, "reason": None} if verdict["basis"] == TRAINED_ON else {}
+    return verdict | words | {"risk": None, "probabilities": None, "evidence": []}
+
+
 def ranked_verdicts(
     workspace: Workspace, *names: str, limit: int | None = None, evidence: bool = False
 ) -> list[Row]:
@@ -61,6 +74,10 @@ def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Row | N
     )
 
 
+class NoCascade(InputError):
+    pass
+
+
 def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -> str:
     """The one data set that holds this cascade."""
     candidates = [row["name"] for row in workspace.datasets(dataset)]
@@ -69,7 +86,7 @@ def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -
     )
     found = sorted(workspace.sql.values(query))
     if not found:
-        raise InputError(f"There is no cascade {news_id!r} in {dataset or 'this workspace'}")
+        raise NoCascade(f"There is no cascade {news_id!r} in {dataset or 'this workspace'}")
     if len(found) > 1:
         raise InputError(f"The cascade {news_id} is in {' and '.join(found)}: choose one with --dataset")
     return found[0]

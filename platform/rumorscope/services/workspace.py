@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import sqlalchemy as sa
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from rumorscope.errors import InputError, Unavailable, check_format
 from rumorscope.settings import Settings
 from rumorscope.store import tables
 from rumorscope.store.files import atomically
-from rumorscope.store.graph import GRAPH_FORMAT, Graph
+from rumorscope.store.graph import GRAPH_FORMAT, Busy, Graph
 from rumorscope.store.ladybug import LadybugGraph
 from rumorscope.store.sql import HEAD, Database, Row
 
 if TYPE_CHECKING:
     from rumorscope.store.broker import Broker
+
+__all__ = ["FORGETTING", "Busy", "Progress", "Workspace", "needs_servers_extra", "no_progress"]
 
 HOME_FORMAT = 1
 FORGETTING = "forgetting"  # the fact that holds an erasure until it is finished
@@ -69,6 +71,16 @@ class Workspace:
     def lock(self, name: str) -> BaseFileLock:
         """Across processes, and released by the system if its holder dies."""
         return FileLock(self.home / "locks" / name)
+
+    @contextmanager
+    def turn(self, name: str, holder: str) -> Iterator[None]:
+        """The lock, unless its `holder` keeps it for longer than this process waits for the graph."""
+        try:
+            held = self.lock(name).acquire(timeout=self.unchecked_graph.patience)
+        except Timeout:
+            raise Busy(f"{holder} is under way.") from None
+        with held:
+            yield
 
     def fact(self, name: str) -> str | None:
         return next(iter(self.sql.values(sa.select(tables.facts.c.value).filter_by(name=name))), None)

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import ReadWriteLock
+from filelock import ReadWriteLock, Timeout
 
+from rumorscope.errors import Unavailable
 from rumorscope.store import bundled
 from rumorscope.store.bounded import Answer, Limits, answer
 
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
     from rumorscope.corpus import Corpus
 
 GRAPH_FORMAT = 2
+FOR_EVER = -1.0
+
+
+class Busy(Unavailable):
+    """Another process has what is needed, and will soon be done with it."""
 
 
 @cache
@@ -54,6 +60,7 @@ class Graph(ABC):
 
     name: str
     dialect: str
+    patience = FOR_EVER  # seconds that a reader waits for a writer
 
     def __init__(self, locks: Path) -> None:
         self.lock_file = locks / "graph"
@@ -102,8 +109,17 @@ class Graph(ABC):
     def _locked(self, writing: bool, blocking: bool = True) -> Iterator[None]:
         lock = ReadWriteLock(self.lock_file, is_singleton=False)
         try:
-            with (lock.write_lock if writing else lock.read_lock)(blocking=blocking):
+            try:
+                if writing:
+                    lock.acquire_write()
+                else:
+                    lock.acquire_read(self.patience if blocking else 0)
+            except Timeout:
+                raise Busy("Another process is writing to the graph.") from None
+            try:
                 yield
+            finally:
+                lock.release()
         finally:
             lock.close()
 

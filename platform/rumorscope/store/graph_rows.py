@@ -37,7 +37,7 @@ def read_cascades(session: Session, dataset: str, platform: str, news_ids: Itera
     keys = _news_keys(dataset, news_ids := list(news_ids))
     return Corpus(
         read_news(session, dataset, news_ids),
-        _read_timed(session, "interactions", keys, "time", INTERACTIONS).sort(TIME_ORDER),
+        _read_interactions(session, keys).sort(TIME_ORDER),
         _read_timed(session, "authors", keys, "created", USERS).sort("id"),
         platform,
     )
@@ -47,10 +47,22 @@ def read_news(session: Session, dataset: str, news_ids: Iterable[str]) -> pl.Dat
     return _read_timed(session, "news", _news_keys(dataset, news_ids), "time", NEWS).sort("id")
 
 
+def _read_interactions(session: Session, keys: pl.DataFrame) -> pl.DataFrame:
+    if keys.height == 1:
+        walked = _timed(session.read("read/one_cascade", key=keys["key"].item()), "time", INTERACTIONS)
+        if walked.filter(depth=1).select(pl.len() + pl.col("reach").sum()).item() == walked.height:
+            return walked  # or else the cascade is deeper than the walk
+    return _read_timed(session, "interactions", keys, "time", INTERACTIONS)
+
+
 def _read_timed(
     session: Session, name: str, keys: pl.DataFrame, time: str, schema: pl.Schema
 ) -> pl.DataFrame:
     rows = session.read(f"read/{name}", keys=keys["key"].to_list()) if keys.height else pl.DataFrame()
+    return _timed(rows, time, schema)
+
+
+def _timed(rows: pl.DataFrame, time: str, schema: pl.Schema) -> pl.DataFrame:
     return conform(rows.with_columns(_time(time)) if rows.height else pl.DataFrame(), schema)
 
 

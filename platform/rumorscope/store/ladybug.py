@@ -8,12 +8,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from threading import BoundedSemaphore
 from typing import TYPE_CHECKING, Any
 
-from filelock import Timeout
-
 from rumorscope.errors import Unavailable, check_format
-from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
+from rumorscope.store.graph import GRAPH_FORMAT, Busy, Graph, Session, cypher
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 # A write would fill any pool with pages that it never reads again. A query may need more.
 WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
 POOL_BYTES_AN_INTERACTION, POOL_BYTES_A_TEXT_BYTE = 3000, 12
+OPEN = BoundedSemaphore(6)  # each open database reserves terabytes of a process's address space
 
 
 class LadybugSession(Session):
@@ -79,7 +79,7 @@ class LadybugGraph(Graph):
 
         Such a graph must be made anew: 0.22 can double edges when it replays its log.
         """
-        with suppress(Timeout), self._locked(writing=False, blocking=False):
+        with suppress(Busy), self._locked(writing=False, blocking=False):
             return self._has_log()
         return False
 
@@ -128,6 +128,7 @@ class LadybugGraph(Graph):
         }
         try:
             with (
+                OPEN,
                 closing(ladybug.Database(self.file, **options)) as database,
                 closing(ladybug.Connection(database)) as connection,
             ):

@@ -10,7 +10,7 @@ from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store import bundled
 from rumorscope.store.urls import without_secrets
 
-HEAD = "0003"  # the newest migration; Alembic is imported only when the database is behind it
+HEAD = "0004"  # the newest migration; Alembic is imported only when the database is behind it
 IDS_AT_ONCE = 10_000
 CASCADE = ("dataset", "news_id")
 

@@ -145,7 +145,10 @@ verdicts = sa.Table(
     _required("evidence", JSON),  # kept for the current verdict alone
     _required("current", Boolean),
     _created(),
-    sa.Index("verdicts_by_cascade", "dataset", "news_id", "current"),
+    # It holds all that triage ranks by, so that the rows, with their bulky evidence, stay unread.
+    sa.Index(
+        "verdicts_by_cascade", "dataset", "news_id", "current", "risk", "verdict", "basis", "created_at"
+    ),
 )
 
 jobs = sa.Table(
@@ -192,6 +195,58 @@ reviews = sa.Table(
     Column("note", Text),
     _created(),
     sa.Index("reviews_by_cascade", "dataset", "news_id"),
+)
+
+# Assignments and notes. They are kept apart from decisions, which become training labels.
+case_events = sa.Table(
+    "case_events",
+    metadata,
+    _serial(),
+    *_cascade(),
+    _required("kind"),
+    _required("member"),
+    Column("text", Text),  # the note, or the assignee
+    _created(),
+    sa.Index("case_events_by_cascade", "dataset", "news_id"),
+)
+
+members = sa.Table("members", metadata, _required("name", primary_key=True), _required("role"))
+
+# Hashes of passwords, sessions and API tokens. No backup holds them.
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    _serial(),
+    _required("member"),
+    _required("kind"),
+    _required("digest", index=True),
+    Column("label", Text),
+    Column("expires_at", UtcTime),
+    _created(),
+)
+
+visits = sa.Table(
+    "visits",
+    metadata,
+    _required("member", primary_key=True),
+    _required("seen_at", UtcTime),
+    Column("since", UtcTime),  # when the visit before this one ended
+)
+
+# Long work that was asked for over HTTP. Each may start several jobs.
+runs = sa.Table(
+    "runs",
+    metadata,
+    _serial(),
+    _required("kind"),
+    _required("member"),
+    _required("state"),
+    Column("dataset", Text),
+    _required("arguments", JSON),
+    Column("progress", JSON),
+    Column("result", JSON),
+    Column("error", Text),
+    _created(),
 )
 
 # What the scheduler last saw of each cascade, so that it alerts on a change and only once.

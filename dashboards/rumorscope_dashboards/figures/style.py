@@ -1,0 +1,79 @@
+"""One look for both colour schemes: clear backgrounds, and text that the style sheet colours."""
+
+from collections.abc import Iterable
+from html import escape
+from textwrap import wrap
+from typing import Any
+
+import plotly.graph_objects as go
+
+from rumorscope.evaluation.figures import COLOURS
+
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = COLOURS[:6]
+GREY, LINE, CLEAR = "#9aa0a6", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
+PALETTES = {
+    "emotion": {
+        "anger": VERMILION,
+        "disgust": GREEN,
+        "fear": PURPLE,
+        "sadness": BLUE,
+        "surprise": SKY,
+        "joy": ORANGE,
+        "neutral": GREY,
+    },
+    "stance": {"deny": VERMILION, "query": ORANGE, "support": BLUE, "comment": SKY, "repost": GREY},
+}
+FONTS = "Inter, system-ui, 'Segoe UI', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+AXIS = {"gridcolor": LINE, "linecolor": LINE, "zerolinecolor": LINE, "automargin": True, "fixedrange": True}
+TITLE = {"standoff": 8, "font": {"size": 12}}
+AXIS |= {"title": TITLE}
+LAYOUT = {
+    "template": {},
+    "paper_bgcolor": CLEAR,
+    "plot_bgcolor": CLEAR,
+    "colorway": [*COLOURS[:6], GREY],
+    "font": {"family": FONTS, "size": 12},
+    "margin": {"t": 8, "r": 12, "b": 8, "l": 8},
+    "legend": {
+        "orientation": "h",
+        "x": 0,
+        "y": 1.02,
+        "yanchor": "bottom",
+        "traceorder": "normal",
+        "itemsizing": "constant",
+    },
+    "hoverlabel": {"align": "left", "bgcolor": "#25262b", "font": {"color": "#fff"}},
+    "xaxis": AXIS,
+    "yaxis": AXIS,
+}
+HIDDEN = {"visible": False, "fixedrange": False}
+SHARE = {"tickformat": ".0%"}
+
+
+def figure(traces: Iterable[dict[str, Any]], height: int = 260, **layout: Any) -> go.Figure:
+    axes = {name: AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    return go.Figure(
+        {"data": list(traces), "layout": LAYOUT | axes | layout | {"height": height}}, _validate=False
+    )
+
+
+def restyled(made: go.Figure) -> go.Figure:
+    """One of the figures of the evaluation reports."""
+    return made.update_layout(template=None).update_layout(LAYOUT, height=min(made.layout.height, 300))
+
+
+def titled(text: str, **axis: Any) -> dict[str, Any]:
+    return {"title": TITLE | {"text": text}, **axis}
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def inert(text: str | None, longest: int = 160) -> str:
+    text = text or ""
+    lines = wrap(text[:longest] + "…" * (len(text) > longest), 60 if text.isascii() else 36)
+    return "<br>".join(escape(line, quote=False) for line in lines)

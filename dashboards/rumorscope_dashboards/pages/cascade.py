@@ -1,0 +1,142 @@
+"""One cascade. The verdict and the review need SQL alone, so they stand while the graph is being written."""
+
+import re
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from rumorscope.services import inspecting
+from rumorscope.services.nearest import nearest_labelled
+from rumorscope.services.same_claim import same_claim
+from rumorscope_dashboards import parts
+from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.figures import cascade as figures
+from rumorscope_dashboards.figures.style import PALETTES
+from rumorscope_dashboards.page import View
+from rumorscope_dashboards.pages import review, shared, spread, verdict
+from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
+from rumorscope_dashboards.parts import Row
+
+EXPORTS = {"Case report (HTML)": ("report", "html"), "Tree (GraphML)": ("cascade", "graphml")}
+EXPORTS |= {"Tree (GEXF)": ("cascade", "gexf")}
+MOST_CLAUSES, LEAST_ALIKE = 40, 0.15
+
+
+@page.layout
+def layout(view: View) -> Any:
+    cascade = cascade_in(view)
+    about = f"{cascade['id']} in {cascade['dataset']}" + ", which is synthetic" * cascade["synthetic"]
+    export = parts.downloads("Export case", EXPORTS, dataset=cascade["dataset"], id=cascade["id"])
+    opening = parts.card(None, post(meanwhile=html.Div(cascade["text"], className="post text")))
+    return [
+        parts.heading("Cascade", about, export),
+        parts.columns(dmc.Stack([opening, verdict.card(cascade)]), review.card(cascade), kind="aside"),
+        spread.life(330),
+        parts.columns(
+            parts.card(
+                "Risk over time", verdict.risk(260), about="Each point uses only what was known then."
+            ),
+            parts.card("Each detector's score", verdict.scores()),
+        ),
+        spread.tree_card(view),
+        parts.columns(
+            spread.replies_card(view),
+            dmc.Stack(
+                [
+                    parts.card(
+                        "Publisher and crowd", mood(300), about="The post's emotions, clause by clause."
+                    ),
+                    parts.card("The same claim elsewhere", elsewhere()),
+                ]
+            ),
+        ),
+    ]
+
+
+@page.panel()
+def post(view: View) -> Any:
+    corpus = corpus_in(view)
+    news, responses = corpus.news.row(0, named=True), corpus.interactions
+    text = "\n".join(filter(None, (news["title"], news["text"])))
+    absent = (
+        "The post has not been loaded: it is known only from its replies."
+        if news["placeholder"]
+        else parts.NO_TEXT
+    )
+    facts = parts.faint(
+        news["author"]
+        and parts.link(f"by {news['author']}", parts.account_address(corpus.platform, news["author"])),
+        parts.when(news["time"]),
+        news["label"] and f"labelled {news['label']}",
+        news["event"],
+        _outside_link(news["url"], "source"),
+    )
+    counts = {
+        "responses": responses.height,
+        "accounts": responses["user_id"].drop_nulls().n_unique(),
+        "denials": responses.filter(stance="deny").height,
+        "levels deep": responses["depth"].max(),
+    }
+    return [html.Div(text or absent, className="post text"), facts, parts.figures(counts)]
+
+
+@page.panel()
+def mood(view: View) -> Any:
+    clauses, shares = inspecting.moods(desk.workspace, cascade_in(view))
+    if not clauses:
+        return parts.empty("The post has no words")
+    colours = PALETTES["emotion"]
+    sequence = [
+        html.Span([words, html.Small(emotion)], className="clause", style={"--emotion": colours[emotion]})
+        for words, emotion in clauses[:MOST_CLAUSES]
+    ]
+    more = len(clauses) > MOST_CLAUSES and f"The first {MOST_CLAUSES} of {len(clauses):,} clauses."
+    gaps = [(crowd - own, emotion) for emotion, own, crowd in shares.rows() if crowd and emotion != "neutral"]
+    gap, emotion = max(gaps, key=lambda one: abs(one[0]), default=(0, None))
+    widest = f"The widest gap is in {emotion}: {gap * 100:+.0f} points for the crowd."
+    return [
+        html.Div(sequence, className="text"),
+        parts.plot(figures.emotion_gap(shares)),
+        parts.faint(widest if emotion else "No response has words of its own.", more),
+    ]
+
+
+@page.panel()
+def elsewhere(view: View) -> Any:
+    cascade = cascade_in(view)
+    same = same_claim(desk.workspace, cascade["id"], cascade["dataset"])
+    alike = nearest_labelled(desk.workspace, cascade["dataset"], cascade["id"]) if not same["posts"] else []
+    sections = {
+        "Fact-checks": [
+            _item(one["claim"], one["rating"], one["publisher"], _outside_link(one["url"], "read it"))
+            for one in same["fact_checks"]
+        ],
+        "Decided here": [
+            _item(
+                shared.excerpt(one["dataset"], one["news_id"], one["decision"]), one["reviewer"], one["note"]
+            )
+            for one in same["reviews"]
+        ],
+        "Posts, the earliest first": [_linked(one, parts.when(one["time"])) for one in same["posts"]],
+        "No post makes the same claim. The nearest with a label": [
+            _linked(one) for one in alike if one["similarity"] >= LEAST_ALIKE
+        ],
+    }
+    content = [part for title, items in sections.items() if items for part in (html.H3(title), *items)]
+    return html.Div(content, className="scroll") if content else parts.empty("No other post makes this claim")
+
+
+def _linked(other: Row, *facts: str) -> Any:
+    label = other["label"] and f"labelled {other['label']}"
+    link = shared.excerpt(other["dataset"], other["id"], other["text"])
+    return _item(link, other["dataset"], *facts, label, f"{other['similarity']:.0%} alike")
+
+
+def _item(content: Any, *facts: Any) -> Any:
+    return html.Div([content, parts.faint(*facts)], className="item")
+
+
+def _outside_link(url: str | None, text: str) -> Any:
+    is_web = re.match(r"https?://", url or "")
+    return is_web and html.A(text, href=url, title=url, target="_blank", rel="noreferrer noopener")

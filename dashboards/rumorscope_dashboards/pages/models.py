@@ -1,0 +1,148 @@
+"""Model cards, and comparisons of detectors."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from rumorscope.defaults import DETECTOR
+from rumorscope.detectors import DETECTORS
+from rumorscope.errors import InputError
+from rumorscope.evaluation import figures
+from rumorscope.evaluation.report import SCORES, result_rows, score_text
+from rumorscope.services import models, runs
+from rumorscope.services.team import ADMIN
+from rumorscope_dashboards import parts
+from rumorscope_dashboards.desk import desk, member
+from rumorscope_dashboards.figures.patterns import confusion
+from rumorscope_dashboards.figures.style import restyled
+from rumorscope_dashboards.page import Page, View, needed
+from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.parts import Row
+
+page = Page("models", "/models", "Models")
+
+
+@page.layout
+def layout(view: View) -> Any:
+    trained = sorted(models.list_models(desk.workspace)[::-1], key=lambda model: not model["current"])
+    names = [model["name"] for model in (*trained, *models.list_starters())]
+    choice = page.control(dmc.Select, view, "model", names[0], label="Model", data=names, allowDeselect=False)
+    content = [
+        parts.heading("Models", "What each model learnt from, and how far to trust it.", choice),
+        card(420),
+    ]
+    if desk.workspace.datasets():
+        form = [shared.dataset_choice(page, view)]
+        if member.may(ADMIN):
+            detectors = dmc.MultiSelect(
+                id="detectors", label="Detectors", data=list(DETECTORS), value=[DETECTOR, "tfidf"]
+            )
+            form += [detectors, compare("Compare")]
+        about = "Cross-validated on the same folds, whole and at each age. This takes minutes to hours."
+        content.append(
+            parts.card("Comparison and early detection", parts.fields(*form), comparison(), about=about)
+        )
+    return content
+
+
+@page.panel("model")
+def card(view: View) -> Any:
+    name = needed(view, "model")
+    for starter in (one for one in models.list_starters() if one["name"] == name):
+        return _starter(starter)
+    models.find_model(desk.workspace, name)
+    return _trained(next(one for one in models.list_models(desk.workspace) if one["name"] == name))
+
+
+@page.action(ADMIN, "detectors")
+def compare(view: View, detectors: list[str]) -> str:
+    if not detectors:
+        raise InputError("Choose at least one detector.")
+    desk.runner.start(runs.EXPERIMENT, member.name, needed(view, "dataset"), detectors=detectors)
+    return "The comparison has begun. You can leave this page."
+
+
+@page.panel("dataset", follows_actions=True)
+def comparison(view: View) -> Any:
+    wanted = {"kind": runs.EXPERIMENT, "dataset": needed(view, "dataset")}
+    latest = runs.list_runs(desk.workspace, 1, **wanted)
+    content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    for run in runs.list_runs(desk.workspace, 1, state=runs.DONE, **wanted):
+        content += [part for split in run["result"]["splits"] for part in _split(split)]
+        content.append(parts.faint(f"Begun by {run['member']} at {parts.when(run['created_at'])}."))
+    return shared.following(latest, content or parts.empty("No comparison has been run on this data set"))
+
+
+def _starter(starter: Row) -> Any:
+    rows = [
+        {"Tested on": one["test"], "Age": one["age"], "Cascades": one["cascades"]}
+        | {title: score_text(one | {"spread": {}}, name) for name, title in SCORES.items()}
+        for one in starter["scores"]
+    ]
+    words = [html.P(starter["data"]), html.P(starter["label"]), *parts.caution_lines([starter["name"]])]
+    about = f"Ships with Rumorscope. It learnt from {parts.counted(starter['cascades'], 'cascade')}."
+    return parts.card(starter["name"], *words, parts.table(rows), about=about)
+
+
+def _trained(model: Row) -> Any:
+    training, metrics = model["training"], model["metrics"]
+    about = (
+        f"{model['detector']}, trained at {parts.when(model['created_at'])} on {model['cascades']:,} cascades of "
+        f"{model['dataset']}, {training['reviewed']:,} of them labelled by review. "
+        f"Its risk is that of: {', '.join(model['suspicious'])}."
+    )
+    content = [
+        model["synthetic"]
+        and html.P("Its data is synthetic: its scores say nothing of real posts.", className="caution")
+    ]
+    if contest := training["contest"]:
+        held_out = f"On {contest['cascades']:,} held-out cascades its macro-F1 was {contest['new']:.1%}"
+        content.append(html.P(f"{held_out}, against {contest['current']:.1%} for {contest['against']}."))
+    if metrics:
+        charts = {
+            "Calibration": restyled(figures.calibration([metrics])),
+            "Confusion": confusion(metrics),
+            "Leak audit: what a shortcut alone would score": restyled(figures.leaks(metrics["audit"])),
+        }
+        content += [
+            parts.figures({title: score_text(metrics, name) for name, title in SCORES.items()}),
+            parts.faint(f"On cascades held out by {metrics['split']} split."),
+            _charts(charts),
+            *_leaks(metrics),
+        ]
+    else:
+        content.append(
+            parts.empty("It was not cross-validated", "“rumorscope analyze” does that as it trains.")
+        )
+    status = (
+        parts.tag(f"current for {model['dataset']}", "cool") if model["current"] else parts.tag("not in use")
+    )
+    return parts.card(model["name"], *filter(None, content), about=about, tools=status)
+
+
+def _split(split: Row) -> list[Any]:
+    whole = [one for one in split["results"] if one["experiment"] == "compare"]
+    rows = [{name: row[name] for name in ("detector", *SCORES.values())} for row in result_rows(whole)]
+    tests = "{first} alone is right {only_first:,} times, and {second} {only_second:,} times: p = {p:.2g}."
+    charts = {
+        "Early detection": figures.early_detection(split["results"]),
+        "Calibration": figures.calibration(whole),
+    }
+    return [
+        html.H3(f"By {split['split']} split"),
+        parts.table(rows),
+        *(parts.faint(tests.format(**pair)) for pair in split["comparisons"]),
+        _charts({title: restyled(figure) for title, figure in charts.items()}),
+        *_leaks(split),
+    ]
+
+
+def _charts(charts: dict[str, Any]) -> Any:
+    return parts.columns(
+        *(html.Div([html.H3(title), parts.plot(one)]) for title, one in charts.items()), kind="thirds"
+    )
+
+
+def _leaks(split: Row) -> list[Any]:
+    return [html.P(f"Possible leak. {flag}.", className="caution") for flag in split["audit"]["flags"]]

@@ -1,0 +1,18 @@
+"""The cascade page, which several modules fill, and the cascade that a view of it names."""
+
+from typing import Any
+
+from rumorscope.corpus import Corpus
+from rumorscope.services import inspecting, triage
+from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.page import Page, View, needed
+
+page = Page("cascade", "/cascade", "Cascade")
+
+
+def cascade_in(view: View) -> dict[str, Any]:
+    return triage.summary(desk.workspace, needed(view, "id"), view.get("dataset"))
+
+
+def corpus_in(view: View) -> Corpus:
+    return inspecting.opened(desk.workspace, cascade_in(view))

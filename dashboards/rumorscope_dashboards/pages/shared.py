@@ -1,0 +1,89 @@
+"""Parts of several pages that read the workspace."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from rumorscope.services import runs
+from rumorscope.services.triage import dataset_sizes
+from rumorscope_dashboards import parts
+from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.page import Page, Unfinished, View
+from rumorscope_dashboards.parts import Row
+
+NOTABLE_CHANGE = 0.05
+STATE_TONES = {runs.FAILED: "warm", runs.INTERRUPTED: "warm", runs.RUNNING: "cool"}
+
+
+def no_data() -> Any:
+    hint = parts.link("Upload a file", "/data"), ", or try ", dmc.Code("rumorscope demo"), "."
+    return parts.card(None, parts.empty("Nothing has been loaded yet", *hint))
+
+
+def dataset_choice(page: Page, view: View) -> Any:
+    """One is always chosen: at first, that with the most responses."""
+    sizes = dataset_sizes(desk.workspace)
+    largest = max(sizes, key=lambda row: row["interactions"])["name"]
+    names = [row["name"] for row in sizes]
+    return page.control(
+        dmc.Select, view, "dataset", largest, label="Data set", data=names, allowDeselect=False
+    )
+
+
+def cascade_list(cascades: Sequence[Row]) -> Any:
+    titles = ("Risk", "Post", "Reach", "Growth", "Verdict")
+    head = html.Div([html.Div(title) for title in titles], className="row head")
+    return html.Div(
+        [head, *map(_cascade_row, cascades), *parts.caution_lines(row["model"] for row in cascades)]
+    )
+
+
+def excerpt(dataset: str, news_id: str, text: str | None) -> Any:
+    return parts.link(
+        text or f"{news_id} {parts.NO_TEXT}", parts.cascade_address(dataset, news_id), className="excerpt"
+    )
+
+
+def run_state(run: Row) -> Any:
+    content = [parts.tag(run["state"], STATE_TONES.get(run["state"], "plain"))]
+    if run["state"] == runs.RUNNING and (progress := run["progress"]):
+        done, total = progress["done"], progress["total"]
+        content.append(parts.faint(progress["step"] + (f": {done:,} of {total:,}" if total else "")))
+        content.append(dmc.Progress(value=100 * done / total if done and total else 100, animated=True, mt=4))
+    return html.Div([*content, run["error"] and html.Div(run["error"], className="faint text")])
+
+
+def following(some_runs: Sequence[Row], content: Any) -> Any:
+    """The content, to be drawn again until the runs have ended."""
+    return Unfinished(content) if any(run["state"] in runs.UNFINISHED for run in some_runs) else content
+
+
+def _cascade_row(row: Row) -> Any:
+    facts = parts.faint(
+        row["dataset"],
+        row["synthetic"] and "synthetic",
+        row["posted_at"] and parts.when(row["posted_at"]),
+        row["label"] and f"labelled {row['label']}",
+        row["assignee"] and f"assigned to {row['assignee']}",
+        row["verdict"] and row["stale"] and "changed since it was scored",
+    )
+    tags = [parts.verdict_tag(row)]
+    if row["decision"]:
+        tags.append(parts.tag(f"✓ {row['decision']}"))
+    if row["new"]:
+        tags.append(parts.tag("new", "cool"))
+    if (
+        None not in (row["risk"], row["earlier_risk"])
+        and abs(row["risk"] - row["earlier_risk"]) >= NOTABLE_CHANGE
+    ):
+        tags.append(parts.tag(f"was {parts.percent(row['earlier_risk'])}"))
+    cells = [
+        parts.risk_meter(row),
+        html.Div([excerpt(row["dataset"], row["id"], row["text"]), facts]),
+        html.Div(f"{row['interactions']:,}", title="Responses"),
+        html.Div(f"{row['last_hour']:,}/h", title="Responses in its latest hour"),
+        html.Div(tags, className="tags"),
+    ]
+    return html.Div(cells, className="row")

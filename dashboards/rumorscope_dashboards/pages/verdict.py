@@ -1,0 +1,108 @@
+"""The cascade page: the verdict in plain words, and what it rests on."""
+
+from typing import Any
+
+from dash import html
+
+from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
+from rumorscope.services import inspecting, verdicts
+from rumorscope_dashboards import parts
+from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.figures import cascade as figures
+from rumorscope_dashboards.page import View
+from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
+from rumorscope_dashboards.parts import Row
+
+HEADLINES = {
+    UNCERTAIN: "Uncertain",
+    TOO_EARLY: "Too early to tell",
+    UNFAMILIAR: "Unlike what the model knows",
+    verdicts.TRAINED_ON: "No prediction",
+}
+BASES = {
+    verdicts.PREDICTION: "{model} never saw this cascade in training.",
+    verdicts.OUT_OF_FOLD: "This cascade has a label, so a copy of {model} trained without it gave the score.",
+    verdicts.TRAINED_ON: "{model} trained on this cascade, so its score would predict nothing.",
+}
+MOST_QUOTED = 3
+
+
+def card(cascade: Row) -> Any:
+    if not (stored := verdicts.current_verdict(desk.workspace, cascade["dataset"], cascade["id"])):
+        return parts.card(
+            "Verdict", parts.empty("Not scored yet", "The scheduler or “rumorscope score” will.")
+        )
+    verdict = verdicts.fit_to_show(stored)
+    headline = HEADLINES.get(verdict["verdict"], f"Looks like “{verdict['verdict']}”")
+    if verdict["risk"] is not None:
+        headline += f" · risk {parts.percent(verdict['risk'])}"
+    stale = " The cascade has changed since it was scored." * cascade["stale"]
+    signals, words, replies, stages = (
+        _of_kind(verdict, kind) for kind in ("signal", "word", "reply", "stage")
+    )
+    cited = []
+    if words:
+        tags = [parts.tag(f"{one['word']} {one['effect']:+.2f}", _tone(one)) for one in words]
+        cited += [html.H3("Words that mattered"), html.Div(tags, className="tags")]
+    if replies:
+        cited += [html.H3("Responses that mattered"), quoted(60)]
+    chart = signals and html.Div([html.H3("What moved the risk"), parts.plot(figures.evidence(signals))])
+    return parts.card(
+        None,
+        html.Div(headline, className=f"headline {parts.tone_of(verdict)}"),
+        verdict["reason"] and html.P(verdict["reason"]),
+        parts.faint(BASES[verdict["basis"]].format(model=verdict["model"]) + stale),
+        *parts.caution_lines([verdict["model"]]),
+        parts.columns(*filter(None, [chart, cited and html.Div(cited)]), kind="thirds"),
+        *(parts.faint(one["summary"]) for one in stages),
+    )
+
+
+@page.panel()
+def quoted(view: View) -> Any:
+    cascade = cascade_in(view)
+    verdict = verdicts.current_verdict(desk.workspace, cascade["dataset"], cascade["id"])
+    texts = dict(corpus_in(view).interactions.select("id", "text").rows())
+    return [
+        html.Div(
+            [
+                parts.tag(f"{one['effect']:+.2f}", _tone(one)),
+                " ",
+                (texts.get(one["id"]) or parts.NO_TEXT)[:120],
+            ],
+            className="item text",
+        )
+        for one in (_of_kind(verdict, "reply") if verdict else [])[:MOST_QUOTED]
+    ]
+
+
+@page.panel()
+def risk(view: View) -> Any:
+    if history := inspecting.risk_history(desk.workspace, cascade_in(view)):
+        return parts.plot(figures.risk_over_time(history))
+    return parts.empty("There is no risk to show", "It needs a prediction for this cascade.")
+
+
+@page.panel()
+def scores(view: View) -> Any:
+    if not (found := inspecting.detector_scores(desk.workspace, cascade_in(view))):
+        return parts.empty("No model has scored this cascade")
+    rows = [
+        {
+            "Model": one["model"],
+            "Risk": parts.risk_meter(one),
+            "Verdict": parts.verdict_tag(one),
+            "Basis": one["basis"],
+        }
+        for one in found
+    ]
+    hint = len(found) == 1 and "Other detectors appear here once “rumorscope train --detector” has made them."
+    return [parts.table(rows), parts.faint(hint), *parts.caution_lines(one["model"] for one in found)]
+
+
+def _of_kind(verdict: Row, kind: str) -> list[dict[str, Any]]:
+    return [one for one in verdict["evidence"] if one["kind"] == kind and one.get("effect", 1)]
+
+
+def _tone(evidence: Row) -> str:
+    return "warm" if evidence["effect"] > 0 else "cool"

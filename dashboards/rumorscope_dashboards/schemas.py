@@ -1,0 +1,134 @@
+"""What the API takes and gives. Keys may be added to an answer within a version."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+
+from rumorscope.services.triage import Filters
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Search(Filters, Request):
+    pass
+
+
+class CascadePath(BaseModel):
+    dataset: str
+    id: str
+
+
+class NamePath(BaseModel):
+    name: str
+
+
+class RunPath(BaseModel):
+    id: int = Field(lt=2**31)
+
+
+class Posts(Request):
+    posts: list[dict[str, Any]] = Field(
+        min_length=1,
+        description="Rows of the plain table, or a platform's own objects.",
+        examples=[
+            [{"id": "1", "user_id": "ana", "time": "2026-03-02T09:00:00Z", "text": "The dam has burst"}]
+        ],
+    )
+    dataset: str | None = None
+    platform: str | None = None
+
+
+class Upload(Request):
+    name: str = Field(description="The file's name, whose suffix helps to tell its format.")
+
+
+class Arguments(Request):
+    parameters: dict[str, str | int | float] = {}
+
+
+class Note(Request):
+    note: str
+
+
+class Versioned(Request):
+    version: NonNegativeInt = Field(description="The case's version as you last read it: 0 for a fresh one.")
+
+
+class Decision(Versioned):
+    decision: str
+    note: str | None = None
+
+
+class Assignment(Versioned):
+    assignee: str | None
+
+
+class Export(Request):
+    format: str
+    dataset: str | None = None
+    id: str | None = None
+    names: bool = Field(False, description="Real account ids, in place of pseudonyms.")
+
+
+class Problem(BaseModel):
+    error: str
+
+
+class Summary(BaseModel):
+    dataset: str
+    id: str
+    text: str | None = Field(description="The post's first 200 characters.")
+    posted_at: datetime | None
+    label: str | None
+    interactions: int
+    last_hour: int
+    risk: float | None = Field(description="Null where it is unscored, unfamiliar or trained-on.")
+    verdict: str | None
+    model: str | None
+    basis: str | None
+    scored_at: datetime | None
+    stale: bool
+    synthetic: bool
+    decision: str | None
+    assignee: str | None
+
+
+class Verdicts(BaseModel):
+    total: int
+    cascades: list[Summary]
+    cautions: list[str]
+
+
+class Event(BaseModel):
+    created_at: datetime
+    kind: str
+    member: str
+    text: str | None
+    note: str | None
+
+
+class Case(BaseModel):
+    version: int
+    decision: str | None
+    assignee: str | None
+    history: list[Event]
+
+
+class Run(BaseModel):
+    id: int
+    kind: str
+    state: str = Field(description="waiting, running, done, failed or interrupted.")
+    dataset: str | None
+    progress: dict[str, Any] | None
+    result: dict[str, Any] | None = Field(description="For a load, its report.")
+    error: str | None
+    created_at: datetime
+
+
+class Answer(BaseModel):
+    columns: list[str]
+    rows: list[dict[str, Any]]
+    truncated: bool

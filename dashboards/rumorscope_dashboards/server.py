@@ -1,0 +1,79 @@
+"""The production server: Waitress, with a thread for each request in one process."""
+
+import logging
+import signal
+import socket
+import webbrowser
+from contextlib import closing, suppress
+from threading import Thread
+
+import waitress
+
+from rumorscope.cli.output import note, say
+from rumorscope.errors import InputError, RumorscopeError
+from rumorscope.services import Workspace, inspecting, runs, team, triage
+from rumorscope_dashboards.app import create_app
+from rumorscope_dashboards.desk import Desk
+
+PORT, THREADS, CONNECTIONS = 8050, 48, 500
+PATIENCE_SECONDS = 2.0
+
+
+def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    workspace.unchecked_graph.patience = PATIENCE_SECONDS
+    with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
+        desk = Desk(workspace, runner, host)
+        server = waitress.create_server(
+            create_app(desk).server,
+            sockets=[listener],
+            threads=THREADS,
+            connection_limit=CONNECTIONS,
+            asyncore_use_poll=True,
+            max_request_body_size=desk.largest_upload + 1,
+            ident="Rumorscope",
+        )
+        for kind in runs.KINDS:
+            runner.wake(kind)
+        Thread(target=_warm_up, args=[workspace], daemon=True).start()
+        _announce(desk, listener.getsockname()[1], browser)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        server.run()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((host, PORT), family=family)
+    try:
+        return socket.create_server((host, port or 0), family=family)
+    except OSError as error:
+        raise InputError(f"Cannot listen there: {error.strerror}. Choose another --host or --port.") from None
+
+
+def _announce(desk: Desk, port: int, browser: bool) -> None:
+    host = (
+        "localhost" if desk.host in ("0.0.0.0", "::") else f"[{desk.host}]" if ":" in desk.host else desk.host
+    )
+    link = desk.public_origin or f"http://{host}:{port}"
+    if team.has_admin(desk.workspace):
+        note("Members sign in at this address. Ctrl-C stops the server.")
+    else:
+        note("Open this link, and keep it secret: it gives full access. Ctrl-C stops the server.")
+        link += f"/sign-in?secret={desk.secret}"
+    say(link)
+    if browser:
+        webbrowser.open(link)
+
+
+def _warm_up(workspace: Workspace) -> None:
+    """So that the first cascade to be opened does not wait for the models to load."""
+    for dataset in workspace.datasets():
+        with suppress(RumorscopeError):
+            for cascade in triage.triage(workspace, triage.Filters(dataset=dataset["name"], size=1))[
+                "cascades"
+            ]:
+                if cascade["risk"] is not None:
+                    inspecting.risk_history(workspace, cascade)

@@ -1,0 +1,114 @@
+"""The process that `runs.py` starts: it does the waiting runs of one kind, and ends."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from rumorscope.errors import RumorscopeError
+from rumorscope.readers import ReadOptions
+from rumorscope.services import claims, coordination, open_workspace, runs, scoring, uploads
+from rumorscope.services.analysing import analyse
+from rumorscope.services.loading import load
+from rumorscope.services.researching import Design, run_experiments
+from rumorscope.services.scheduling import run_once
+from rumorscope.services.workspace import Workspace
+from rumorscope.store import tables
+from rumorscope.store.sql import Row
+
+REPORT_SECONDS = 0.5
+
+Record = Callable[..., None]  # sets columns of the run's row
+
+
+def work_off(workspace: Workspace, kind: str) -> None:
+    with runs.lane_lock(workspace, kind):
+        left = tables.runs.update().filter_by(kind=kind, state=runs.RUNNING)
+        workspace.sql.execute(left.values(state=runs.INTERRUPTED))
+        while queue := runs.waiting(workspace, kind):
+            _do(workspace, queue[0])
+
+
+def _do(workspace: Workspace, run: Row) -> None:
+    def record(**values: Any) -> None:
+        workspace.sql.execute(tables.runs.update().filter_by(id=run["id"]).values(values))
+
+    workspace.progress = partial(_progress, record)
+    record(state=runs.RUNNING)
+    try:
+        WORK[run["kind"]](workspace, record, run["dataset"], **run["arguments"])
+    except Exception as error:
+        if not isinstance(error, RumorscopeError):
+            logging.exception("Run %s failed", run["id"])
+        record(state=runs.FAILED, error=str(error) or type(error).__name__)
+    else:
+        record(state=runs.DONE)
+
+
+@contextmanager
+def _progress(record: Record, step: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    done, reported = 0, time.monotonic()
+
+    def advance(steps: int) -> None:
+        nonlocal done, reported
+        done += steps
+        if time.monotonic() - reported > REPORT_SECONDS:
+            record(progress={"step": step, "done": done, "total": total})
+            reported = time.monotonic()
+
+    record(progress={"step": step, "done": 0, "total": total})
+    yield advance
+
+
+def _load(
+    workspace: Workspace,
+    record: Record,
+    dataset: str | None,
+    upload: str,
+    platform: str | None,
+    options: dict[str, Any],
+    train: bool,
+) -> None:
+    """The report is recorded at once: the posts are stored, whatever becomes of their scoring."""
+    try:
+        report = load(
+            workspace, [uploads.path_of(workspace, upload)], ReadOptions(**options), dataset, platform
+        )
+    finally:
+        uploads.discard(workspace, upload)
+    record(result=asdict(report), dataset=next(iter(report.datasets), dataset))
+    if train:
+        analyse(workspace, report.datasets)
+        return
+    for name in report.datasets:
+        scoring.score(workspace, name)
+    claims.link_claims(workspace)
+
+
+def _schedule(workspace: Workspace, record: Record, dataset: None) -> None:
+    if problems := run_once(workspace).problems:
+        raise RumorscopeError("\n".join(problems))
+
+
+def _coordination(workspace: Workspace, record: Record, dataset: str, window: float) -> None:
+    coordination.search(workspace, dataset, window)
+
+
+def _experiment(workspace: Workspace, record: Record, dataset: str, detectors: list[str]) -> None:
+    record(result=run_experiments(workspace, dataset, detectors, ["early"], {}, Design()))
+
+
+WORK: dict[str, Callable[..., None]] = {
+    runs.LOAD: _load,
+    runs.SCHEDULE: _schedule,
+    runs.COORDINATION: _coordination,
+    runs.EXPERIMENT: _experiment,
+}
+
+if __name__ == "__main__":
+    with open_workspace() as opened:
+        work_off(opened, sys.argv[1])

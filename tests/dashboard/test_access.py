@@ -1,0 +1,165 @@
+import io
+import re
+import sys
+from zipfile import ZipFile
+
+import pytest
+
+from benchmarks.visiting import call_of
+from rumorscope.services import team
+from rumorscope.services.backups import backup, restore
+from rumorscope.store import tables
+from support import separate_workspace
+
+PASSWORD = "a long enough password"
+OWN = {"Origin": "http://localhost"}
+PUBLIC = {"/sign-in", "/health"}
+CASE = "/api/v1/cases/<dataset>/<path:id>"
+HIGHER_ROUTES = {f"{CASE}/{deed}": "reviewer" for deed in ("decisions", "assignments", "notes")}
+HIGHER_ROUTES |= {"/api/v1/posts": "admin", "/api/v1/uploads": "admin"}
+HIGHER_CALLBACKS = dict.fromkeys(["cascade-assign", "cascade-decide", "cascade-add_note"], "reviewer")
+HIGHER_CALLBACKS |= dict.fromkeys(
+    ["networks-search", "models-compare", "data-run_now", "data-load", "data-preview-timer"], "admin"
+)
+
+
+def routes(app):
+    for rule in app.server.url_map.iter_rules():
+        for method in rule.methods - {"HEAD"}:
+            yield rule.rule, method, re.sub(r"<[^>]+>", "1", rule.rule)
+
+
+def calls(client):
+    for callback in client.get("/_dash-dependencies").json:
+        if not callback["clientside_function"]:
+            yield callback["inputs"][0]["id"], call_of(callback, {"address": {"path": "/", "search": ""}})
+
+
+def sign_in(client, name="ana", password=PASSWORD, **query):
+    return client.post("/sign-in", data={"name": name, "password": password}, headers=OWN, query_string=query)
+
+
+def test_every_route_and_callback_refuses_a_stranger(app, client_of):
+    stranger, forger = client_of(), client_of()
+    forger.environ_base["HTTP_AUTHORIZATION"] = "Bearer rs_made-up"
+    walked = [(method, url) for rule, method, url in routes(app) if rule not in PUBLIC]
+    bodies = [body for _, body in calls(client_of("viewer"))]
+    assert len(walked) > 50
+    assert len(bodies) > 25
+    for client in (stranger, forger):
+        assert {client.open(url, method=method).status_code for method, url in walked} == {401}
+        assert {client.post("/_dash-update-component", json=body).status_code for body in bodies} == {401}
+    assert (
+        stranger.get("/cascade?id=a", headers={"Accept": "text/html"}).location
+        == "/sign-in?next=/cascade?id%3Da"
+    )
+    assert stranger.get("/health").json == {"status": "ok"}
+
+
+@pytest.mark.parametrize("role", team.ROLES)
+def test_every_route_and_callback_refuses_too_low_a_role(app, client_of, role):
+    client, member = client_of(role), team.Member(role, role)
+
+    def beyond(needs):
+        return {name for name, needed in needs.items() if not member.may(needed)}
+
+    refused = {
+        rule for rule, method, url in routes(app) if client.open(url, method=method).status_code == 403
+    }
+    assert {rule for rule in refused if rule.startswith("/api/v1")} == beyond(HIGHER_ROUTES)
+    statuses = {
+        name: client.post("/_dash-update-component", json=body).status_code for name, body in calls(client)
+    }
+    assert {name for name, status in statuses.items() if status not in (200, 204)} == beyond(HIGHER_CALLBACKS)
+    assert {statuses[name] for name in beyond(HIGHER_CALLBACKS)} <= {403}
+
+
+def test_a_route_that_names_no_role_is_shut(app, client_of):
+    app.server.add_url_rule("/forgotten", view_func=lambda: "open")
+    assert client_of("admin").get("/forgotten").status_code == 403
+
+
+def test_the_link_works_until_the_team_has_an_admin(desk, client_of):
+    client = client_of()
+    assert client.get("/sign-in?secret=wrong").status_code == 401
+    cookie = client.get(f"/sign-in?secret={desk.secret}").headers["Set-Cookie"]
+    assert ("HttpOnly" in cookie, "SameSite=Lax" in cookie, client.get("/").status_code) == (True, True, 200)
+    team.set_member(desk.workspace, "ana", "admin", PASSWORD)
+    assert client.get("/").status_code == client.get(f"/sign-in?secret={desk.secret}").status_code == 401
+
+
+def test_other_hosts_and_origins_are_refused(desk, client_of):
+    client, note = client_of(), {"path": "/api/v1/cases/d/a/notes", "json": {"note": "n"}}
+    client.get(f"/sign-in?secret={desk.secret}")
+    assert client.get("/health", headers={"Host": "rebound.example"}).status_code == 400
+    for headers in (
+        {},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "https://other.example"},
+    ):
+        assert client.post(**note, headers=headers).status_code == 403
+    assert client.post(**note, headers=OWN).status_code == 200
+    desk.workspace.settings.public_url = "https://desk.example/"
+    proxied = {"Host": "desk.example", "Origin": "https://desk.example"}
+    assert client_of("reviewer").post(**note, headers=proxied).status_code == 200
+
+
+def test_sessions_end_and_guessing_is_limited(desk, client_of):
+    team.set_member(desk.workspace, "Ana", "reviewer", PASSWORD)
+    client = client_of()
+    assert sign_in(client, next="//other.example").location == "/"
+    assert sign_in(client, "ANA", next="/models").location == "/models"
+    cookie = client.get_cookie(f"rumorscope-{desk.workspace.id[:8]}")
+    client.post("/sign-out", headers=OWN)
+    client.set_cookie(cookie.key, cookie.value)
+    assert client.get("/").status_code == 401
+
+    sign_in(client)
+    desk.workspace.sql.execute(
+        tables.credentials.update().filter_by(kind="session").values(expires_at=tables.now())
+    )
+    assert client.get("/").status_code == 401
+    assert [sign_in(client, password="wrong").status_code for _ in range(6)] == [401] * 5 + [429]
+    assert sign_in(client).status_code == 429
+
+
+def test_members_and_tokens_from_the_command_line(cli, client_of, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"short\n{PASSWORD}\n"))
+    assert cli("members", "add", "ana").code == 2
+    assert cli("members", "add", "ana", "--role", "reviewer").code == 0
+    made, client = cli("tokens", "add", "ana", "--json").json, client_of()
+    assert sign_in(client).status_code == 303
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {made['token']}"
+
+    def note():
+        return client.post("/api/v1/cases/d/a/notes", json={"note": "n"}).status_code
+
+    assert note() == 200
+    cli("members", "change", "ana", "--role", "viewer")
+    assert note() == 403
+    cli("tokens", "revoke", made["id"])
+    assert note() == 401
+    cli("members", "remove", "ana")
+    assert (cli("members", "list", "--json").json, sign_in(client).status_code) == ([], 401)
+
+
+def test_large_requests_are_refused_and_leave_no_file(desk, client_of):
+    desk.workspace.settings.upload_megabytes, client = 2, client_of("admin")
+    assert client.post("/api/v1/uploads?name=a.csv", data=b"x" * (2**21 + 1)).status_code == 413
+    assert client.post("/_dash-update-component", json="x" * 2**20).status_code == 413
+    assert client.post("/api/v1/uploads?name=../../a.csv", data=b"x" * 2**21).status_code == 201
+    assert [file.name for file in desk.workspace.home.glob("uploads/*/*")] == ["_.._a.csv"]
+
+
+def test_a_backup_keeps_the_team_but_no_hash(desk, tmp_path):
+    team.set_member(desk.workspace, "ana", "admin", PASSWORD)
+    token = team.add_token(desk.workspace, "ana")["token"]
+    stored = repr(desk.workspace.sql.rows(tables.credentials.select()))
+    assert (PASSWORD in stored, token in stored) == (False, False)
+    backup(desk.workspace, tmp_path / "all.zip")
+    assert "sql/credentials.jsonl" not in ZipFile(tmp_path / "all.zip").namelist()
+    with separate_workspace(tmp_path / "other") as other:
+        restore(other, tmp_path / "all.zip")
+        assert team.list_members(other) == [{"name": "ana", "role": "admin", "has_password": False}]
+        assert team.holder_of(other, team.TOKEN, token) is None

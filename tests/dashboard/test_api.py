@@ -1,0 +1,163 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from rumorscope.services import cases, runs, triage, uploads
+from rumorscope.services.backups import backup, restore
+from rumorscope.services.forgetting import forget_cascades
+from rumorscope.services.labels import labels_of
+from rumorscope.services.showing import read_cascade
+from rumorscope.store import tables
+from support import post, separate_workspace, store
+
+CASE = "/api/v1/cases/d/a"
+
+
+def judge(workspace, news_id, risk, verdict="fake", basis="prediction"):
+    row = {"dataset": "d", "news_id": news_id, "risk": risk, "verdict": verdict, "basis": basis, "model": "m"}
+    workspace.sql.execute(
+        tables.verdicts.update().filter_by(news_id=news_id).values(current=False),
+        tables.verdicts.insert().values(row | {"probabilities": {}, "evidence": [], "current": True}),
+    )
+
+
+def test_a_stale_review_is_refused_and_only_decisions_become_labels(desk, client_of):
+    one, other = client_of("reviewer"), client_of("admin")
+    assert one.post(f"{CASE}/assignments", json={"version": 0, "assignee": "fake"}).json["version"] == 1
+    assert one.post(f"{CASE}/notes", json={"note": "real"}).json["decision"] is None
+    assert labels_of(desk.workspace, "d").reviewed == 0
+    assert one.post(f"{CASE}/decisions", json={"version": 1, "decision": "Real"}).status_code == 200
+    late = other.post(f"{CASE}/decisions", json={"version": 1, "decision": "fake"})
+    assert (late.status_code, late.json["error"].split()[0]) == (409, "reviewer")
+
+    judge(desk.workspace, "a", 0.99)
+    case = other.get(CASE).json
+    assert [event["kind"] for event in case["history"]] == ["assignment", "note", "decision"]
+    assert case["decision"] == labels_of(desk.workspace, "d").by_id["a"] == "real"
+    assert cases.decision_words(desk.workspace, "d") == ["fake", "real", "unclear"]
+
+
+def test_of_many_reviewers_at_once_exactly_one_is_recorded(desk):
+    with ThreadPoolExecutor(8) as pool:
+        tries = [pool.submit(cases.decide, desk.workspace, "d", "a", f"m{n}", 0, "fake") for n in range(8)]
+    assert sum(isinstance(one.exception(), cases.Conflict) for one in tries) == 7
+    assert len(cases.case_of(desk.workspace, "d", "a")["history"]) == 1
+
+
+def test_triage_ranks_filters_and_pages_on_each_store(stores, embedded):
+    workspace = embedded  # on servers, the variables name those
+    chain = [post(f"c{n}", f"c{n - 1}" if n else "wide", n + 1) for n in range(40)]
+    texts = {"high": "100% sure", "wide": "The DAM burst", "odd": "dam", "seen": "", "none": ""}
+    store(
+        workspace,
+        [*(post(name, text=text) for name, text in texts.items()), *chain, post("r", "odd")],
+        dataset="d",
+    )
+    judge(workspace, "high", 0.5)
+    since = tables.now()
+    for verdict in (
+        ("high", 0.9),
+        ("wide", 0.8),
+        ("odd", 0.99, "unfamiliar"),
+        ("seen", 1, "fake", "trained-on"),
+    ):
+        judge(workspace, *verdict)
+    cases.assign(workspace, "d", "odd", "ana", 0, "ben")
+    cases.decide(workspace, "d", "wide", "ana", 0, "fake")
+
+    def found(**filters):
+        return [row["id"] for row in triage.triage(workspace, triage.Filters(**filters))["cascades"]]
+
+    assert found() == ["wide", "high", "odd", "none", "seen"]
+    assert (found(sort="risk", size=2), found(size=2, page=3)) == (["high", "wide"], ["seen"])
+    assert (found(search="burst dam"), found(search="%"), found(search="none")) == (
+        ["wide"],
+        ["high"],
+        ["none"],
+    )
+    assert (found(verdict="fake"), found(assignee="ben")) == (["wide", "high"], ["odd"])
+    assert (found(status="decided"), len(found(status="open")), len(found(since=since))) == (["wide"], 4, 4)
+    rows = triage.triage(workspace, triage.Filters(), since)["cascades"]
+    assert [(row["risk"], row["earlier_risk"], row["new"]) for row in rows[:3]] == [
+        (0.8, None, True),
+        (0.9, 0.5, False),
+        (None, None, True),
+    ]
+    assert triage.verdict_words(workspace) == ["fake", "trained-on", "unfamiliar"]
+    assert [row["interactions"] for row in triage.dataset_sizes(workspace)] == [41]
+    assert [read_cascade(workspace, "d", name).interactions.height for name in ("wide", "odd", "none")] == [
+        40,
+        1,
+        0,
+    ]
+
+
+def test_a_visit_ends_with_a_pause(desk):
+    assert triage.visit(desk.workspace, "ana") is triage.visit(desk.workspace, "ana") is None
+    left = tables.now() - timedelta(hours=9)
+    desk.workspace.sql.execute(tables.visits.update().values(seen_at=left))
+    assert triage.visit(desk.workspace, "ana") == triage.visit(desk.workspace, "ana") == left
+
+
+def test_reading_gives_no_risk_that_says_nothing(desk, client_of):
+    client = client_of("viewer")
+    judge(desk.workspace, "at://b/c", 0.987, basis="trained-on")
+    for url in ("/api/v1/cascades/d/at://b/c", "/api/v1/verdicts"):
+        response = client.get(url)
+        assert (response.status_code, "trained-on" in response.text, "0.987" in response.text) == (
+            200,
+            True,
+            False,
+        )
+    assert client.post("/api/v1/queries/datasets", json={}).json["rows"][0]["news"] == 2
+    assert 'rumorscope_cascades{dataset="d"} 2.0' in client.get("/metrics").text
+    assert "/api/v1/posts" in client.get("/api/openapi.json").json["paths"]
+
+
+@pytest.mark.parametrize(
+    ("url", "body", "status", "words"),
+    [
+        ("/api/v1/cascades/d/absent", None, 404, "no cascade 'absent'"),
+        ("/api/v1/verdicts?sort=luck", None, 400, "sort: Input should be"),
+        ("/api/v1/misspelt", None, 404, "not found"),
+        (f"{CASE}/decisions", {"decision": "fake"}, 400, "version: Field required"),
+        (f"{CASE}/notes", {"note": " "}, 400, "note takes 1 to"),
+    ],
+)
+def test_bad_requests_are_told_why(client_of, url, body, status, words):
+    response = client_of("admin").open(url, method="POST" if body else "GET", json=body)
+    assert response.status_code == status
+    assert words in response.json["error"]
+
+
+def test_cases_survive_a_backup_and_go_with_forget(desk, tmp_path):
+    workspace = desk.workspace
+    cases.add_note(workspace, "d", "a", "ana", "The photo is old")
+    failed = {
+        "kind": "load",
+        "member": "ana",
+        "state": "failed",
+        "arguments": {},
+        "error": "The dam has burst",
+    }
+    workspace.sql.execute(tables.runs.insert().values(failed))
+    backup(workspace, tmp_path / "all.zip")
+    with separate_workspace(tmp_path / "other") as other:
+        restore(other, tmp_path / "all.zip")
+        assert cases.case_of(other, "d", "a") == cases.case_of(workspace, "d", "a")
+        assert runs.list_runs(other) == runs.list_runs(workspace)
+
+    with (tmp_path / "all.zip").open("rb") as file:
+        uploads.keep(workspace, "left.zip", file)
+    forget_cascades(workspace, ["a"])
+    assert workspace.sql.rows(tables.case_events.select()) == list(workspace.home.glob("uploads/*")) == []
+    assert "dam" not in runs.find_run(workspace, 1)["error"]
+
+
+def test_a_run_whose_process_died_says_so(desk):
+    running = {"kind": "load", "member": "ana", "state": "running", "arguments": {}}
+    desk.workspace.sql.execute(tables.runs.insert().values(running))
+    with runs.lane_lock(desk.workspace, "load"):
+        assert runs.find_run(desk.workspace, 1)["state"] == "running"
+    assert runs.find_run(desk.workspace, 1)["state"] == "interrupted"

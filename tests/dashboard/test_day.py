@@ -1,0 +1,238 @@
+"""One server and one Chromium, for a desk's day."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.measuring import environment
+from benchmarks.visiting import Visitor, serving
+from conftest import skip_outside_ci
+from rumorscope.services import coordination, team
+from rumorscope.services.analysing import analyse
+from support import crowd, ring, separate_workspace, simulated, store, wait_until
+
+MARKUP = Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"
+POST = '=SUM(1,2) <b>dam</b> [burst](x) "now" {a} $b'
+REPLY = "<script>document.title='x'</script> it's 100%"
+PASSWORD = "a long enough password"
+
+expect.set_options(timeout=90_000)
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, encoder):
+    with separate_workspace(tmp_path_factory.mktemp("desk"), text_encoder=encoder) as workspace:
+        store(workspace, simulated(), dataset="known")
+        analyse(workspace, ["known"])
+        store(workspace, [*crowd(), *ring(["x", "y", "z"], lambda *_: {"kind": "repost"})], dataset="ring")
+        coordination.search(workspace, "ring")
+        team.set_member(workspace, "ben", "reviewer", PASSWORD)
+        yield workspace
+
+
+@pytest.fixture(scope="module")
+def link(desk, encoder):
+    with serving(environment(desk.home) | {"RUMORSCOPE_TEXT_ENCODER": encoder}) as link:
+        yield link
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        skip_outside_ci("Chromium is not on PATH, and CHROMIUM does not name it")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def new_page(browser, link):
+    """No page may log an error, or ask another host for anything."""
+    origin, faults, pages = link.partition("/sign-in")[0], [], []
+
+    def make():
+        pages.append(page := browser.new_page(base_url=origin, viewport={"width": 1366, "height": 900}))
+        page.set_default_timeout(90_000)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", faults.append)
+        page.on(
+            "request", lambda sent: sent.url.startswith((origin, "data:", "blob:")) or faults.append(sent.url)
+        )
+        return page
+
+    yield make
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def settled(page, title):
+    expect(page.locator("h1")).to_have_text(title)
+    expect(page.locator(".mantine-Skeleton-root, [role=status]")).to_have_count(0)
+    assert page.locator("#page .mantine-Alert-root").all_inner_texts() == []
+    assert page.locator("#page script, #page b:text-is('dam'), #page a[href='x']").count() == 0
+
+
+def tooltip(page, point):
+    point.scroll_into_view_if_needed()
+    point.hover(force=True)
+    return page.locator(".hoverlayer .hovertext")
+
+
+def test_a_day_at_the_desk(new_page, link):
+    page = new_page()
+    page.goto(link)
+    page.get_by_role("link", name="Data and jobs").click()
+    with page.expect_file_chooser() as chooser:
+        page.locator(".dropzone").click()
+    chooser.value.set_files(MARKUP)
+    expect(page.get_by_role("gridcell", name=POST)).to_be_visible()
+    page.get_by_label("Data set").fill("today")
+    expect(page.get_by_text("for the data set today")).to_be_visible()
+    press(page, "Load and score")
+    expect(page.locator("#data-progress")).to_contain_text("3posts added6responses")
+
+    page.get_by_role("link", name="Open in triage").click()
+    expect(page.get_by_text("1–3 of 3 cascades")).to_be_visible()
+    expect(page.get_by_text("市图书馆下周一起延长开放时间")).to_be_visible()
+    page.get_by_label("Search").fill("<b>dam")
+    expect(page.get_by_text("1–1 of 1 cascade")).to_be_visible()
+    page.wait_for_url("**/?dataset=today&search=%3Cb%3Edam")
+    page.get_by_role("link", name=POST).click()
+    settled(page, "Cascade")
+    expect(page.locator(".post")).to_have_text(POST)
+    expect(page.locator("#cascade-responses .item").first).to_contain_text("Not true, that photo")
+    expect(page.locator("#cascade-responses")).to_contain_text(REPLY)
+
+    points = page.locator("#tree .scatterlayer .point")
+    expect(points).to_have_count(5)
+    expect(tooltip(page, points.last)).to_have_text(POST)
+    page.get_by_role("slider").press("Home")
+    expect(points).to_have_count(1)
+    page.locator(".mantine-Slider-track").click()
+    expect(page.locator("#moment")).to_contain_text("2 of 4")
+    press(page, "Replay")
+    expect(points).to_have_count(5)
+
+    # A colleague opens the same URL, and is the slower to decide.
+    other = new_page()
+    other.goto(page.url)
+    other.get_by_label("Name").fill("ben")
+    other.get_by_label("Password").fill(PASSWORD)
+    press(other, "Sign in")
+    expect(other.get_by_text("Nobody has worked on it yet.")).to_be_visible()
+    page.locator("#assignee").click()
+    page.get_by_role("option", name="ben").click()
+    press(page, "Assign")
+    expect(page.locator("#cascade-history")).to_contain_text("assigned it to ben")
+    page.get_by_role("radio", name="fake").check()
+    page.get_by_label("Note").fill(REPLY)
+    press(page, "Record decision")
+    expect(page.locator("#cascade-history")).to_contain_text(f"decided fake{REPLY}")
+    other.get_by_role("radio", name="unclear").check()
+    press(other, "Record decision")
+    expect(other.get_by_text("changed this case after you read it")).to_be_visible()
+    expect(other.locator("#cascade-history")).to_contain_text("decided fake")
+    expect(other.locator("#cascade-history")).not_to_contain_text("unclear")
+
+    press(page, "Export case")
+    with page.expect_download() as download:
+        page.get_by_text("Case report").click()
+    report = download.value.path().read_text("utf-8")
+    assert ("&lt;b&gt;dam" in report, "<script" in report) == (True, False)
+
+    page.locator("#cascade-responses").get_by_role("link", name="u2").first.click()
+    settled(page, "Account")
+    expect(page.get_by_role("gridcell", name=REPLY)).to_be_visible()
+
+    page.get_by_role("link", name="Queries").click()
+    page.get_by_label("Cypher").fill(
+        "MATCH (i:Interaction) WHERE i.text CONTAINS 'script' RETURN i.text AS `<b>dam</b>`, i"
+    )
+    press(page, "Run")
+    expect(page.get_by_role("gridcell", name=REPLY, exact=True)).to_be_visible()
+    settled(page, "Queries")
+    page.get_by_role("tab", name="Graph").click()
+    expect(tooltip(page, page.locator(".scatterlayer .point"))).to_contain_text(REPLY)
+    page.get_by_label("Cypher").fill("MATCH (n) DETACH DELETE n")
+    press(page, "Run")
+    expect(page.locator(".mantine-Alert-root")).to_contain_text("DE")
+    page.get_by_role("link", name="most-viral").click()
+    page.get_by_label("limit").fill("2")
+    press(page, "Run")
+    expect(page.get_by_text("2 rows")).to_be_visible()
+    page.locator(".ag-cell a").first.click()
+    expect(page.locator("h1")).to_have_text("Cascade")
+
+
+def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
+    page = new_page()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(link)
+    page.get_by_label("Light or dark").click()
+    expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
+    for name, title, words in (
+        ("Networks", "Accounts and networks", "Their closest meetings"),
+        ("Models", "Models", "Calibration"),
+    ):
+        page.get_by_label("Menu").click()
+        page.get_by_role("link", name=name).click()
+        settled(page, title)
+        expect(page.get_by_text(words, exact=True)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+    page.locator(".mantine-Select-input").last.click()
+    page.get_by_role("option", name="known", exact=True).click()
+    page.locator("#detectors").press("Backspace")
+    page.locator("#detectors").press("Backspace")
+    page.get_by_role("option", name="tfidf").click()
+    page.locator("#detectors").press("Escape")
+    press(page, "Compare")
+    expect(page.get_by_text("Early detection", exact=True)).to_be_visible()
+    page.goto("/patterns?dataset=known")
+    expect(page.get_by_text("Transitions in “rumour”")).to_be_visible()
+    page.goto("/api/swagger")
+    expect(page.get_by_text("Record a decision")).to_be_visible()
+
+
+def test_posts_sent_to_the_api_get_verdicts(link):
+    visitor = Visitor(link)
+    api, posts = (
+        f"{visitor.origin}/api/v1",
+        [{"id": "1", "time": "2026-03-02T09:00:00Z", "text": "They are hiding it!"}],
+    )
+    sent = visitor.session.post(f"{api}/posts", json={"dataset": "sent", "posts": posts})
+    bad = visitor.session.post(f"{api}/posts", json={"posts": [{"colour": "red"}]})
+    assert (sent.status_code, sent.json()["state"]) == (202, "waiting")
+    wait_until(lambda: visitor.session.get(f"{api}/runs/{bad.json()['id']}").json()["error"])
+    run = visitor.session.get(f"{api}/runs/{sent.json()['id']}").json()
+    assert (run["state"], run["result"]["news"]) == ("done", 1)
+    (verdict,) = visitor.session.get(f"{api}/verdicts?dataset=sent").json()["cascades"]
+    assert verdict["basis"] == "prediction"
+
+
+def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):
+    def browse(number):
+        visitor = Visitor(link)
+        return visitor.open("/") + visitor.open(
+            f"/cascade?{urlencode({'dataset': 'known', 'id': f'n{number}'})}"
+        )
+
+    with ThreadPoolExecutor(20) as users:
+        with desk.graph.writing():
+            browsing = [users.submit(browse, number) for number in range(20)]
+            assert not any(call.is_waiting for call in Visitor(link).open("/"))
+            blocked = Visitor(link).call("cascade-post", {"address": {"search": "dataset=known&id=n30"}})
+        calls = [call for user in browsing for call in user.result()]
+    assert blocked.is_waiting
+    assert len(calls) > 200
+    assert [call.text for call in calls if call.has_failed] == []
