@@ -48,9 +48,7 @@ def browse(link: str, plan: list[tuple[str, str]], goes_on: Callable[[], bool] =
 
 def report(title: str, calls: list[Call], by_callback: bool = False) -> None:
     failed, waiting = sum(call.has_failed for call in calls), sum(call.is_waiting for call in calls)
-    print(
-        f"{title}: {len(calls):,} calls, {failed} errors, {waiting} to be retried, load {os.getloadavg()[0]:.1f}"
-    )
+    print(f"{title}: {len(calls):,} calls, {failed} errors, {waiting} retries, load {os.getloadavg()[0]:.1f}")
     groups = defaultdict(list)
     for call in calls:
         for name in {call.name.partition("-")[0], *[call.name] * by_callback}:

@@ -1,5 +1,6 @@
 """Version 1 of the HTTP API."""
 
+import json
 from io import BytesIO
 from typing import Any
 
@@ -18,7 +19,9 @@ from rumorscope_dashboards.desk import desk, member
 
 LARGEST_POSTS = 20 * 2**20
 CASCADE, CASE = "/cascades/<dataset>/<path:id>", "/cases/<dataset>/<path:id>"
-DATA, READING, REVIEW = ([Tag(name=name)] for name in ("Data", "Reading", "Review"))
+DATA: Any = [Tag(name="Data")]
+READING: Any = [Tag(name="Reading")]
+REVIEW: Any = [Tag(name="Review")]
 CHANGED: Any = {200: schemas.Case, 409: schemas.Problem}
 
 api = APIBlueprint("api", __name__, url_prefix="/api/v1", abp_security=[{"token": []}])
@@ -30,7 +33,9 @@ def answer(content: Any, shape: type[BaseModel] | None = None, status: int = 200
 
 
 @api.before_request
-def _raise_the_size_limit() -> None:
+def _check_request() -> None:
+    if "\0" in request.path + "".join(request.args.values()):
+        abort(400, "A URL may not hold a NUL character.")
     limits = {"api.send_posts": min(LARGEST_POSTS, desk.largest_upload), "api.upload": desk.largest_upload}
     request.max_content_length = limits.get(request.endpoint or "")
 
@@ -46,10 +51,9 @@ def unknown() -> Response:
 def send_posts(body: schemas.Posts) -> Response:
     """Load and score posts
     Needs the role admin. Follow the run to learn what was stored."""
-    lines = BytesIO(b"\n".join(map(orjson.dumps, body.posts)))
+    lines = BytesIO("\n".join(map(json.dumps, body.posts)).encode())
     upload = uploads.keep(desk.workspace, "posts.jsonl", lines)
-    how = {"upload": upload, "platform": body.platform, "options": {}, "train": False}
-    number = desk.runner.start(runs.LOAD, member.name, body.dataset, **how)
+    number = desk.runner.start(runs.LOAD, member.name, body.dataset, upload=upload, platform=body.platform)
     return answer(runs.find_run(desk.workspace, number), schemas.Run, 202)
 
 

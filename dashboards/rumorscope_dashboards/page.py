@@ -141,8 +141,8 @@ class Page:
 
     def rewinds(self, pager: str, *filters: str) -> None:
         """Back to the first page when a filter changes."""
-        inputs = (Input(self.id(one), "value") for one in filters)
-        self.in_browser("firstPage", Output(self.id(pager), "value"), *inputs, prevent_initial_call=True)
+        inputs, page = (Input(self.id(one), "value") for one in filters), (self.id(pager), "value")
+        self.in_browser("firstPage", Output(*page), *inputs, State(*page), prevent_initial_call=True)
 
     def count_pages(self, pager: str, total: int, size: int) -> None:
         set_props(self.id(pager), {"total": -(-total // size) if total > size else 0})

@@ -45,6 +45,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def cut(text: str | None, longest: int) -> str:
+    return text[:longest] + "…" * (len(text) > longest) if text else NO_TEXT
+
+
 def icon(name: str) -> Any:
     return html.Span(className=f"icon icon-{name}")
 
@@ -64,6 +68,8 @@ def tag(text: str, tone: str = "plain") -> Any:
 
 def heading(title: str, about: Any = None, *tools: Any) -> Any:
     words = html.Div([dmc.Title(title, order=1, size="h3"), faint(about)])
+    if not tools:
+        return words
     return dmc.Group(
         [words, dmc.Group(list(tools), gap="xs", align="end")], justify="space-between", align="end"
     )

@@ -7,7 +7,7 @@ import webbrowser
 from contextlib import closing, suppress
 from threading import Thread
 
-import waitress
+from waitress.server import create_server
 
 from rumorscope.cli.output import note, say
 from rumorscope.errors import InputError, RumorscopeError
@@ -25,7 +25,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
     workspace.unchecked_graph.patience = PATIENCE_SECONDS
     with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
         desk = Desk(workspace, runner, host)
-        server = waitress.create_server(
+        server = create_server(
             create_app(desk).server,
             sockets=[listener],
             threads=THREADS,

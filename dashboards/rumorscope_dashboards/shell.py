@@ -100,5 +100,5 @@ frame.callback(
 frame.in_browser("start", Output("address", "data"), Input("address", "id"))
 frame.in_browser("entitle", Input("title", "data"))
 frame.in_browser("leave", Input("destination", "data"), prevent_initial_call=True)
-frame.in_browser("remember", Input(CONTROLS, "value"), State(CONTROLS, "id"))
+frame.in_browser("remember", Input(CONTROLS, "value"), prevent_initial_call=True)
 frame.in_browser("menu", Output("shell", "navbar"), Input("burger", "opened"), State("shell", "navbar"))

@@ -12,8 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.measuring import environment
 from benchmarks.visiting import Visitor, serving
 from conftest import skip_outside_ci
-from rumorscope.services import coordination, team
+from rumorscope.services import coordination, inspecting, team, triage
 from rumorscope.services.analysing import analyse
+from rumorscope.services.showing import show
 from support import crowd, ring, separate_workspace, simulated, store, wait_until
 
 MARKUP = Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"
@@ -106,7 +107,7 @@ def test_a_day_at_the_desk(new_page, link):
     expect(page.get_by_text("市图书馆下周一起延长开放时间")).to_be_visible()
     page.get_by_label("Search").fill("<b>dam")
     expect(page.get_by_text("1–1 of 1 cascade")).to_be_visible()
-    page.wait_for_url("**/?dataset=today&search=%3Cb%3Edam")
+    expect(page).to_have_url("/?dataset=today&search=%3Cb%3Edam")
     page.get_by_role("link", name=POST).click()
     settled(page, "Cascade")
     expect(page.locator(".post")).to_have_text(POST)
@@ -192,10 +193,7 @@ def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
 
     page.locator(".mantine-Select-input").last.click()
     page.get_by_role("option", name="known", exact=True).click()
-    page.locator("#detectors").press("Backspace")
-    page.locator("#detectors").press("Backspace")
-    page.get_by_role("option", name="tfidf").click()
-    page.locator("#detectors").press("Escape")
+    page.locator(".mantine-Pill-root", has_text="fusion").locator("button").click()
     press(page, "Compare")
     expect(page.get_by_text("Early detection", exact=True)).to_be_visible()
     page.goto("/patterns?dataset=known")
@@ -218,6 +216,12 @@ def test_posts_sent_to_the_api_get_verdicts(link):
     assert (run["state"], run["result"]["news"]) == ("done", 1)
     (verdict,) = visitor.session.get(f"{api}/verdicts?dataset=sent").json()["cascades"]
     assert verdict["basis"] == "prediction"
+
+
+def test_the_pages_risks_are_those_of_the_command_line(desk):
+    cascade = triage.summary(desk, "n3", "known")
+    assert inspecting.risk_history(desk, cascade) == show(desk, "n3", "known")["risk_over_time"]
+    assert inspecting.risk_history(desk, cascade)[-1]["risk"] == pytest.approx(cascade["risk"], abs=1e-4)
 
 
 def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):

@@ -5,8 +5,7 @@
   const notify = (message) =>
     dash.set_props("notices", { sendNotifications: [{ action: "show", id: message, message, color: "orange" }] });
 
-  let known = {}; // each control's last value, so that only what the user changed enters the URL
-  let changes = {};
+  let changes = {}; // only what the user has changed enters the URL
   let timer;
 
   function withValues(values) {
@@ -20,7 +19,7 @@
 
   function arrive() {
     clearTimeout(timer);
-    [known, changes] = [{}, {}];
+    changes = {};
     dash.set_props("address", { data: here() });
   }
 
@@ -80,13 +79,12 @@
     },
     leave: (destination) => void (destination && go(destination.href)),
     menu: (opened, navbar) => ({ ...navbar, collapsed: { mobile: !opened } }),
-    firstPage: () => 1,
+    firstPage: (...values) => (values.at(-1) === 1 ? dash.no_update : 1),
 
-    remember(values, ids) {
-      ids.forEach(({ parameter }, place) => {
-        if (parameter in known && known[parameter] !== values[place]) changes[parameter] = values[place];
-        known[parameter] = values[place];
-      });
+    remember() {
+      for (const { prop_id, value } of dash.callback_context.triggered) {
+        if (prop_id.startsWith("{")) changes[JSON.parse(prop_id.replace(/\.value$/, "")).parameter] = value;
+      }
       clearTimeout(timer);
       timer = setTimeout(() => history.replaceState({}, "", withValues(changes)), 150);
     },

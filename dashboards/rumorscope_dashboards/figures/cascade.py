@@ -11,6 +11,7 @@ from rumorscope.detectors.fusion.signals import TITLES
 from rumorscope.features.extractors import BARE_REPOST
 from rumorscope.features.lifecycle import STAGES
 from rumorscope_dashboards.figures.style import (
+    AZURE,
     BLUE,
     GREY,
     ORANGE,
@@ -62,7 +63,7 @@ def speed(interactions: pl.DataFrame) -> go.Figure:
         "x": rows["age"].to_list(),
         "y": rows["speed"].to_list(),
         "mode": "lines" if rows.height > 20 else "lines+markers",
-        "line": {"color": BLUE},
+        "line": {"color": AZURE},
         "showlegend": False,
         "hovertemplate": "%{y:,.1f} an hour<extra></extra>",
     }

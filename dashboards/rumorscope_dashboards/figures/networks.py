@@ -6,10 +6,10 @@ from typing import Any
 import networkx as nx
 import plotly.graph_objects as go
 
-from rumorscope_dashboards.figures.style import HIDDEN, figure, inert
+from rumorscope_dashboards.figures.style import HIDDEN, edges, figure, inert
 
-MOST_NODES, MOST_NAMED = 300, 30
-PAIRS = {("account", "other"): "account", ("id", "other_id"): "cascade", ("account", "news_id"): None}
+MOST_NODES, MOST_NAMED = 300, 15
+PAIRS = [("account", "other"), ("id", "other_id"), ("account", "news_id")]
 
 
 def graph_of(rows: Sequence[Mapping[str, Any]]) -> nx.Graph:
@@ -23,9 +23,9 @@ def graph_of(rows: Sequence[Mapping[str, Any]]) -> nx.Graph:
             )
         else:
             graph.add_edge(str(element["_source"]), str(element["_target"]))
-    for ends, kind in PAIRS.items():
+    for ends in PAIRS:
         for row in (row for row in rows if all(isinstance(row.get(end), str) for end in ends)):
-            nodes = list(zip((kind or "account", kind or "cascade"), (row[end] for end in ends), strict=True))
+            nodes = [("cascade" if end.endswith("id") else "account", row[end]) for end in ends]
             graph.add_nodes_from((node, {"kind": node[0], "name": node[1]}) for node in nodes)
             graph.add_edge(*nodes)
     return graph
@@ -38,12 +38,7 @@ def network(graph: nx.Graph, height: int = 420) -> go.Figure:
         node: place.tolist()
         for node, place in nx.spring_layout(graph, k=2 / len(graph) ** 0.5, seed=0).items()
     }
-    edges = {
-        axis: [end for one, other in graph.edges for end in (places[one][at], places[other][at], None)]
-        for at, axis in enumerate("xy")
-    }
-    line = {"mode": "lines", "line": {"color": "rgba(128,128,128,0.45)", "width": 1}, "showlegend": False}
-    traces: list[dict[str, Any]] = [edges | line | {"hoverinfo": "skip"}]
+    traces = [edges([(places[one], places[other]) for one, other in graph.edges], 0.5)]
     kinds = dict(graph.nodes(data="kind", default="other"))
     for kind in sorted(set(kinds.values())):
         nodes = {node: graph.nodes[node] for node in graph if kinds[node] == kind}
@@ -55,6 +50,7 @@ def network(graph: nx.Graph, height: int = 420) -> go.Figure:
                 "mode": "markers+text" if len(graph) <= MOST_NAMED else "markers",
                 "text": [inert(one.get("name"), 20) for one in nodes.values()],
                 "textposition": "top center",
+                "cliponaxis": False,
                 "hovertext": [
                     f"{inert(one.get('name'))}<br>{inert(str(one.get('text') or ''))}"
                     for one in nodes.values()
@@ -67,7 +63,7 @@ def network(graph: nx.Graph, height: int = 420) -> go.Figure:
             }
         )
     axis = HIDDEN | {"range": [-1.25, 1.25]}
-    return figure(traces, height, xaxis=axis, yaxis=axis, hovermode="closest")
+    return figure(traces, height, xaxis=axis, yaxis=axis, hovermode="closest", showlegend=len(traces) > 2)
 
 
 def _elements(value: Any) -> Iterator[dict[str, Any]]:

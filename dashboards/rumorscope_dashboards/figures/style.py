@@ -1,6 +1,6 @@
 """One look for both colour schemes: clear backgrounds, and text that the style sheet colours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from textwrap import wrap
 from typing import Any
@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from rumorscope.evaluation.figures import COLOURS
 
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = COLOURS[:6]
+AZURE = "#1e90dc"  # a thin line in BLUE is lost on a dark ground
 GREY, LINE, CLEAR = "#9aa0a6", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
 PALETTES = {
     "emotion": {
@@ -59,11 +60,19 @@ def figure(traces: Iterable[dict[str, Any]], height: int = 260, **layout: Any) -
 
 def restyled(made: go.Figure) -> go.Figure:
     """One of the figures of the evaluation reports."""
+    made.update_yaxes(autorangeoptions={"clipmin": -0.03, "clipmax": 1.03}, selector={"tickformat": ".0%"})
     return made.update_layout(template=None).update_layout(LAYOUT, height=min(made.layout.height, 300))
 
 
 def titled(text: str, **axis: Any) -> dict[str, Any]:
     return {"title": TITLE | {"text": text}, **axis}
+
+
+def edges(links: Sequence[tuple[Sequence[float], Sequence[float]]], opacity: float) -> dict[str, Any]:
+    """One trace for all of them, with three points to each."""
+    xs, ys = ([end for one, other in links for end in (one[axis], other[axis], None)] for axis in (0, 1))
+    line = {"color": f"rgba(128,128,128,{opacity})", "width": 0.8}
+    return {"x": xs, "y": ys, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
 def duration(seconds: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, duration, figure, inert
+from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, duration, edges, figure, inert
 
 MOST_DRAWN, STEPS = 1000, 100
 
@@ -43,14 +43,7 @@ def tree(root: str, text: str | None, interactions: pl.DataFrame, by: str) -> go
     drawn = thinned(interactions)
     places, ages = positions(root, drawn), interactions["age"]
     links = [(places[parent], places[node]) for node, parent in drawn.select("id", "parent_id").rows()]
-    edges = {
-        axis: [end for one, other in links for end in (one[at], other[at], None)]
-        for at, axis in enumerate("xy")
-    }
-    edges_trace = edges | {"mode": "lines", "line": {"color": "rgba(128,128,128,0.3)", "width": 0.7}}
-    traces: list[dict[str, Any]] = [
-        edges_trace | {"meta": drawn["age"].to_list(), "hoverinfo": "skip", "showlegend": False}
-    ]
+    traces = [edges(links, 0.35) | {"meta": drawn["age"].to_list()}]
     for name, colour in reversed(PALETTES[by].items()):
         if (some := drawn.filter(pl.col(by) == name)).height:
             traces.append(_responses(some, places, 9 if drawn.height < 100 else 6, colour) | {"name": name})

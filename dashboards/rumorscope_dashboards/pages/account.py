@@ -56,7 +56,7 @@ def record(view: View) -> Any:
     if responses := found["responses"]:
         rows = [
             {name: row[name] for name in ("time", "dataset", "news_id")}
-            | {"its_verdict": row["cascade"].get("verdict"), "stance": row["stance"], "text": row["text"]}
+            | {"post_verdict": row["cascade"].get("verdict"), "stance": row["stance"], "text": row["text"]}
             for row in responses
         ]
         cautions = parts.caution_lines(row["cascade"].get("model") for row in responses)

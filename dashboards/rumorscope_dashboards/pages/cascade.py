@@ -20,7 +20,7 @@ from rumorscope_dashboards.parts import Row
 
 EXPORTS = {"Case report (HTML)": ("report", "html"), "Tree (GraphML)": ("cascade", "graphml")}
 EXPORTS |= {"Tree (GEXF)": ("cascade", "gexf")}
-MOST_CLAUSES, LEAST_ALIKE = 40, 0.15
+MOST_CLAUSES, LEAST_ALIKE = 40, 0.35
 
 
 @page.layout

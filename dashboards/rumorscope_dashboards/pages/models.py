@@ -1,5 +1,6 @@
 """Model cards, and comparisons of detectors."""
 
+from operator import itemgetter
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -25,7 +26,9 @@ page = Page("models", "/models", "Models")
 
 @page.layout
 def layout(view: View) -> Any:
-    trained = sorted(models.list_models(desk.workspace)[::-1], key=lambda model: not model["current"])
+    trained = sorted(
+        models.list_models(desk.workspace), key=itemgetter("current", "created_at"), reverse=True
+    )
     names = [model["name"] for model in (*trained, *models.list_starters())]
     choice = page.control(dmc.Select, view, "model", names[0], label="Model", data=names, allowDeselect=False)
     content = [
@@ -88,8 +91,8 @@ def _starter(starter: Row) -> Any:
 def _trained(model: Row) -> Any:
     training, metrics = model["training"], model["metrics"]
     about = (
-        f"{model['detector']}, trained at {parts.when(model['created_at'])} on {model['cascades']:,} cascades of "
-        f"{model['dataset']}, {training['reviewed']:,} of them labelled by review. "
+        f"{model['detector']}, trained at {parts.when(model['created_at'])} on {model['cascades']:,} "
+        f"cascades of {model['dataset']}, {training['reviewed']:,} of them labelled by review. "
         f"Its risk is that of: {', '.join(model['suspicious'])}."
     )
     content = [

@@ -113,7 +113,6 @@ def responses(view: View) -> Any:
 
 
 def _response(row: Row, platform: str) -> Any:
-    text = row["text"] or parts.NO_TEXT
     facts = parts.faint(
         parts.tag(row["stance"], STANCE_TONES.get(row["stance"], "plain")),
         row["user_id"] and parts.link(row["user_id"], parts.account_address(platform, row["user_id"])),
@@ -121,5 +120,5 @@ def _response(row: Row, platform: str) -> Any:
         row["emotion"],
         row["reach"] and f"reached {row['reach']:,}",
     )
-    words = html.Div(text[:LONGEST_REPLY] + "…" * (len(text) > LONGEST_REPLY), className="text")
+    words = html.Div(parts.cut(row["text"], LONGEST_REPLY), className="text")
     return html.Div([words, facts], className="item")

@@ -75,7 +75,7 @@ def news(view: View) -> Any:
 
     tiles = [
         tile(
-            f"changed since {parts.when(since)}" if since else "changed: this is your first visit",
+            f"changed since {parts.when(since)}" if since else "first visit",
             "changed",
             triage.Filters(since=since) if since else None,
         ),

@@ -30,12 +30,12 @@ MOST_QUOTED = 3
 def card(cascade: Row) -> Any:
     if not (stored := verdicts.current_verdict(desk.workspace, cascade["dataset"], cascade["id"])):
         return parts.card(
-            "Verdict", parts.empty("Not scored yet", "The scheduler or “rumorscope score” will.")
+            "Verdict", parts.empty("Not scored yet", "The schedule, or “rumorscope score”, scores it.")
         )
     verdict = verdicts.fit_to_show(stored)
     headline = HEADLINES.get(verdict["verdict"], f"Looks like “{verdict['verdict']}”")
     if verdict["risk"] is not None:
-        headline += f" · risk {parts.percent(verdict['risk'])}"
+        headline += f" · risk\N{NO-BREAK SPACE}{parts.percent(verdict['risk'])}"
     stale = " The cascade has changed since it was scored." * cascade["stale"]
     signals, words, replies, stages = (
         _of_kind(verdict, kind) for kind in ("signal", "word", "reply", "stage")
@@ -68,7 +68,7 @@ def quoted(view: View) -> Any:
             [
                 parts.tag(f"{one['effect']:+.2f}", _tone(one)),
                 " ",
-                (texts.get(one["id"]) or parts.NO_TEXT)[:120],
+                parts.cut(texts.get(one["id"]), 120),
             ],
             className="item text",
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Condition, Lock
 
 import polars as pl
@@ -20,8 +21,8 @@ STANCE_ORDER = ("deny", "query", "support", "comment", BARE_REPOST)
 MODEL_TURN = Lock()  # models are not made for several threads, and would crowd out the quick pages
 
 
-def _key(workspace: Workspace, cascade: Row, *others: str) -> tuple[str, ...]:
-    return workspace.id, cascade["dataset"], cascade["id"], cascade["revision"], *others
+def _key(workspace: Workspace, cascade: Row, *others: str) -> tuple[object, ...]:
+    return workspace.id, cascade["dataset"], cascade["id"], cascade["revision"], cascade["scored_at"], *others
 
 
 def _weight(corpus: Corpus) -> int:
@@ -87,23 +88,24 @@ def _version(workspace: Workspace, model: str) -> tuple[str, str]:
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[Row]:
-    corpus = opened(workspace, cascade)
-    with _model_turn(workspace):
+    with _for_a_model(workspace, cascade) as corpus:
         return judging.risk_over_time(workspace, model, corpus)
 
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _judged(workspace: Workspace, cascade: Row, model: str, folder: str) -> Row:
-    corpus = opened(workspace, cascade)
-    with _model_turn(workspace):
+    with _for_a_model(workspace, cascade) as corpus:
         return judging.judge(workspace, [model], corpus)[0]
 
 
 @contextmanager
-def _model_turn(workspace: Workspace) -> Iterator[None]:
+def _for_a_model(workspace: Workspace, cascade: Row) -> Iterator[Corpus]:
+    """With its affect, but without its stages, which know of the whole cascade's future."""
+    corpus = opened(workspace, cascade)
+    rows = corpus.interactions.drop("speed", "stage", "burst_start", "burst_end")
     if not MODEL_TURN.acquire(timeout=workspace.unchecked_graph.patience):
         raise Busy("The model is at work on another cascade.")
     try:
-        yield
+        yield replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
     finally:
         MODEL_TURN.release()

@@ -70,13 +70,13 @@ def _load(
     dataset: str | None,
     upload: str,
     platform: str | None,
-    options: dict[str, Any],
-    train: bool,
+    options: dict[str, Any] | None = None,
+    train: bool = False,
 ) -> None:
     """The report is recorded at once: the posts are stored, whatever becomes of their scoring."""
     try:
         report = load(
-            workspace, [uploads.path_of(workspace, upload)], ReadOptions(**options), dataset, platform
+            workspace, [uploads.path_of(workspace, upload)], ReadOptions(**options or {}), dataset, platform
         )
     finally:
         uploads.discard(workspace, upload)

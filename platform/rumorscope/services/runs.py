@@ -58,7 +58,7 @@ class Runner:
         is_needed = waiting(self.workspace, kind) or (kind == LOAD and self.workspace.has_torn_graph())
         if is_needed and not self.is_closed:
             command = [sys.executable, "-P", "-m", "rumorscope.services.running", kind]
-            self.processes[kind] = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+            self.processes[kind] = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
             self.processes[kind].wait()
 
 

@@ -30,14 +30,16 @@ VISIT_GAP, VISIT_STEP = timedelta(minutes=30), timedelta(minutes=1)
 
 class Filters(BaseModel):
     dataset: str | None = None
-    search: str | None = Field(None, max_length=500, description="An id, or words of the post's opening.")
+    search: str | None = Field(
+        default=None, max_length=500, description="An id, or words of the post's opening."
+    )
     verdict: str | None = None
     status: Literal["open", "decided", "alerted"] | None = None
     assignee: str | None = None
-    since: AwareDatetime | None = Field(None, description="Only those scored after this time.")
+    since: AwareDatetime | None = Field(default=None, description="Only those scored after this time.")
     sort: Literal["priority", "risk", "reach", "growth", "newest"] = "priority"
-    page: int = Field(1, ge=1, le=10**6)
-    size: int = Field(25, ge=1, le=1000)
+    page: int = Field(default=1, ge=1, le=10**6)
+    size: int = Field(default=25, ge=1, le=1000)
 
 
 def _latest(column: sa.Column[Any], *conditions: Any) -> sa.ScalarSelect[Any]:

@@ -20,8 +20,6 @@ from rumorscope.store.sql import HEAD, Database, Row
 if TYPE_CHECKING:
     from rumorscope.store.broker import Broker
 
-__all__ = ["FORGETTING", "Busy", "Progress", "Workspace", "needs_servers_extra", "no_progress"]
-
 HOME_FORMAT = 1
 FORGETTING = "forgetting"  # the fact that holds an erasure until it is finished
 

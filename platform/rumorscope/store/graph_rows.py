@@ -35,9 +35,12 @@ def _news_keys(dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
 def read_cascades(session: Session, dataset: str, platform: str, news_ids: Iterable[str]) -> Corpus:
     """With the profiles of the posts' authors."""
     keys = _news_keys(dataset, news_ids := list(news_ids))
+    news = read_news(session, dataset, news_ids)
+    if news.height == 1 and (walked := _walk(session, dataset, platform, news)):
+        return walked
     return Corpus(
-        read_news(session, dataset, news_ids),
-        _read_interactions(session, keys).sort(TIME_ORDER),
+        news,
+        _read_timed(session, "interactions", keys, "time", INTERACTIONS).sort(TIME_ORDER),
         _read_timed(session, "authors", keys, "created", USERS).sort("id"),
         platform,
     )
@@ -47,12 +50,14 @@ def read_news(session: Session, dataset: str, news_ids: Iterable[str]) -> pl.Dat
     return _read_timed(session, "news", _news_keys(dataset, news_ids), "time", NEWS).sort("id")
 
 
-def _read_interactions(session: Session, keys: pl.DataFrame) -> pl.DataFrame:
-    if keys.height == 1:
-        walked = _timed(session.read("read/one_cascade", key=keys["key"].item()), "time", INTERACTIONS)
-        if walked.filter(depth=1).select(pl.len() + pl.col("reach").sum()).item() == walked.height:
-            return walked  # or else the cascade is deeper than the walk
-    return _read_timed(session, "interactions", keys, "time", INTERACTIONS)
+def _walk(session: Session, dataset: str, platform: str, news: pl.DataFrame) -> Corpus | None:
+    """One cascade without a scan, unless it is deeper than the walk goes."""
+    news_id, author = news.select("id", "author").row(0)
+    walked = _timed(session.read("read/one_cascade", key=f"{dataset}:{news_id}"), "time", INTERACTIONS)
+    if walked.filter(depth=1).select(pl.len() + pl.col("reach").sum()).item() > walked.height:
+        return None
+    profile = session.read("read/profile", key=f"{platform}:{author}") if author else pl.DataFrame()
+    return Corpus(news, walked.sort(TIME_ORDER), _timed(profile, "created", USERS), platform)
 
 
 def _read_timed(
