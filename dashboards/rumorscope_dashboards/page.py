@@ -21,7 +21,7 @@ from rumorscope.errors import InputError, RumorscopeError, Unavailable
 from rumorscope.services.team import VIEWER
 from rumorscope.services.workspace import Busy
 from rumorscope_dashboards import parts
-from rumorscope_dashboards.access import allow, require
+from rumorscope_dashboards.access import require
 from rumorscope_dashboards.desk import desk
 
 RETRY_MILLISECONDS = 1500
@@ -65,15 +65,15 @@ class Page:
         def decorate(draw: Draw) -> Callable[..., Any]:
             slot = f"{self.name}-{draw.__name__}"
 
-            def fill(tries: int, address: dict[str, str]) -> tuple[Any, int]:
-                content = drawn(draw, view_of(address))
+            def fill(tries: int | None, *values: Any) -> tuple[Any, int]:
+                content = drawn(draw, view_of(address=values[-1]))
                 is_unfinished = isinstance(content, Unfinished)
-                return content.content if is_unfinished else content, tries + is_unfinished
+                return content.content if is_unfinished else content, (tries or 0) + is_unfinished
 
             self.callback(
                 slot,
                 role,
-                lambda *values: fill(values[0] or 0, values[-1]),
+                fill,
                 Output(slot, "children"),
                 Output(f"{slot}-timer", "max_intervals"),
                 Input(f"{slot}-timer", "n_intervals"),
@@ -121,7 +121,6 @@ class Page:
     def callback(
         self, name: str, role: str, function: Callable[..., Any], *wiring: Any, **options: Any
     ) -> None:
-        @allow(role)
         def guarded(*values: Any) -> Any:
             require(role)
             g.callback = name

@@ -27,14 +27,14 @@ def add_review(
 
 def review_fields(decision: str, reviewer: str, note: str | None) -> Row:
     return {
-        "decision": checked("decision", decision).lower(),
-        "reviewer": checked("reviewer", reviewer),
-        "note": note if note and note.strip() and checked("note", note) else None,
+        "decision": checked("decision", decision.strip().lower()),
+        "reviewer": checked("reviewer", reviewer.strip()),
+        "note": checked("note", note) if note and note.strip() else None,
     }
 
 
 def checked(name: str, text: str) -> str:
-    if not 0 < len(text := text.strip()) <= LONGEST[name] or "\0" in text:
+    if not text.strip() or len(text) > LONGEST[name] or "\0" in text:
         raise InputError(f"A review's {name} takes 1 to {LONGEST[name]:,} characters of text")
     return text
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -107,21 +107,14 @@ class Graph(ABC):
 
     @contextmanager
     def _locked(self, writing: bool, blocking: bool = True) -> Iterator[None]:
-        lock = ReadWriteLock(self.lock_file, is_singleton=False)
-        try:
+        with closing(ReadWriteLock(self.lock_file, is_singleton=False)) as lock, ExitStack() as held:
             try:
-                if writing:
-                    lock.acquire_write()
-                else:
-                    lock.acquire_read(self.patience if blocking else 0)
+                held.enter_context(
+                    lock.write_lock() if writing else lock.read_lock(self.patience if blocking else 0)
+                )
             except Timeout:
                 raise Busy("Another process is writing to the graph.") from None
-            try:
-                yield
-            finally:
-                lock.release()
-        finally:
-            lock.close()
+            yield
 
     @abstractmethod
     def check_replaceable(self, workspace: str) -> None:
