@@ -7,7 +7,6 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.services import inspecting
-from rumorscope.services.nearest import nearest_labelled
 from rumorscope.services.same_claim import same_claim
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
@@ -20,7 +19,7 @@ from rumorscope_dashboards.parts import Row
 
 EXPORTS = {"Case report (HTML)": ("report", "html"), "Tree (GraphML)": ("cascade", "graphml")}
 EXPORTS |= {"Tree (GEXF)": ("cascade", "gexf")}
-MOST_CLAUSES, LEAST_ALIKE = 40, 0.35
+MOST_CLAUSES = 40
 
 
 @page.layout
@@ -106,7 +105,6 @@ def mood(view: View) -> Any:
 def elsewhere(view: View) -> Any:
     cascade = cascade_in(view)
     same = same_claim(desk.workspace, cascade["id"], cascade["dataset"])
-    alike = nearest_labelled(desk.workspace, cascade["dataset"], cascade["id"]) if not same["posts"] else []
     sections = {
         "Fact-checks": [
             _item(one["claim"], one["rating"], one["publisher"], _outside_link(one["url"], "read it"))
@@ -118,19 +116,16 @@ def elsewhere(view: View) -> Any:
             )
             for one in same["reviews"]
         ],
-        "Posts, the earliest first": [_linked(one, parts.when(one["time"])) for one in same["posts"]],
-        "No post makes the same claim. The nearest with a label": [
-            _linked(one) for one in alike if one["similarity"] >= LEAST_ALIKE
-        ],
+        "Posts, the earliest first": [_linked(one) for one in same["posts"]],
     }
     content = [part for title, items in sections.items() if items for part in (html.H3(title), *items)]
     return html.Div(content, className="scroll") if content else parts.empty("No other post makes this claim")
 
 
-def _linked(other: Row, *facts: str) -> Any:
+def _linked(other: Row) -> Any:
     label = other["label"] and f"labelled {other['label']}"
     link = shared.excerpt(other["dataset"], other["id"], other["text"])
-    return _item(link, other["dataset"], *facts, label, f"{other['similarity']:.0%} alike")
+    return _item(link, other["dataset"], parts.when(other["time"]), label, f"{other['similarity']:.0%} alike")
 
 
 def _item(content: Any, *facts: Any) -> Any:

@@ -10,7 +10,8 @@ from cachetools import LRUCache, cached
 
 from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
-from rumorscope.features.extractors import BARE_REPOST, post_clauses
+from rumorscope.defaults import AFFECT_MODEL
+from rumorscope.features.extractors import BARE_REPOST, Extractors, post_clauses
 from rumorscope.services import cascades, enriching, judging, models, verdicts
 from rumorscope.services.showing import read_cascade
 from rumorscope.services.workspace import Busy, Workspace
@@ -35,6 +36,7 @@ def opened(workspace: Workspace, cascade: Row) -> Corpus:
     if not cascade["revision"]:
         raise Busy("A load is rewriting this cascade.")
     corpus = read_cascade(workspace, cascade["dataset"], cascade["id"])
+    corpus = _extractors(workspace).with_affect(corpus, workspace.settings.affect_model)
     return enriching.staged(workspace, corpus, enriching.recipe_of(workspace))
 
 
@@ -48,7 +50,7 @@ def replies(corpus: Corpus, stance: str | None = None) -> pl.DataFrame:
 def moods(workspace: Workspace, cascade: Row) -> tuple[list[tuple[str, str]], pl.DataFrame]:
     """The post's clauses with their emotions, and each emotion's share in the post and in worded replies."""
     corpus, name = opened(workspace, cascade), workspace.settings.affect_model
-    extractors = cascades.cached_extractors(workspace)
+    extractors = _extractors(workspace)
     news = extractors.with_emotion_sequences(extractors.with_post_affect(corpus, name), name).news
     clauses, emotions = news.select(post_clauses(), "emotion_sequence").row(0)
     crowd = corpus.interactions.filter(pl.col("stance") != BARE_REPOST).select(EMOTIONS).mean()
@@ -79,6 +81,15 @@ def detector_scores(workspace: Workspace, cascade: Row) -> list[Row]:
     }
     others = [_judged(workspace, cascade, *_version(workspace, name)) for name in newest.values()]
     return [verdicts.fit_to_show(verdict) for verdict in (stored, *others) if verdict]
+
+
+def _extractors(workspace: Workspace) -> Extractors:
+    """For one cascade, the built-in affect model is quicker than its cache."""
+    return (
+        Extractors()
+        if workspace.settings.affect_model == AFFECT_MODEL
+        else cascades.cached_extractors(workspace)
+    )
 
 
 def _version(workspace: Workspace, model: str) -> tuple[str, str]:
