@@ -1,7 +1,7 @@
 """Do the cited replies matter? `python -m benchmarks.evidence DATASET`, on a workspace that holds it.
 
-Trains fusion without each claim fold in turn. From each held-out cascade it removes the five replies cited as
-evidence, or five of the others at random, and compares how far the risk moves.
+Trains fusion without the first claim fold. From each cascade in that fold it removes the five replies cited
+as evidence, or five at random, and compares how far the risk moves.
 """
 
 import sys
@@ -59,14 +59,12 @@ def main(dataset: str) -> None:
     with open_workspace() as workspace:
         corpus = cascades.read_labelled(workspace, dataset)
         corpus = create_detector("fusion").prepare(corpus, cascades.cached_extractors(workspace))
-    folds, parts = split_folds(corpus, "claim", None, ()), []
-    for fold, rows in folds.parts.items():
-        trained, tested = (folds.source.select(folds.source.news["id"].gather(some)) for some in rows)
-        wall, cpu = time.perf_counter(), time.process_time()
-        detector = create_detector("fusion").fit(trained)
-        print(f"Fold {fold}: {time.perf_counter() - wall:.0f} s, {time.process_time() - cpu:.0f} s of CPU")
-        parts.append(moves(detector, tested))
-    means = pl.concat(parts).mean().row(0, named=True)
+    folds = split_folds(corpus, "claim", None, ())
+    trained, tested = (corpus.select(folds.source.news["id"].gather(rows)) for rows in folds.parts["0"])
+    wall, cpu = time.perf_counter(), time.process_time()
+    detector = create_detector("fusion").fit(trained)
+    print(f"Trained in {time.perf_counter() - wall:.0f} s, with {time.process_time() - cpu:.0f} s of CPU")
+    means = moves(detector, tested).mean().row(0, named=True)
     for name, mean in means.items():
         print(f"{name}: {mean:.4f}. The cited move the risk {means['cited'] / mean:.1f} times as far")
 

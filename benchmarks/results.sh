@@ -58,9 +58,9 @@ elsewhere() {
 }
 
 fusion() {
-    run fusion ced claim early --detector fusion
-    run fusion pheme event early --detector fusion
+    run fusion pheme event compare --detector fusion
     run fusion pheme random compare --detector fusion
+    run fusion ced claim early --detector fusion
     run fusion ced random compare --detector fusion
 }
 
@@ -72,7 +72,7 @@ fusion_ablations() {
         done
     done
     run fusion-shuffled twitter16 random shuffled --detector fusion
-    run fusion-ablation ced claim ablation noise --detector fusion --fold 0
+    run fusion-ablation ced claim ablation --detector fusion --fold 0
     run fusion-ablation pheme event ablation --detector fusion --fold charliehebdo
 }
 

@@ -47,8 +47,10 @@ CARDS: dict[str, dict[str, Any]] = {
 
 def make(workspace: Workspace, language: str) -> None:
     card, bench = CARDS[language], bench_of(workspace)
-    # In Chinese the embedding adds nothing, and without it that model needs no download.
-    detector = rumorscope.create_detector("fusion", without=REMEMBERING + ("meaning",) * (language == "zh"))
+    # In Chinese the encoder adds little, and without it that model needs no download.
+    detector = rumorscope.create_detector(
+        "fusion", without=REMEMBERING + ("meaning", "vocabulary") * (language == "zh")
+    )
     corpus = detector.prepare(cascades.read_labelled(workspace, card["dataset"]), bench.extractors)
     if language == "en":
         other = relabelled(cascades.read_labelled(workspace, "twitter15"), AS_RUMOURS)

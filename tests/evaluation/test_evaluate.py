@@ -73,3 +73,12 @@ def test_a_folds_file_is_read_as_text_and_checked(tmp_path):
         read_folds(file, "b")
     with pytest.raises(InputError, match="no column 'c'"):
         read_folds(file, "c")
+
+
+def test_long_articles_are_not_one_claim_for_sharing_everyday_words():
+    everyday = " the government said on monday that officials were not available for comment." * 40
+    openings = [f"{word} " * 70 for word in ("flood", "quake", "virus", "march", "strike")]
+    news = corpus_of(
+        [post(str(n), text=opening + everyday, label="fake") for n, opening in enumerate(openings)]
+    ).news
+    assert assign_folds(news, "claim").n_unique() == 5

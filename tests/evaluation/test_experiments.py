@@ -52,10 +52,11 @@ def test_mcnemars_exact_test():
     assert mcnemar(one, one)["p"] == 1
 
 
-def test_a_random_split_is_shown_only_beside_the_hard_one(embedded, cli):
+def test_a_random_split_is_shown_only_beside_the_hard_one(embedded, cli, tmp_path):
     store(embedded, ROWS)
     arguments = ("evaluate", "--dataset", "default", "--detector", "tfidf", "--split", "random")
-    scores = cli(*arguments, "--json").json
+    scores = cli(*arguments, "--json", "--report", tmp_path / "r.html").json
+    assert re.findall(r"<h2>The (\w+) split", (tmp_path / "r.html").read_text()) == ["event", "random"]
     assert (scores["split"], scores["hard_split"]["split"]) == ("random", "event")
     assert re.search(r"(?s)event split.*Leak audit.*random split.*Leak audit", cli(*arguments).out)
 

@@ -48,8 +48,9 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Cross-validate a detector on a data set's labelled cascades, and audit the folds for leaks."""
+    from rumorscope.evaluation.experiments import report_of
     from rumorscope.evaluation.report import write_report
-    from rumorscope.services.researching import Design, cross_validate, run_experiments, write_predictions
+    from rumorscope.services.researching import Design, cross_validate, write_predictions
 
     _check_writable("--predictions", predictions)
     _check_writable("--report", report, ".html")
@@ -57,8 +58,8 @@ def evaluate(
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)
     with opened_workspace() as workspace:
         evaluation = cross_validate(workspace, dataset, detector, given, design)
-        if report:
-            write_report(run_experiments(workspace, dataset, [detector], ["compare"], given, design), report)
+    if report:
+        write_report({"dataset": dataset, "target": None} | report_of(evaluation), report)
     if predictions:
         write_predictions(evaluation, predictions)
     print_result(evaluation.metrics, as_json, _describe_metrics)
@@ -187,13 +188,14 @@ def _describe_patterns(scopes: list[dict[str, Any]], limit: int) -> None:
             print_table(
                 {table: " > ".join(row["emotions"])}
                 | {f"in {label}": share for label, share in row["share"].items()}
-                | {"q": row["q"]}
+                | {"q": f"{row['q']:.1g}"}
                 for row in scope[table][:limit]
             )
         say()
         print_table(
             {"rules": " + ".join(row["emotions"])}
-            | {name: row[name] for name in ("label", "support", "confidence", "lift", "q")}
+            | {name: row[name] for name in ("label", "support", "confidence", "lift")}
+            | {"q": f"{row['q']:.1g}"}
             for row in scope["rules"][:limit]
         )
         say()

@@ -38,7 +38,6 @@ class Detector(ABC):
 
     name: ClassVar[str]
     cuts_by_age: ClassVar[bool] = False  # it cuts its training cascades itself, and so serves at any age
-    calibrated: ClassVar[bool] = False  # the others train as if all classes were equally common
     seed: NonNegativeInt = 0
 
     def __post_init__(self) -> None:
@@ -76,6 +75,11 @@ class Detector(ABC):
         if not len(corpus):
             return np.empty((0, len(self.classes)))
         return self._predict(self.prepare(corpus, Extractors()))
+
+    def classify(self, corpus: Corpus) -> tuple[Probabilities, Rows]:
+        """The probabilities, and the place in `classes` of the label to give when one must be given."""
+        probabilities = self.predict_proba(corpus)
+        return probabilities, probabilities.argmax(axis=1)
 
     def judge(self, corpus: Corpus, suspicious: Sequence[str] = ()) -> list[dict[str, Any]]:
         """For each cascade: its `risk`, `probabilities` and `verdict`, with any `reason` and `evidence`."""

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 from sklearn.metrics import f1_score
 
@@ -49,4 +48,4 @@ def contest(folds: Folds, new: Detector, current: Detector, extractors: Extracto
 
 
 def _guess(detector: Detector, corpus: Corpus) -> pl.Series:
-    return pl.Series(detector.classes).gather(np.argmax(detector.predict_proba(corpus), axis=1))
+    return pl.Series(detector.classes).gather(detector.classify(corpus)[1])

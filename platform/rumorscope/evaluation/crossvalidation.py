@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -46,7 +46,8 @@ def evaluate(
         return replace(result, metrics=describe(some) | result.metrics)
 
     asked, *hard = map(on, with_hard_split(corpus, split, folds, fold, suspicious))
-    return replace(asked, metrics=asked.metrics | {"hard_split": hard[0].metrics if hard else None})
+    how = {"settings": asdict(detector), "within_seconds": None if within is None else within.total_seconds()}
+    return replace(asked, metrics=asked.metrics | how | {"hard_split": hard[0].metrics if hard else None})
 
 
 def with_hard_split(

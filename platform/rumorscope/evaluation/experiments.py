@@ -13,12 +13,13 @@ from rumorscope.defaults import DETECTOR
 from rumorscope.detectors import Detector, create_detector
 from rumorscope.errors import InputError
 from rumorscope.evaluation.conditions import BY_DETECTOR, conditions_of, in_paper
-from rumorscope.evaluation.crossvalidation import describe, measure, with_hard_split
+from rumorscope.evaluation.crossvalidation import Evaluation, describe, measure, with_hard_split
 from rumorscope.evaluation.folds import Folds, transfer_folds
 from rumorscope.evaluation.metrics import mcnemar
 from rumorscope.evaluation.trials import Bench, Condition, Trials
 
 Plan = list[tuple[str, str, Condition]]  # an experiment, and one of its conditions by name
+AS_SET = ("compare", "as set")
 
 
 def experiment(
@@ -51,8 +52,23 @@ def experiment(
         work = work[-1:]
     return {
         "settings": {one.name: asdict(one) for one in created},
-        "within_seconds": within and within.total_seconds(),
+        "within_seconds": None if within is None else within.total_seconds(),
         "splits": [_run(some, planned, seeds, bench or Bench()) for some, planned in work],
+    }
+
+
+def report_of(evaluation: Evaluation) -> dict[str, Any]:
+    """One evaluation, in the shape that `experiment` gives."""
+    scores, as_set = evaluation.metrics, dict(zip(("experiment", "condition"), AS_SET, strict=True))
+    splits = [
+        {name: one[name] for name in ("split", "folds", "notes", "audit")}
+        | {"results": [as_set | one | {"change": None, "p": None}], "comparisons": []}
+        for one in filter(None, (scores["hard_split"], scores))
+    ]
+    return {
+        "settings": {scores["detector"]: scores["settings"]},
+        "within_seconds": scores["within_seconds"],
+        "splits": splits,
     }
 
 
@@ -71,7 +87,7 @@ def _plan(detector: Detector, experiments: Sequence[str], within: timedelta | No
     varied = [(name, *one) for name in experiments for one in conditions_of(detector, name).items()]
     return [
         (name, variant, replace(condition, within=condition.within or within))
-        for name, variant, condition in [("compare", "as set", Condition()), *varied]
+        for name, variant, condition in [(*AS_SET, Condition()), *varied]
     ]
 
 

@@ -10,13 +10,13 @@ from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import revisions
-from rumorscope.corpus.trees import Rows, rows_of
+from rumorscope.corpus.trees import Rows
 from rumorscope.detectors import Detector
-from rumorscope.detectors.contract import Probabilities
 from rumorscope.detectors.verdicts import verdict_table
 from rumorscope.evaluation.folds import Folds
 from rumorscope.evaluation.noise import NOISES
@@ -24,10 +24,12 @@ from rumorscope.features.extractors import Extractors
 
 DECISIVE_CODE = ("affect", "corpus", "detectors", "features", "evaluation/noise.py", "evaluation/trials.py")
 
+Answers = NDArray[np.float64]  # for each cascade, the classes' probabilities and then the chosen one's place
+
 
 class Memo(Protocol):
-    def get(self, key: str, /) -> Probabilities | None: ...
-    def __setitem__(self, key: str, probabilities: Probabilities, /) -> None: ...
+    def get(self, key: str, /) -> Answers | None: ...
+    def __setitem__(self, key: str, answers: Answers, /) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Bench:
     """What a run may lean on. A workspace brings its caches, and a `memo` that outlasts the process."""
 
     extractors: Extractors = field(default_factory=Extractors)
-    memo: Memo = field(default_factory=dict[str, Probabilities])
+    memo: Memo = field(default_factory=dict[str, Answers])
     track: Callable[[str, list[Any]], Iterable[Any]] = lambda description, steps: steps
     keep: Callable[[Detector], None] = lambda fitted: None
 
@@ -70,21 +72,12 @@ class Trials:
         key = xxh3_128_hexdigest(
             json.dumps([*recipe, _file_times(training), *map(np.ndarray.tolist, rows)]).encode()
         )
-        if (probabilities := self.bench.memo.get(key)) is None:
-            probabilities = self.bench.memo[key] = self._predict(type(detector), training, condition, fold)
+        if (answers := self.bench.memo.get(key)) is None:
+            answers = self.bench.memo[key] = self._answer(type(detector), training, condition, fold)
         news = _labels(self.folds.target, condition.shuffled).news.select("id", "label")[rows[1]]
-        table = verdict_table(news["id"], probabilities, self.folds.classes, self.folds.suspicious)
-        if detector.calibrated:
-            table = table.with_columns(self._balanced_labels(probabilities, rows[0]))
-        return table.with_columns(news["label"], fold=pl.lit(fold))
-
-    def _balanced_labels(self, probabilities: Probabilities, trained: Rows) -> pl.Series:
-        """Macro-F1 weighs all classes alike, so true probabilities are tilted halfway to the rare ones."""
-        classes = pl.Series("predicted", self.folds.classes)
-        counts = np.bincount(
-            rows_of(self.folds.source.news["label"].gather(trained), classes), minlength=len(classes)
-        )
-        return classes.gather((probabilities / np.sqrt(counts + 1)).argmax(axis=1))
+        table = verdict_table(news["id"], answers[:, :-1], self.folds.classes, self.folds.suspicious)
+        predicted = pl.Series(self.folds.classes).gather(answers[:, -1].astype(int))
+        return table.with_columns(news["label"], predicted=predicted, fold=pl.lit(fold))
 
     @staticmethod
     def _training(detector: Detector, condition: Condition) -> str:
@@ -103,7 +96,7 @@ class Trials:
         self.target = detector.prepare(self.target, self.bench.extractors) if is_transfer else self.source
         return detector
 
-    def _predict(self, kind: type[Detector], training: str, condition: Condition, fold: str) -> Probabilities:
+    def _answer(self, kind: type[Detector], training: str, condition: Condition, fold: str) -> Answers:
         fitted = self._fitted(kind, training, fold)
         tested = _rows(self.target, self.folds.parts[fold][1])
         if condition.within is not None:
@@ -112,9 +105,13 @@ class Trials:
             tested = NOISES[condition.noise[0]](
                 tested, condition.noise[1], np.random.default_rng(fitted.seed)
             )
-        probabilities = np.zeros((len(tested), len(self.folds.classes)))
-        probabilities[:, np.isin(self.folds.classes, fitted.classes)] = fitted.predict_proba(tested)
-        return probabilities
+        learnt, (probabilities, chosen) = (
+            np.searchsorted(self.folds.classes, fitted.classes),
+            fitted.classify(tested),
+        )
+        answers = np.zeros((len(tested), len(self.folds.classes) + 1))
+        answers[:, learnt], answers[:, -1] = probabilities, learnt[chosen]
+        return answers
 
     @cached_property
     def _data_digest(self) -> str:

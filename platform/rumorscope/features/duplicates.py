@@ -7,14 +7,16 @@ from scipy.sparse.csgraph import connected_components
 
 from rumorscope.corpus.trees import Rows
 from rumorscope.features.ngrams import fit_idf, ngram_counts, tfidf
+from rumorscope.features.text import post_text
 
 SAME_CLAIM = 0.3
+OPENING = 300  # characters
 POSTS_AT_ONCE = 500
 
 
 def near_duplicates(news: pl.DataFrame) -> csr_matrix:
-    """`[news, news]`, true for each pair."""
-    counts = ngram_counts(news)
+    """`[news, news]`, true for each pair. Openings are compared, since all long articles share much."""
+    counts = ngram_counts(news.select(title=pl.lit(""), text=post_text().str.head(OPENING)))
     vectors = tfidf(counts, *fit_idf(counts))
     transposed = vectors.T.tocsr()
     starts = range(0, news.height, POSTS_AT_ONCE)

@@ -15,6 +15,7 @@ from rumorscope.affect.tokens import split_clauses
 from rumorscope.corpus import Corpus
 from rumorscope.features.bert import token_states
 from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
+from rumorscope.features.word_vectors import token_means
 
 BARE_REPOST = "repost"
 ALL_STANCES = (*STANCES, BARE_REPOST)
@@ -26,6 +27,7 @@ class Extractors:
 
     affect_model: Callable[[str], AffectModel] = load_model
     encode: Callable[[str, list[str]], Embeddings] = encode
+    token_means: Callable[[str, list[str]], Embeddings] = token_means
     token_states: Callable[[str, int, list[str]], list[bytes]] = token_states
 
     def with_affect(self, corpus: Corpus, name: str) -> Corpus:
@@ -95,6 +97,13 @@ class Extractors:
         titles, bodies = np.split(np.vstack([vectors, np.zeros_like(vectors[0])])[rows.to_numpy()], 2)
         news = corpus.news.with_columns(title_embedding=titles, body_embedding=bodies)
         return _marked(corpus, "encoder", name, news=news)
+
+    def with_token_means(self, corpus: Corpus, name: str) -> Corpus:
+        """Gives each post its `token_mean`."""
+        if corpus.extractors.get("token means") == name:
+            return corpus
+        means = self.token_means(name, corpus.news.select(post_text()).to_series().to_list())
+        return _marked(corpus, "token means", name, news=corpus.news.with_columns(token_mean=means))
 
     def with_token_states(self, corpus: Corpus, name: str, positions: int) -> Corpus:
         """Gives each post its `token_states`."""

@@ -41,6 +41,10 @@ def encode(name: str, texts: list[str]) -> Embeddings:
     return np.asarray(vectors, np.float32)
 
 
+def unit_vectors(vectors: Embeddings) -> Embeddings:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
 def is_downloaded(name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 

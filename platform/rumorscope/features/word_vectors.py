@@ -8,13 +8,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from rumorscope.affect.tokens import spell_emoji, split_words
 from rumorscope.corpus.trees import Rows
 from rumorscope.errors import InputError
-from rumorscope.features.text import Embeddings, load_encoder
+from rumorscope.features.text import Embeddings, load_encoder, unit_vectors
 
 PADDING = -1
+MEAN_OF = 100  # tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,14 @@ def encoder_vectors(name: str) -> WordVectors:
     return WordVectors(_standardised(table), tokenize)
 
 
+def token_means(encoder: str, texts: list[str]) -> Embeddings:
+    """The direction of the mean of each text's first token embeddings, or zeros."""
+    vectors = encoder_vectors(encoder)
+    rows, lengths = vectors.rows(pl.Series(texts, dtype=pl.String), MEAN_OF)
+    ones = (np.ones(lengths.sum(), np.float32), rows[rows != PADDING], np.append(0, lengths.cumsum()))
+    return unit_vectors(csr_matrix(ones, (len(texts), len(vectors.table))) @ vectors.table)
+
+
 @cache
 def file_vectors(name: str) -> WordVectors:
     """A line is a word and its values, with spaces between them. Unknown words are left out of a text."""
@@ -75,5 +85,7 @@ def file_vectors(name: str) -> WordVectors:
 
 def _standardised(table: NDArray[np.float32]) -> Embeddings:
     """With a row of zeros at the end, which is where PADDING points."""
-    centred = table - table.mean(axis=0)
-    return np.vstack([centred / (centred.std() or 1), np.zeros_like(table[0])])
+    centred = np.vstack([table, mean := table.mean(axis=0)])
+    centred -= mean
+    centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred).sum() / table.size) or 1
+    return centred

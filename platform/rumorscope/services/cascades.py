@@ -10,10 +10,11 @@ from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import INTERACTIONS
 from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
-from rumorscope.features.text import Embeddings
+from rumorscope.features.text import Embeddings, encode
+from rumorscope.features.word_vectors import token_means
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import graph_rows, sql, tables
-from rumorscope.store.caches import CachedAffect, cached_embeddings, cached_token_states
+from rumorscope.store.caches import CachedAffect, cached_token_states, cached_vectors
 
 MOST_CASCADES = 1000
 
@@ -94,13 +95,20 @@ def cached_extractors(workspace: Workspace) -> Extractors:
             load_model(name), workspace.home / "affect", workspace.lock("affect")
         ),
         encode=partial(_encode, workspace),
+        token_means=partial(_token_means, workspace),
         token_states=partial(_token_states, workspace),
     )
 
 
 def _encode(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:
     with workspace.progress("Encoding posts", len(texts)) as advance:
-        return cached_embeddings(workspace.sql, encoder, texts, advance)
+        return cached_vectors(workspace.sql, encoder, partial(encode, encoder), texts, advance)
+
+
+def _token_means(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:
+    return cached_vectors(
+        workspace.sql, f"{encoder}, token means", partial(token_means, encoder), texts, lambda done: None
+    )
 
 
 def _token_states(workspace: Workspace, bert: str, positions: int, texts: list[str]) -> list[bytes]:

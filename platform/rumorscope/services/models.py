@@ -29,9 +29,9 @@ def list_starters() -> list[Row]:
 
 
 def find_model(workspace: Workspace, name: str) -> Row:
-    """Its `folder` is a whole path."""
+    """Its `folder` is a whole path. A starter also answers for its earlier versions."""
     found = workspace.sql.rows(models.select().filter_by(name=name))
-    for model in found or (card for card in starters() if card["name"] == name):
+    for model in found or (card for card in starters() if name.startswith(f"starter-{card['language']}")):
         return model | {"folder": workspace.home / "models" / model["folder"]}
     raise InputError(f"There is no model {name!r}. `rumorscope models` lists them.")
 

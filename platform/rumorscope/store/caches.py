@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 from rumorscope.affect import AffectModel, own_words
 from rumorscope.features.bert import token_states
 from rumorscope.features.extractors import post_clauses, post_words
-from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
+from rumorscope.features.text import Embeddings, body_text, post_text, title_text
 from rumorscope.store.files import atomically
 from rumorscope.store.journal import read_part, write_part
 from rumorscope.store.sql import IDS_AT_ONCE, Database
@@ -66,19 +66,23 @@ class CachedTrials:
     def get(self, key: str) -> NDArray[np.float64] | None:
         return np.load(self.folder / key) if (self.folder / key).exists() else None
 
-    def __setitem__(self, key: str, probabilities: NDArray[np.float64]) -> None:
+    def __setitem__(self, key: str, answers: NDArray[np.float64]) -> None:
         with atomically(self.folder / key) as partial_file, partial_file.open("wb") as file:
-            np.save(file, probabilities)
+            np.save(file, answers)
 
 
-def cached_embeddings(
-    database: Database, encoder: str, texts: list[str], advance: Callable[[int], None]
+def cached_vectors(
+    database: Database,
+    made_by: str,
+    compute: Callable[[list[str]], Embeddings],
+    texts: list[str],
+    advance: Callable[[int], None],
 ) -> Embeddings:
     def encoded(new: list[str]) -> list[bytes]:
-        return [vector.tobytes() for vector in encode(encoder, new).astype("<f4")]
+        return [vector.tobytes() for vector in compute(new).astype("<f4")]
 
     return np.stack(
-        [np.frombuffer(one, "<f4") for one in _cached(database, encoder, encoded, texts, advance)]
+        [np.frombuffer(one, "<f4") for one in _cached(database, made_by, encoded, texts, advance)]
     )
 
 

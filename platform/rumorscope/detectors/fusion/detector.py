@@ -19,7 +19,7 @@ from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER
 from rumorscope.detectors.contract import Arrays, Detector, Probabilities, Several
 from rumorscope.detectors.fusion import evidence, limits
 from rumorscope.detectors.fusion.reading import Reading
-from rumorscope.detectors.fusion.signals import REMEMBERING, Signal, Signals
+from rumorscope.detectors.fusion.signals import ENCODED, REMEMBERING, Signal, Signals
 from rumorscope.detectors.fusion.stack import Stack
 from rumorscope.detectors.verdicts import suspicious_among, verdict_table
 from rumorscope.features.extractors import Extractors
@@ -28,13 +28,13 @@ from rumorscope.features.splits import assign_folds, default_split
 
 AGES = {0: 0.05, 120: 0.05, 900: 0.1, 3600: 0.15, 6 * 3600: 0.15, inf: 0.5}  # seconds: share of the training
 HIDDEN_SHARE = 0.07
+WHOLE_VIEW = ("bias", "familiarity")  # a remembering view's other arrays have a row for each thing
 
 
 @dataclass(eq=False, kw_only=True)
 class Fusion(Detector):
     name = "fusion"
     cuts_by_age = True
-    calibrated = True
     affect_model: str = AFFECT_MODEL
     text_encoder: str = TEXT_ENCODER
     without: Several[Signal] = ()
@@ -44,9 +44,20 @@ class Fusion(Detector):
         corpus = extractors.with_post_affect(
             extractors.with_affect(corpus, self.affect_model), self.affect_model
         )
-        if {"meaning", "similar-posts"} <= set(self.without):
+        if set(ENCODED) <= set(self.without):
             return corpus
-        return extractors.with_embeddings(corpus, self.text_encoder)
+        return extractors.with_token_means(
+            extractors.with_embeddings(corpus, self.text_encoder), self.text_encoder
+        )
+
+    def classify(self, corpus: Corpus) -> tuple[Probabilities, Rows]:
+        """How common each class was in training says little of a new story, so there it counts for less."""
+        self._check_fitted()
+        reading, stack, learnt = self._read(self.prepare(corpus, Extractors()))
+        (signals,) = reading.at()
+        logits = stack.logits(signals)
+        tilted = logits - (1 - signals.familiarity)[:, None] * np.log(learnt["classes"]["shares"])
+        return softmax(logits, axis=1), tilted.argmax(axis=1)
 
     def judge(self, corpus: Corpus, suspicious: Sequence[str] = ()) -> list[dict[str, Any]]:
         self._check_fitted()
@@ -81,7 +92,7 @@ class Fusion(Detector):
                 if "keys" in learnt:
                     kept &= ~np.isin(learnt["keys"], keys_of(platform, accounts))
                 self.arrays |= {
-                    f"{view}.{name}": array[kept] for name, array in learnt.items() if name != "bias"
+                    f"{view}.{name}": array[kept] for name, array in learnt.items() if name not in WHOLE_VIEW
                 }
         return before != sum(array.size for array in self.arrays.values())
 
@@ -93,8 +104,7 @@ class Fusion(Detector):
         return Reading.of(corpus, self._signals(), learnt), Stack.from_arrays(learnt["stack"]), learnt
 
     def _predict(self, corpus: Corpus) -> Probabilities:
-        reading, stack, _ = self._read(corpus)
-        return softmax(stack.logits(*reading.at()), axis=1)
+        return self.classify(corpus)[0]
 
     @threadpool_limits.wrap(limits=1)  # sums split over threads round differently
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
@@ -114,11 +124,12 @@ class Fusion(Detector):
         weights = np.column_stack([*seen, np.ones(len(targets))])
         weights *= weights.sum(axis=0) / len(self.classes) / np.maximum(truth @ (truth.T @ weights), 1)
         goals = 2 * truth[:, len(self.classes) == 2 :] - 1
-        reading = Reading.fit(with_borrowed_profiles(corpus, random), self._signals(), goals, weights)
-
-        readings = reading.at(
-            list(AGES), [fold + number * seen[0].shape[1] for number, fold in enumerate(folds)]
+        held_out = [fold + number * seen[0].shape[1] for number, fold in enumerate(folds)]
+        reading = Reading.fit(
+            with_borrowed_profiles(corpus, random), self._signals(), goals, weights, held_out
         )
+
+        readings = reading.at(list(AGES), held_out)
         stack = Stack.fit(
             Signals.concat(readings).hiding(HIDDEN_SHARE, random),
             np.tile(targets, len(readings)),
@@ -129,6 +140,7 @@ class Fusion(Detector):
         )
         learnt = {view: _last_model(arrays) for view, arrays in reading.learnt.items()} | {
             "stack": stack.to_arrays(),
+            "classes": {"shares": truth.mean(axis=0)},
             "limits": limits.learn(corpus),
             "usual": evidence.usual(readings[-1], truth),
         }

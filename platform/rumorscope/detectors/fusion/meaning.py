@@ -1,30 +1,41 @@
-"""The two views of a post's embedding. Scores are `[posts, models, scores]`, and zeros for no text."""
+"""The views of a post as a vector. Scores are `[posts, models, scores]`, and zeros for no text."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from rumorscope.corpus import Corpus
 from rumorscope.detectors.contract import Arrays, Floats
 from rumorscope.detectors.fusion.ridge import dual_ridge
+from rumorscope.detectors.fusion.signals import Signal
+from rumorscope.features.text import unit_vectors
 
-MEANING_PENALTY, SIMILAR_PENALTY, SHARPNESS = 10, 0.3, 3
+LINEAR_PENALTY, SIMILAR_PENALTY, SHARPNESS = 10, 0.3, 3
 MOST_REMEMBERED, POSTS_AT_ONCE = 8000, 1000
 
 
 def meanings(corpus: Corpus) -> Floats:
     """One unit vector for a post's title and body together, or zeros."""
-    both = corpus.news["title_embedding"].to_numpy() + corpus.news["body_embedding"].to_numpy()
-    return both / np.maximum(np.linalg.norm(both, axis=1, keepdims=True), 1e-9)
+    return unit_vectors(corpus.news["title_embedding"].to_numpy() + corpus.news["body_embedding"].to_numpy())
 
 
-def fit_meaning(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
-    """Linear and strongly penalised, so that it keeps what carries over to new events."""
+LINEAR: dict[Signal, Callable[[Corpus], Floats]] = {
+    "meaning": meanings,
+    "vocabulary": lambda corpus: corpus.news["token_mean"].to_numpy(),
+}
+
+
+def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+    """Strongly penalised, so that it keeps what carries over to new events."""
     weights = weights * _has_text(posts)[:, None]
-    dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, MEANING_PENALTY)
+    dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, LINEAR_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
 
 
-def meaning_scores(learnt: Arrays, posts: Floats) -> Floats:
+def linear_scores(learnt: Arrays, posts: Floats) -> Floats:
     return (np.tensordot(posts, learnt["weights"], 1) + learnt["bias"]) * _has_text(posts)[:, None, None]
 
 
@@ -55,3 +66,15 @@ def _has_text(posts: Floats) -> NDArray[np.bool_]:
 
 def _closeness(cosines: Floats) -> Floats:
     return np.exp(SHARPNESS * (cosines - 1))
+
+
+def fit_familiarity(of_new: Floats, of_known: Floats) -> Floats:
+    """A slope and an intercept, from the nearest cosines of posts held out with and without their story."""
+    cosines, is_known = np.append(of_new, of_known)[:, None], np.repeat([False, True], len(of_new))
+    model = LogisticRegression(C=100).fit(cosines, is_known)
+    return np.append(model.coef_, model.intercept_)
+
+
+def familiarity(learnt: Arrays, nearest: Floats) -> Floats:
+    slope, intercept = learnt["familiarity"]
+    return expit(slope * nearest + intercept) * (nearest > 0)

@@ -14,9 +14,12 @@ from rumorscope.detectors.contract import Arrays, Floats
 from rumorscope.detectors.fusion import figures
 from rumorscope.detectors.fusion.counted import VIEWS, Counted
 from rumorscope.detectors.fusion.meaning import (
-    fit_meaning,
+    LINEAR,
+    familiarity,
+    fit_familiarity,
+    fit_linear,
     fit_similar,
-    meaning_scores,
+    linear_scores,
     meanings,
     similar_scores,
 )
@@ -37,22 +40,39 @@ class Reading:
         return cls(corpus, signals, learnt, counted)
 
     @classmethod
-    def fit(cls, corpus: Corpus, signals: Sequence[Signal], goals: Floats, weights: Floats) -> Self:
-        """`weights` is `[cascades, models]`: zero where a model may not see the cascade."""
+    def fit(
+        cls,
+        corpus: Corpus,
+        signals: Sequence[Signal],
+        goals: Floats,
+        weights: Floats,
+        held_out: Sequence[Rows],
+    ) -> Self:
+        """`weights` is `[cascades, models]`: zero where a model may not see the cascade.
+
+        `held_out` has each cascade's model that lacks its story, and then the one that lacks only a fifth.
+        """
         counted = {name: view.fit(corpus, goals, weights) for name, view in VIEWS.items() if name in signals}
         learnt: dict[str, Arrays] = {name: one.learnt for name, one in counted.items()}
-        for name, fit in (("meaning", fit_meaning), ("similar-posts", fit_similar)):
-            if name in signals:
-                learnt[name] = fit(meanings(corpus), goals, weights)
+        learnt |= {
+            name: fit_linear(read(corpus), goals, weights) for name, read in LINEAR.items() if name in signals
+        }
+        if "similar-posts" in signals:
+            similar = fit_similar(meanings(corpus), goals, weights)
+            nearest = similar_scores(similar, meanings(corpus))[1]
+            cosines = (nearest[np.arange(len(corpus)), model] for model in held_out)
+            learnt["similar-posts"] = similar | {"familiarity": fit_familiarity(*cosines)}
         return cls(corpus, signals, learnt | {"profile": usual_profile(corpus)}, counted)
 
     def at(self, ages: Sequence[float] = (inf,), models: Sequence[Rows | int] = (0,)) -> list[Signals]:
         """For each age, and each choice of the model that scores each cascade."""
         cascades, corpus = np.arange(len(self.corpus)), self.corpus
-        steady: dict[Signal, Floats] = {}
+        steady = {
+            name: linear_scores(self.learnt[name], read(corpus))
+            for name, read in LINEAR.items()
+            if name in self.signals
+        }
         nearest = None
-        if "meaning" in self.signals:
-            steady["meaning"] = meaning_scores(self.learnt["meaning"], meanings(corpus))
         if "similar-posts" in self.signals:
             steady["similar-posts"], nearest = similar_scores(self.learnt["similar-posts"], meanings(corpus))
         post, rows, found = figures.post(corpus, self.learnt["profile"]), figures.crowd_rows(corpus), []
@@ -69,7 +89,9 @@ class Reading:
                     {name: some[cascades, model] for name, some in scores.items()},
                     values,
                     worded,
-                    np.zeros(len(corpus)) if nearest is None else nearest[cascades, model],
+                    np.zeros(len(corpus))
+                    if nearest is None
+                    else familiarity(self.learnt["similar-posts"], nearest[cascades, model]),
                 )
                 for model in models
             ]

@@ -8,13 +8,14 @@ import numpy as np
 from rumorscope.detectors.contract import Floats
 
 Signal = Literal[
-    "post-words", "meaning", "similar-posts", "style", "author", "profile",
+    "post-words", "meaning", "vocabulary", "similar-posts", "style", "author", "profile",
     "reply-words", "stances", "emotions", "stages", "pace", "accounts",
 ]  # fmt: skip
 
 TITLES: dict[Signal, str] = {
     "post-words": "the post's words",
     "meaning": "the post's meaning",
+    "vocabulary": "the kinds of word in the post",
     "similar-posts": "similar posts that the model learnt from",
     "style": "the post's style and emotion",
     "author": "the author's record",
@@ -28,9 +29,10 @@ TITLES: dict[Signal, str] = {
 }
 # These keep something of single posts or accounts, so a model that is passed on goes without them.
 REMEMBERING: tuple[Signal, ...] = ("similar-posts", "author", "accounts")
+ENCODED: tuple[Signal, ...] = ("meaning", "vocabulary", "similar-posts")
 # What users' data may lack as a whole.
 SOURCES: dict[str, tuple[Signal, ...]] = {
-    "post text": ("post-words", "meaning", "similar-posts", "style"),
+    "post text": ("post-words", *ENCODED, "style"),
     "reply text": ("reply-words", "stances", "emotions", "stages"),
     "known accounts": ("author", "accounts"),
     "profile": ("profile",),
@@ -44,7 +46,7 @@ class Signals:
     scores: dict[Signal, Floats]  # from the linear views: one for two classes, else one for each class
     figures: dict[Signal, Floats]
     worded: Floats  # the number of replies with words of their own
-    nearest: Floats  # the cosine of the most similar post in training
+    familiarity: Floats  # from 0 for a new story to 1 for one that the model learnt from
 
     @classmethod
     def concat(cls, parts: list["Signals"]) -> "Signals":
@@ -52,7 +54,7 @@ class Signals:
             {name: np.concatenate([part.scores[name] for part in parts]) for name in parts[0].scores},
             {name: np.concatenate([part.figures[name] for part in parts]) for name in parts[0].figures},
             np.concatenate([part.worded for part in parts]),
-            np.concatenate([part.nearest for part in parts]),
+            np.concatenate([part.familiarity for part in parts]),
         )
 
     def hiding(self, share: float, random: np.random.Generator) -> "Signals":
@@ -65,5 +67,5 @@ class Signals:
             {name: np.where(is_hidden[name], 0, scores) for name, scores in self.scores.items()},
             {name: np.where(is_hidden.get(name, False), np.nan, some) for name, some in self.figures.items()},
             self.worded * ~hidden["reply text"],
-            self.nearest * ~hidden["post text"],
+            self.familiarity * ~hidden["post text"],
         )

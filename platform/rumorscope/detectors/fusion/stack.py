@@ -19,7 +19,6 @@ from rumorscope.detectors.fusion.signals import Signal, Signals
 from rumorscope.detectors.fusion.trees import Columns, Trees, matrix
 
 HALF_HEARD = 20  # replies
-NEW_POST, KNOWN_POST = 0.6, 0.95  # cosines
 USUAL_WEIGHT, PENALTY = 0.25, 1.0
 LEAST_SCALE = 0.01  # below it a view says nothing, and its rounding errors must not be magnified
 
@@ -30,8 +29,8 @@ def figure_columns(signals: Signals) -> Columns:
 
 
 def all_columns(signals: Signals) -> Columns:
-    nearest: Columns = [("similar-posts", signals.nearest[:, None])] * ("similar-posts" in signals.scores)
-    return [*signals.scores.items(), *nearest, *figure_columns(signals)]
+    known: Columns = [("similar-posts", signals.familiarity[:, None])] * ("similar-posts" in signals.scores)
+    return [*signals.scores.items(), *known, *figure_columns(signals)]
 
 
 FORESTS: dict[str, Callable[[Signals], Columns]] = {"figure_trees": figure_columns, "all_trees": all_columns}
@@ -101,7 +100,7 @@ def as_logits(scores: Floats) -> Floats:
 def _regimes(signals: Signals) -> Floats:
     """Four shares that add up to one."""
     heard = signals.worded / (signals.worded + HALF_HEARD)
-    known = ((signals.nearest - NEW_POST) / (KNOWN_POST - NEW_POST)).clip(0, 1)
+    known = signals.familiarity
     return np.column_stack([one * other for one in (heard, 1 - heard) for other in (known, 1 - known)])
 
 
