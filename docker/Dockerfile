@@ -6,6 +6,8 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/rumorscope/bin/pip install -c constraints.txt ".[servers]"
 
 FROM python:3.11-slim
+# LightGBM needs OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --create-home rumorscope \
     && install -d -o rumorscope -g rumorscope /data /cache

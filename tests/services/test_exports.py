@@ -36,7 +36,7 @@ def desk(tmp_path_factory):
             [post("f", text="dam", label="fake"), post("r", text="road", label="real")],
             dataset="past",
         )
-        train(workspace, "past", "tfidf")
+        model = train(workspace, "past", "tfidf")["name"]
         load(workspace, [Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"])
         text = "Ask @Hidden_one \x08whether the pier is closed"
         rows = [
@@ -45,7 +45,7 @@ def desk(tmp_path_factory):
         ]
         store(workspace, rows + crowd() + ring(["hidden-x", "hidden-y"]), dataset="live")
         enrich(workspace)
-        score(workspace)
+        score(workspace, model=model)
         search(workspace, "live")
         add_review(workspace, "pier", "fake", "desk", "From @hidden")
         add_review(workspace, ROOT, "real", "desk")
