@@ -1,6 +1,6 @@
 """Time and peak memory of each stage, embedded and with empty caches, beside plain `json.load`.
 
-Usage: python -m benchmarks.pipeline [ced|pheme]
+Usage: python -m benchmarks.pipeline [ced|pheme] [DETECTOR]
 """
 
 import json
@@ -11,6 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import data_folder, run
+from rumorscope.defaults import DETECTOR
 from rumorscope.services import open_workspace
 from rumorscope.settings import Settings
 from rumorscope.store import tables
@@ -24,7 +25,7 @@ def parse(files: list[Path]) -> float:
     return time.perf_counter() - started
 
 
-def main(dataset: str = "ced") -> None:
+def main(dataset: str = "ced", detector: str = DETECTOR) -> None:
     files = sorted(data_folder(dataset).rglob("[!.]*.json"))
     parse(files)
     baseline = median(parse(files) for _ in range(5))
@@ -33,7 +34,7 @@ def main(dataset: str = "ced") -> None:
         stages = {
             "load": run(home, "load", data_folder(dataset)),
             "enrich": run(home, "enrich"),
-            "train": run(home, "train", "--dataset", dataset),
+            "train": run(home, "train", "--dataset", dataset, "--detector", detector),
         }
         # Training has encoded the posts. Scoring must pay for that too, as it would on new ones.
         with open_workspace(

@@ -44,7 +44,12 @@ def two_workers(home: Path) -> Iterator[Workspace]:
 
 
 def main_job(home: Path, dataset: str) -> tuple[object, dict[str, float]]:
-    for command in (["load", data_folder(dataset)], ["enrich"], ["train", "--dataset", dataset], ["score"]):
+    for command in (
+        ["load", data_folder(dataset)],
+        ["enrich"],
+        ["train", "--dataset", dataset, "--detector", "csteer"],
+        ["score"],
+    ):
         print(f"{home.name} {command[0]}: {run(home, *command).seconds:.1f} s", flush=True)
     return run(home, "query", "datasets").result, {
         row["id"]: row["risk"] for row in run(home, "verdicts").result

@@ -38,7 +38,7 @@ CARDS: dict[str, dict[str, Any]] = {
         "dataset": "ced",
         "data": "CED (Song, Tu, Yang, Liu and Sun): Weibo posts of the early 2010s, with their reposts and "
         "comments.",
-        "label": "A rumor was reported to Weibo, and ruled false by its community management centre.",
+        "label": "A rumor was taken from Weibo's platform for reporting false information.",
         "caution": "It learnt from Weibo of the early 2010s, and is untested on newer posts: use it to "
         "choose what to check.",
     },
