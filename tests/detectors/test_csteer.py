@@ -95,5 +95,7 @@ def test_forgetting_every_cascade_empties_the_snapshot(fitted):
 
 def test_the_published_settings_train(encoder):
     published = {"segmentation": "paper", "sequence_sampling": "latest", "text_hidden": 0, "text_dropout": 0}
-    detector = create_detector(text_encoder=encoder, learning_rate=1e-4, epochs=3, patience=1, **published)
+    detector = create_detector(
+        "csteer", text_encoder=encoder, learning_rate=1e-4, epochs=3, patience=1, **published
+    )
     assert detector.fit(corpus_of(simulated())).predict_proba(corpus_of(unlabelled())).shape == (5, 2)

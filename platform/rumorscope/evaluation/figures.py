@@ -11,7 +11,7 @@ Results = list[dict[str, Any]]
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555"]
-SHARE = {"tickformat": ".0%"}
+SHARE = {"tickformat": ".1~%"}
 
 
 def scores(results: Results) -> go.Figure:
@@ -50,7 +50,9 @@ def calibration(results: Results) -> go.Figure:
     figure = _figure(
         xaxis=SHARE | {"title": "risk given"}, yaxis=SHARE | {"title": "share that was suspicious"}
     )
-    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"color": "#999", "dash": "dot"}, opacity=1)
+    figure.add_shape(
+        type="line", x0=0, y0=0, x1=1, y1=1, line={"color": "#999", "dash": "dot", "width": 2}, opacity=1
+    )
     for one in results:
         bins = one["calibration"]
         figure.add_scatter(
