@@ -1,3 +1,5 @@
+from random import Random
+
 import polars as pl
 import pytest
 
@@ -82,3 +84,15 @@ def test_long_articles_are_not_one_claim_for_sharing_everyday_words():
         [post(str(n), text=opening + everyday, label="fake") for n, opening in enumerate(openings)]
     ).news
     assert assign_folds(news, "claim").n_unique() == 5
+
+
+def test_a_loose_chain_through_all_posts_does_not_make_one_fold_of_them():
+    words = [Random(n).randbytes(6).hex() for n in range(201)]
+    rows = [
+        post(f"{n}{copy}", text=f"{words[n]} {words[n + 1]}", label="fake")
+        for n in range(200)
+        for copy in "ab"
+    ]
+    folds = assign_folds(corpus_of(rows).news, "claim")
+    assert folds.value_counts()["count"].to_list() == [80] * 5
+    assert folds.gather_every(2).to_list() == folds.gather_every(2, offset=1).to_list()
