@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from xxhash import xxh32_intdigest
 
-from rumorscope.features.text import Embeddings, body_text, title_text
+from rumorscope.features.text import UNSPACED, Embeddings, body_text, title_text
 
 KEY = np.dtype("<u4")
 KEYS, FIRST_UNSPACED_KEY = 2**21, 2**20
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 LONGEST_CLAIM = 300
 FEWEST_TERMS = 3
 STEM = 6
@@ -35,7 +34,7 @@ def wording_keys(texts: pl.Series) -> list[bytes]:
     text = pl.col("text").str.replace_all(MENTION, " ").str.head(LONGEST_CLAIM)
     text = text.str.normalize("NFKC").str.to_lowercase()
     parts = pl.DataFrame({"text": texts}).select(
-        words=text.str.extract_all(rf"[\w&&[^{UNSPACED}]]+"), runs=text.str.extract_all(f"[{UNSPACED}]+")
+        words=text.str.extract_all(rf"[\w&&[^{UNSPACED}]]+"), runs=text.str.extract_all(f"{UNSPACED}+")
     )
 
     def keys(words: list[str], runs: list[str]) -> bytes:

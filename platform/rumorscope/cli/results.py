@@ -79,15 +79,14 @@ def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
 
 def _verdict_lines(row: dict[str, Any]) -> list[dict[str, Any]]:
     """The post and, under it, why: the reason for giving no label, or else the strongest evidence."""
-    from rumorscope.services.verdicts import TRAINED_ON
+    from rumorscope.services.verdicts import fit_to_show
 
-    if row["basis"] == TRAINED_ON:
-        return [row | {"risk": "-", "verdict": TRAINED_ON}]
+    row = fit_to_show(row)
     signals = [f"{one['signal']} {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "signal"]
     words = [f"“{one['word']}” {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "word"]
     why = row["reason"] or (signals and f"Evidence: {', '.join(signals[:3] + words[:2])}")
     return [
-        row | ({"risk": "-"} if row["verdict"] == UNFAMILIAR else {}),
+        row | ({"risk": "-"} if row["risk"] is None else {}),
         *[{"text": f"  {why}"}] * bool(why),
     ]
 

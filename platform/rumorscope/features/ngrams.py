@@ -7,10 +7,9 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from rumorscope.features.text import post_text
+from rumorscope.features.text import UNSPACED, post_text
 
 COLUMNS = 2**20
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
 def ngram_counts(news: pl.DataFrame) -> csr_matrix:

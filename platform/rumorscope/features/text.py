@@ -14,6 +14,7 @@ from rumorscope.errors import Unavailable
 
 Embeddings = NDArray[np.float32]
 LONGEST_BODY = 8192
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"  # a character of a script without spaces
 
 
 def title_text() -> pl.Expr:

@@ -12,15 +12,12 @@ from uuid import uuid4
 
 import polars as pl
 
-from rumorscope.corpus.records import POSTS
-from rumorscope.corpus.tables import USERS
 from rumorscope.errors import Unavailable
 from rumorscope.store.files import atomically
 
 JOURNAL_FORMAT = 1
 
 Table = Literal["posts", "users"]
-SCHEMAS = {"posts": POSTS, "users": USERS}
 
 
 class Journal:

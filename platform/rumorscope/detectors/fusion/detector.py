@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import keys_of
 from rumorscope.corpus.trees import Rows
-from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER
+from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER, UNFAMILIAR
 from rumorscope.detectors.contract import Arrays, Detector, Probabilities, Several
 from rumorscope.detectors.fusion import evidence, limits
 from rumorscope.detectors.fusion.reading import Reading
@@ -77,7 +77,7 @@ class Fusion(Detector):
             | {
                 "verdict": verdict or row["predicted"],
                 "reason": reason,
-                "evidence": [] if verdict == limits.UNFAMILIAR else some,
+                "evidence": [] if verdict == UNFAMILIAR else some,
             }
             for row, (verdict, reason), some in zip(rows, reasons, found, strict=True)
         ]
