@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,17 @@ from rumorscope.errors import Unavailable
 Embeddings = NDArray[np.float32]
 LONGEST_BODY = 8192
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"  # a character of a script without spaces
+
+
+class Encoder(Protocol):
+    @property
+    def table(self) -> Embeddings:
+        """A row for each token."""
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        """Whole, and without special tokens."""
+
+    def encode(self, texts: list[str]) -> Embeddings: ...
 
 
 def title_text() -> pl.Expr:
@@ -36,28 +47,54 @@ def _single_spaced(text: pl.Expr) -> pl.Expr:
 
 def encode(name: str, texts: list[str]) -> Embeddings:
     """One unit vector for each text, on a GPU when there is one."""
-    vectors = load_encoder(name).encode(
-        texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False
-    )
-    return np.asarray(vectors, np.float32)
+    return load_encoder(name).encode(texts)
 
 
 def unit_vectors(vectors: Embeddings) -> Embeddings:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
-def is_downloaded(name: str) -> bool:
+def downloaded(name: str) -> Path | None:
+    """The model's folder, if it is on this machine."""
     from huggingface_hub import try_to_load_from_cache
 
-    return Path(name).is_dir() or (name.count("/") <= 1 and bool(try_to_load_from_cache(name, "config.json")))
+    if Path(name).is_dir():
+        return Path(name)
+    config = name.count("/") <= 1 and try_to_load_from_cache(name, "config.json")
+    return Path(config).parent if isinstance(config, str) else None
 
 
 @cache
-def load_encoder(name: str) -> Any:
-    from sentence_transformers import SentenceTransformer
+def load_encoder(name: str) -> Encoder:
+    if packed := _packed(name):
+        return packed
+    general = _AnyEncoder(name)  # this downloads it
+    return _packed(name) or general
 
-    with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
-        return SentenceTransformer(name)
+
+def _packed(name: str) -> Encoder | None:
+    from rumorscope.features.packed_bert import PackedBert  # torch is slow to import
+
+    return PackedBert.open(folder) if (folder := downloaded(name)) else None
+
+
+class _AnyEncoder:
+    def __init__(self, name: str) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
+            self.model = SentenceTransformer(name)
+
+    @property
+    def table(self) -> Embeddings:
+        return self.model.transformers_model.get_input_embeddings().weight.detach().cpu().float().numpy()
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        return self.model.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def encode(self, texts: list[str]) -> Embeddings:
+        vectors = self.model.encode(texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, np.float32)
 
 
 @contextmanager

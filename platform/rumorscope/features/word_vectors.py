@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 
 from rumorscope.affect.tokens import spell_emoji, split_words
 from rumorscope.corpus.trees import Rows
@@ -40,23 +39,26 @@ def padded(sequences: pl.Series, longest: int) -> tuple[Rows, Rows]:
 
 @cache
 def encoder_vectors(name: str) -> WordVectors:
-    encoder = load_encoder(name)
-
-    def tokenize(texts: pl.Series) -> pl.Series:
-        spelt = pl.select(spell_emoji(pl.lit(texts))).to_series().to_list()
-        rows = encoder.tokenizer(spelt, add_special_tokens=False, verbose=False)["input_ids"]
-        return pl.Series(rows, dtype=pl.List(pl.Int64))
-
-    table = encoder.transformers_model.get_input_embeddings().weight.detach().cpu().float().numpy()
-    return WordVectors(_standardised(table), tokenize)
+    return WordVectors(_standardised(load_encoder(name).table), partial(_tokens, name))
 
 
 def token_means(encoder: str, texts: list[str]) -> Embeddings:
-    """The direction of the mean of each text's first token embeddings, or zeros."""
-    vectors = encoder_vectors(encoder)
-    rows, lengths = vectors.rows(pl.Series(texts, dtype=pl.String), MEAN_OF)
-    ones = (np.ones(lengths.sum(), np.float32), rows[rows != PADDING], np.append(0, lengths.cumsum()))
-    return unit_vectors(csr_matrix(ones, (len(texts), len(vectors.table))) @ vectors.table)
+    """The direction of the mean of each text's first token embeddings, centred, or zeros."""
+    table, centre = _table(encoder)
+    tokens = _tokens(encoder, pl.Series(texts, dtype=pl.String)).list.head(MEAN_OF).to_list()
+    return unit_vectors(
+        np.reshape([(table[some] - centre).sum(axis=0) for some in tokens], (-1, len(centre)))
+    )
+
+
+@cache
+def _table(encoder: str) -> tuple[Embeddings, Embeddings]:
+    return (table := load_encoder(encoder).table), table.mean(axis=0)
+
+
+def _tokens(encoder: str, texts: pl.Series) -> pl.Series:
+    spelt = pl.select(spell_emoji(pl.lit(texts))).to_series().to_list()
+    return pl.Series(load_encoder(encoder).tokenize(spelt), dtype=pl.List(pl.Int64))
 
 
 @cache

@@ -119,9 +119,9 @@ def _affect_model(workspace: Workspace) -> str:
 
 
 def _text_encoder(workspace: Workspace) -> str:
-    from rumorscope.features.text import is_downloaded
+    from rumorscope.features.text import downloaded
 
-    if not is_downloaded(name := workspace.settings.text_encoder):
+    if not downloaded(name := workspace.settings.text_encoder):
         raise Concern(
             f"{name} is not on this machine. The first `csteer` run fetches it, and needs a network."
         )
