@@ -53,8 +53,9 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, keys: np.ndarray) -> "Index":
         bits = max(len(keys).bit_length(), 16)
-        counts = np.bincount(keys >> (32 - bits), minlength=1 << bits)
-        return cls(keys, np.append(0, counts.cumsum()).astype(np.int32), 32 - bits)
+        shift = 8 * keys.itemsize - bits
+        counts = np.bincount((keys >> shift).astype(np.intp), minlength=1 << bits)
+        return cls(keys, np.append(0, counts.cumsum()).astype(np.int32), shift)
 
 
 def tokenize(texts: pl.Series, fold: np.ndarray) -> Tokens:
@@ -124,7 +125,7 @@ def _is_han(letter: int) -> bool:
 
 @njit(cache=True, inline="always")
 def _find(key: np.uint32, keys: np.ndarray, runs: np.ndarray, shift: int) -> int:
-    run = key >> shift
+    run = np.int64(key >> shift)
     for row in range(runs[run], runs[run + 1]):
         if keys[row] == key:
             return row

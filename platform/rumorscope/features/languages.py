@@ -1,7 +1,7 @@
 """Which language a cascade is in. A short post may be in any of several."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import polars as pl
@@ -31,6 +31,7 @@ def plausible_languages(corpus: Corpus) -> list[list[str]]:
     return [languages_of(one) for one in texts.to_series()]
 
 
+@lru_cache(maxsize=2048)  # a batch is asked twice: to choose its model, and by that model
 def languages_of(text: str) -> list[str]:
     if not any(map(str.isalpha, text)):
         return []

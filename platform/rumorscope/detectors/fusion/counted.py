@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from rumorscope.affect import own_words
-from rumorscope.affect.ngrams import Bags
+from rumorscope.affect.ngrams import Bags, Index, locate
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import keys_of
 from rumorscope.corpus.trees import TOP, Rows, rows_of
@@ -48,8 +49,8 @@ class Items:
 
 def counts_in(bags: Bags, vocabulary: NDArray[Any]) -> csr_matrix:
     """`[bags, vocabulary]`, without the keys that the vocabulary lacks."""
-    columns = np.searchsorted(vocabulary, bags.keys).astype(np.int32)
-    found = vocabulary.take(columns, mode="clip") == bags.keys if len(vocabulary) else columns < 0
+    columns = locate(bags.keys, Index.of(vocabulary))
+    found = columns >= 0
     starts = np.append(0, found.cumsum(dtype=np.int32))[bags.starts]
     return csr_matrix(
         (np.ones(starts[-1], np.float32), columns[found], starts), (len(starts) - 1, len(vocabulary))
@@ -66,6 +67,13 @@ class Counted:
 
     def rows(self, age: float = inf) -> csr_matrix:
         """Unit vectors. Unknown accounts count towards the length, since in training there are none."""
+        return self._whole if age == inf else self._rows(age)
+
+    @cached_property
+    def _whole(self) -> csr_matrix:
+        return self._rows(inf)
+
+    def _rows(self, age: float) -> csr_matrix:
         rows = self.items.summed(self.counts, age)
         cascade = np.repeat(np.arange(rows.shape[0]), rows.getnnz(axis=1))
         if "rarity" in self.learnt:
