@@ -6,6 +6,7 @@ Usage: python -m benchmarks.neo4j_load [CASCADES] [ROUNDS]. py2neo takes part if
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
@@ -18,8 +19,8 @@ import polars as pl
 import rumorscope
 from benchmarks.measuring import data_folder
 from rumorscope.corpus import Corpus
-from rumorscope.store import graph_rows
-from rumorscope.store.graph import Session
+from rumorscope.store import contents, graph_rows
+from rumorscope.store.graph import Write
 from rumorscope.store.neo4j import Neo4jGraph
 from rumorscope_workers.stack import Stack
 
@@ -32,16 +33,16 @@ ORDER BY type, target
 """
 
 
+def writes(corpus: Corpus) -> Iterator[Write]:
+    unenriched = corpus.interactions.join(contents.AFFECT.to_frame(), on="id", how="left")
+    return graph_rows.cascades("ced", replace(corpus, interactions=unenriched))
+
+
 def nodes_and_edges(
     corpus: Corpus,
 ) -> tuple[dict[str, pl.DataFrame], dict[tuple[str, str, str], pl.DataFrame]]:
     """The same rows that the product writes, as tables of nodes and of edges."""
-    rows: dict[str, pl.DataFrame] = {}
-
-    class Recorder(Session):
-        write, run, commit = staticmethod(rows.__setitem__), None, None  # type: ignore[assignment]
-
-    graph_rows.add_cascades(Recorder(), "ced", corpus)
+    rows = dict(writes(corpus))
     news, interactions = rows["add_news"], rows["add_interactions"]
     posted_at = pl.from_epoch(pl.col("epoch").cast(pl.Int64)).alias("posted_at")
     nodes = {
@@ -64,8 +65,7 @@ def batches(frame: pl.DataFrame) -> Iterator[list[dict[str, Any]]]:
 
 
 def with_rumorscope(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
-    with graph.writing() as session:
-        graph_rows.add_cascades(session, "ced", corpus)
+    graph.apply(writes(corpus))
 
 
 def with_plain_merge(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:

@@ -64,21 +64,20 @@ def break_on_cascade(news_id, how):
 
 
 def stall_mid_write(flag):
-    """Once, halfway through a task's writes to the graph, until the flag's file is deleted."""
-    from rumorscope.store.neo4j import Neo4jSession
+    """Once, halfway through a task's transaction, until the flag's file is deleted."""
+    from rumorscope.store import graph_changes
 
-    write = Neo4jSession.write
+    note = graph_changes.note
 
-    def stalling(self, name, rows):
-        write(self, name, rows)
-        if name == "add_engagements" and not flag.with_suffix(".done").exists():
+    def stalling(connection, kind, *more):
+        if kind == "enrichment" and not flag.with_suffix(".done").exists():
             flag.with_suffix(".done").touch()
             flag.touch()
             while flag.exists():
                 time.sleep(0.05)
-            self.read("read/user_count")  # meets whatever happened to the server meanwhile
+        note(connection, kind, *more)
 
-    Neo4jSession.write = stalling
+    graph_changes.note = stalling
 
 
 def die_inside_commit():

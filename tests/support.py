@@ -1,5 +1,6 @@
 """Small inputs, worker processes, and a whole workspace as one comparable value."""
 
+import math
 import os
 import random
 import signal
@@ -10,6 +11,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 from polars.testing import assert_frame_equal
@@ -17,7 +19,7 @@ from polars.testing import assert_frame_equal
 from rumorscope.corpus import Records, clean
 from rumorscope.corpus.records import POSTS
 from rumorscope.corpus.simulation import simulate
-from rumorscope.services import open_workspace
+from rumorscope.services import current_graph, mirroring, open_workspace
 from rumorscope.services.loading import load_records
 from rumorscope.settings import Settings
 from rumorscope.store import tables
@@ -63,6 +65,11 @@ def unlabelled(cascades=5, seed=9):
 def separate_workspace(home, **settings):
     """An embedded one, whatever the environment says."""
     return open_workspace(Settings(home=home, graph_url=None, database_url=None, broker_url=None, **settings))
+
+
+def in_place():
+    """An embedded graph is changed in its file, however much has changed."""
+    return patch.object(mirroring, "ANEW_FROM_SHARE", math.inf)
 
 
 def tiny_encoder(folder):
@@ -153,7 +160,7 @@ GRAPH = {
 
 def state(workspace):
     """Every node, edge and result, without the clock times and serial numbers of this run."""
-    with workspace.graph.reading() as session:
+    with current_graph(workspace).reading() as session:
         frames = {name: session.run(statement, {}) for name, statement in GRAPH.items()}
     for table in (tables.cascades, tables.stage_features, tables.verdicts, tables.reviews, tables.alerts):
         frame = pl.DataFrame(workspace.sql.rows(table.select()), infer_schema_length=None)

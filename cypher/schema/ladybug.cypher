@@ -6,13 +6,14 @@ CREATE NODE TABLE User (
 CREATE NODE TABLE News (
     key STRING PRIMARY KEY, id STRING, dataset STRING, author STRING, posted_at TIMESTAMP, epoch DOUBLE,
     title STRING, text STRING, url STRING, label STRING, event STRING, domain STRING, placeholder BOOL,
-    risk DOUBLE, verdict STRING, basis STRING
+    risk DOUBLE, verdict STRING, basis STRING,
+    size INT64, depth INT64, breadth INT64, virality DOUBLE, time_to_peak DOUBLE,
+    peak_hour INT64, last_hour INT64, last_age DOUBLE, burst_voices INT64, burst_synchrony DOUBLE
 );
 CREATE NODE TABLE Interaction (
-    key STRING PRIMARY KEY, id STRING, news_key STRING, news_id STRING, parent_id STRING, user_id STRING,
+    key STRING PRIMARY KEY, id STRING, news_key STRING, news_id STRING, user_id STRING,
     posted_at TIMESTAMP, epoch DOUBLE, age DOUBLE, kind STRING, text STRING,
-    depth INT64, reach INT64, reattached BOOL, given_valence DOUBLE, given_stance STRING,
-    valence DOUBLE, emotion STRING, stance STRING, stage STRING
+    depth INT64, reach INT64, reattached BOOL, valence DOUBLE, emotion STRING, stance STRING, stage STRING
 );
 CREATE REL TABLE POSTED (FROM User TO News);
 CREATE REL TABLE WROTE (FROM User TO Interaction);
@@ -22,3 +23,4 @@ CREATE REL TABLE ENGAGED (
     weight DOUBLE, synchrony DOUBLE, intensity DOUBLE, valence DOUBLE, first_age DOUBLE, first_at DOUBLE
 );
 CREATE REL TABLE CO_ENGAGED (FROM User TO User, shared INT64, synchrony DOUBLE, weight DOUBLE);
+CREATE REL TABLE SAME_CLAIM (FROM News TO News, similarity DOUBLE, matched_by STRING);

@@ -24,6 +24,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     workspace.unchecked_graph.patience = PATIENCE_SECONDS
     with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
+        workspace.mirror_elsewhere = runner.wake
         desk = Desk(workspace, runner, host)
         server = create_server(
             create_app(desk).server,

@@ -236,11 +236,16 @@ def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):
         )
 
     with ThreadPoolExecutor(20) as users:
-        with desk.graph.writing():
+        with desk.graph._locked(writing=True):
             browsing = [users.submit(browse, number) for number in range(20)]
             assert not any(call.is_waiting for call in Visitor(link).open("/"))
-            blocked = Visitor(link).call("cascade-post", {"address": {"search": "dataset=known&id=n30"}})
+            assert (
+                not Visitor(link)
+                .call("cascade-post", {"address": {"search": "dataset=known&id=n30"}})
+                .is_waiting
+            )
+            blocked = Visitor(link).open("/account?platform=known&id=u1")
         calls = [call for user in browsing for call in user.result()]
-    assert blocked.is_waiting
+    assert any(call.is_waiting for call in blocked)
     assert len(calls) > 200
     assert [call.text for call in calls if call.has_failed] == []

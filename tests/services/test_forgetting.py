@@ -1,16 +1,20 @@
 import polars as pl
 import pytest
 
+from rumorscope.affect import load_model
 from rumorscope.detectors import load_detector
 from rumorscope.detectors.snapshot import Snapshot
 from rumorscope.errors import InputError
 from rumorscope.services import open_workspace
 from rumorscope.services.enriching import enrich
 from rumorscope.services.forgetting import forget_accounts, forget_cascades, forget_dataset
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.reviews import add_review, review_history
 from rumorscope.services.scoring import score
 from rumorscope.services.training import train
 from rumorscope.store import tables
+from rumorscope.store.caches import CachedAffect
+from rumorscope.store.contents import zstd
 from support import assert_same, post, separate_workspace, state, store
 
 ROWS = [
@@ -34,12 +38,18 @@ def everything(workspace):
         for path in files
     ]
     texts += [str(workspace.sql.rows(table.select())) for table in tables.metadata.sorted_tables]
+    texts += [
+        str(zstd.decompress(value))
+        for table in (tables.contents, tables.enrichments)
+        for row in workspace.sql.rows(table.select())
+        for value in row.values()
+        if isinstance(value, bytes)
+    ]
     return " ".join([*texts, *(frame.write_json() for frame in state(workspace).values())]).lower()
 
 
 def cached(workspace):
-    affect = sum(pl.read_parquet(path).height for path in workspace.home.glob("affect/*/*.parquet"))
-    return affect, len(workspace.sql.rows(tables.embeddings.select()))
+    return len(workspace.sql.rows(tables.embeddings.select()))
 
 
 def test_an_account_is_erased_everywhere_and_the_answers_to_it_stay(workspace, encoder):
@@ -47,11 +57,11 @@ def test_an_account_is_erased_everywhere_and_the_answers_to_it_stay(workspace, e
     train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1})
     score(workspace)
     assert "secret words" in everything(workspace)
-    assert cached(workspace) == (3, 3)
+    assert cached(workspace) == 3
 
     assert forget_accounts(workspace, ["leaver"]) == {"posts": 2}
     assert not [word for word in ("secret", "leaver") if word in everything(workspace)]
-    assert cached(workspace) == (2, 2)
+    assert cached(workspace) == 2
     assert state(workspace)["responds"].rows() == [
         ("default:answer", "default:first-story"),
         ("default:echo", "default:second-story"),
@@ -88,6 +98,15 @@ def test_a_cascade_and_then_a_data_set_are_erased(workspace):
     assert store(workspace, ROWS).news == 3
 
 
+def test_an_erased_text_leaves_the_cache_of_affect_scores(embedded):
+    store(embedded, ROWS)
+    cache = CachedAffect(load_model("builtin"), embedded.home / "affect", embedded.lock("affect"))
+    texts = pl.Series(["Secret words", "Source?"])
+    assert cache.score(texts).equals(cache.score(texts))
+    forget_accounts(embedded, ["leaver"])
+    assert [pl.read_parquet(part).height for part in cache.folder.iterdir()] == [1]
+
+
 def test_a_mistyped_name_erases_nothing(embedded):
     store(embedded, ROWS)
     with pytest.raises(InputError, match="no account with the id 'leever'"):
@@ -102,6 +121,7 @@ def test_an_erasure_that_is_killed_is_finished_by_the_next_command(embedded, wor
     with separate_workspace(tmp_path) as undisturbed:
         for one in (embedded, undisturbed):
             store(one, ROWS, users=USERS)
+            mirror(one)
         forget_accounts(undisturbed, ["leaver"])
         assert workers.start("forget", "--account", "leaver", die_at=step).wait() == -9
         with open_workspace() as recovered:

@@ -12,7 +12,7 @@ import pytest
 from rumorscope.errors import InputError
 from rumorscope.services.enriching import enrich
 from rumorscope.services.queries import named_queries, run_cypher, run_query
-from rumorscope.store import graph_rows
+from rumorscope.store import tables
 from rumorscope.store.bounded import Limits
 from support import T0, assert_same, post, state, store, wait_until
 
@@ -48,12 +48,11 @@ def test_each_named_query_gives_the_known_answer(graph):
     store(graph, rows)
     enrich(graph)
     risks = {"a": 0.9, "b": 0.8, "c": 0.1, "d": 0.7}
-    with graph.graph.writing() as session:
-        verdicts = [
-            {"news_id": id, "risk": risk, "verdict": "fake", "basis": "prediction"}
-            for id, risk in risks.items()
-        ]
-        graph_rows.set_verdicts(session, "default", verdicts)
+    verdicts = [
+        {"news_id": id, "risk": risk, "verdict": "fake", "basis": "prediction"} for id, risk in risks.items()
+    ]
+    rest = {"dataset": "default", "model": "m", "probabilities": {}, "evidence": [], "current": True}
+    graph.sql.execute(tables.verdicts.insert().values([verdict | rest for verdict in verdicts]))
 
     def at(seconds):
         return T0 + timedelta(seconds=seconds)

@@ -1,5 +1,6 @@
 """The contract of the stores: each test runs embedded, and on servers with a real worker."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 
 import polars as pl
@@ -17,18 +18,21 @@ from rumorscope.services.analysing import analyse
 from rumorscope.services.cascades import read_cascades
 from rumorscope.services.enriching import enrich
 from rumorscope.services.loading import load_records
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.models import list_models, promote, roll_back
+from rumorscope.services.queries import run_query
 from rumorscope.services.rebuilding import rebuild
 from rumorscope.services.reviews import add_review, review_history
 from rumorscope.services.scoring import score
 from rumorscope.services.showing import show
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import ranked_verdicts, verdict_history
-from rumorscope.store import bundled, sql, tables
+from rumorscope.store import bundled, ladybug, sql, tables
 from support import (
     T0,
     assert_same,
     corpus_of,
+    in_place,
     post,
     records,
     separate_workspace,
@@ -147,17 +151,50 @@ def test_a_large_graph_that_was_extended_equals_one_built_at_once(tmp_path):
         for part in (rows.slice(340), rows.slice(40, 300), rows.head(40)):
             store(workspace, part)
             enrich(workspace)
+            with in_place() if part.height < 1000 else nullcontext():
+                mirror(workspace)
         extended = state(workspace)
         rebuild(workspace)
         assert_same(extended, state(workspace))
 
 
-def test_a_cascade_that_would_overflow_ladybugs_pool_is_written_with_a_larger_one(embedded):
-    embedded.graph.writing_pool = small = 2**26
+def test_a_cascade_that_would_overflow_ladybugs_pool_is_written_with_a_larger_one(embedded, monkeypatch):
+    monkeypatch.setattr(ladybug, "WRITING_POOL_BYTES", 2**26)
     rows = [post("a"), *(post(f"r{n}", "a", n, text=f"{n} " * 500) for n in range(20_000))]
-    assert store(embedded, rows).interactions == 20_000
-    assert embedded.graph.writing_pool > small
-    assert state(embedded)["responds"].height == 20_000
+    for dataset, way in (("anew", nullcontext()), ("extended", in_place())):
+        store(embedded, rows, dataset=dataset)
+        with way:
+            mirror(embedded)
+    assert state(embedded)["responds"].height == 40_000
+
+
+def test_a_graph_that_follows_each_step_equals_one_written_at_the_end(workspace, tmp_path):
+    rows = pl.concat([simulated(12), simulated(3).with_columns(pl.col("id", "parent_id") + "-copy")])
+    profiles = [pl.DataFrame({"id": ["u1", "lurker"], name: [7, 8]}) for name in ("followers", "posts")]
+    steps = [
+        lambda one: store(one, rows.slice(30), users=profiles[0]),
+        enrich,
+        lambda one: analyse(one, ["default"], "tfidf"),
+        lambda one: store(one, rows.head(30), users=profiles[1]),
+        score,
+        enrich,
+    ]
+    with separate_workspace(tmp_path / "it's [odd]*") as at_once:
+        for step in steps:
+            step(workspace), step(at_once)
+            with in_place():
+                mirror(workspace)
+        found = state(workspace)
+        assert_same(found, state(at_once))
+    assert found.keys() >= {"engaged", "co_engaged", "same_claim"}
+    assert found["users"].filter(id="lurker").select("followers", "posts").rows() == [(8, 8)]
+
+
+def test_new_accounts_are_counted_once_for_a_platform(embedded):
+    rows = [post("a", user_id="x"), post("b", "a", 1, user_id="y"), post("c", "a", 2, user_id="y")]
+    assert store(embedded, rows, dataset="one", platform="p").users == 2
+    assert store(embedded, [*rows, post("d", user_id="z")], dataset="two", platform="p").users == 1
+    assert store(embedded, rows, dataset="three", platform="q").users == 2
 
 
 def test_the_main_job_gives_the_same_on_every_store_and_after_a_rebuild(workspace, tmp_path):
@@ -231,34 +268,28 @@ def test_changed_settings_make_features_stale(workspace):
     assert (engaged.height, engaged["weight"].to_list()) == (edges, engaged["synchrony"].to_list())
 
 
-def test_a_workspace_from_before_the_investigations_is_upgraded(embedded, tmp_path):
-    store(embedded, [post("a", text="The dam has burst"), post("b", text="The dam has burst")])
-    with embedded.graph.writing() as session:
-        session.run("DROP TABLE SAME_CLAIM", {})
-        session.run("ALTER TABLE News DROP size", {})
-        session.run("MATCH (w:Workspace) SET w.format = 1", {})
-    with open_workspace() as again:
-        enrich(again)
-        assert (state(again)["same_claim"].height, state(again)["news"]["size"].to_list()) == (2, [1, 1])
-
+def test_a_migration_keeps_the_record_and_has_the_rest_derived_again(tmp_path):
     earlier = sql.Database(f"sqlite:///{tmp_path / 'earlier.sqlite'}")
     earlier.migrate("0001")
     earlier.execute(
-        tables.reviews.insert().values(dataset="d", news_id="a", decision="fake", reviewer="desk")
+        tables.reviews.insert().values(dataset="d", news_id="a", decision="fake", reviewer="desk"),
+        tables.loads.insert().values(dataset="d", folder="f", format=1, applied=True),
     )
     earlier.migrate()
-    assert (earlier.values(tables.reviews.select()), earlier.rows(tables.claims.select())) == ([1], [])
+    assert earlier.values(tables.reviews.select()) == [1]
+    assert [load["applied"] for load in earlier.rows(tables.loads.select())] == [False]
 
 
 def test_a_load_that_is_killed_inside_ladybugs_write_doubles_and_loses_nothing(embedded, workers, tmp_path):
     """Replaying the log that is left would double the edges of each rewritten cascade."""
     rows = simulated(300, seed=3, median_size=60).sample(fraction=1, shuffle=True, seed=1)
-    store(embedded, rows.slice(3000))
-    rows.head(3000).write_csv(tmp_path / "more.csv")
+    store(embedded, rows.slice(10))
+    mirror(embedded)
+    rows.head(10).write_csv(tmp_path / "more.csv")
     assert workers.start("load", tmp_path / "more.csv", tear=True).wait() == -9
     assert embedded.has_torn_graph()
-    with pytest.raises(Unavailable, match="cut short"):
-        state(embedded)
+    with pytest.raises(Unavailable, match="cut short"), embedded.graph.reading():
+        pass
     with open_workspace() as recovered, separate_workspace(tmp_path / "whole") as whole:
         store(whole, rows)
         assert_same(state(recovered), state(whole))
@@ -272,8 +303,10 @@ def test_a_newer_format_of_any_store_is_refused_untouched(loading):
             action()
     loading.sql.execute(tables.loads.update().values(format=1))
 
-    with loading.graph.writing() as session:
-        session.write("set_workspace", pl.DataFrame([{"key": loading.id, "build": "later", "format": 99}]))
+    mirror(loading)
+    loading.graph.apply(
+        [("set_workspace", pl.DataFrame([{"key": loading.id, "build": "later", "format": 99}]))]
+    )
     for action in (lambda workspace: store(workspace, [post("b")]), rebuild):
         with open_workspace() as again, pytest.raises(InputError, match=r"The graph .* has format 99"):
             action(again)
@@ -295,7 +328,7 @@ def test_a_damaged_graph_file_is_mended_by_a_rebuild(embedded):
     embedded.graph.file.write_bytes(b"damaged" * 1000)
     with open_workspace() as again:
         with pytest.raises(Unavailable, match="rumorscope rebuild"):
-            show(again, "n1")
+            run_query(again, "datasets", {})
         rebuild(again)
         assert_same(state(again), before)
 
@@ -309,7 +342,7 @@ def test_the_graph_moves_to_neo4j_by_a_rebuild_and_another_workspace_cannot_wipe
     settings = type(embedded.settings)(graph_url=server_urls["RUMORSCOPE_GRAPH_URL"])
     with Workspace(settings) as moved:
         with pytest.raises(Unavailable, match="does not match the database"):
-            show(moved, "n1")
+            run_query(moved, "datasets", {})
         rebuild(moved)
         with Workspace(settings.model_copy(update={"home": tmp_path})) as stranger:
             for action in (lambda: store(stranger, [post("a")]), lambda: rebuild(stranger)):

@@ -5,6 +5,7 @@ import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from threading import Timer
 
 import polars as pl
 import psutil
@@ -19,6 +20,7 @@ from rumorscope.services.jobs import list_jobs, retry_set_aside
 from rumorscope.services.loading import load
 from rumorscope.services.tasks import execute
 from rumorscope.store import tables
+from rumorscope.store.neo4j import Neo4jSession
 from support import assert_same, separate_workspace, simulated, state, store, wait_until
 
 ROWS = simulated(24)
@@ -80,7 +82,7 @@ def test_a_workers_pool_process_is_killed_mid_task(disturbed, undisturbed):
     assert_same(disturbed(kill_pool), undisturbed)
 
 
-@pytest.mark.parametrize("server", ["neo4j", "postgres", "valkey"])
+@pytest.mark.parametrize("server", ["postgres", "valkey"])
 def test_a_server_crashes_and_restarts_mid_job(disturbed, stack, servers, workers, undisturbed, server):
     def restart(worker, flag):
         os.kill(stack.status()[server]["pid"], signal.SIGQUIT if server == "postgres" else signal.SIGKILL)
@@ -91,6 +93,24 @@ def test_a_server_crashes_and_restarts_mid_job(disturbed, stack, servers, worker
     assert_same(disturbed(restart), undisturbed)
     passwords = [url.partition("@")[0].rpartition(":")[2] for url in servers.values()]
     assert not [password for password in passwords if password in workers.log.read_text()]
+
+
+def test_neo4j_crashes_and_restarts_while_the_graph_is_written(loaded, stack, tmp_path, monkeypatch):
+    write, restarts = Neo4jSession.write, []
+
+    def crashing(session, name, rows):
+        write(session, name, rows)
+        if name == "add_interactions" and not restarts:
+            os.kill(stack.status()["neo4j"]["pid"], signal.SIGKILL)
+            restarts.append(Timer(2, stack.restart, ["neo4j"]))
+            restarts[0].start()
+
+    monkeypatch.setattr(Neo4jSession, "write", crashing)
+    found = state(loaded)
+    restarts[0].join()
+    with separate_workspace(tmp_path) as reference:
+        store(reference, ROWS)
+        assert_same(found, state(reference))
 
 
 def test_the_broker_is_emptied(disturbed, loaded, undisturbed):

@@ -1,12 +1,9 @@
-COPY Interaction (
-    key, id, news_key, news_id, parent_id, user_id, posted_at, epoch, age, kind, text,
-    depth, reach, reattached, given_valence, given_stance
-) FROM (
+COPY Interaction FROM (
     LOAD FROM $rows
-    RETURN key, id, news_key, news_id, parent_id, user_id, epoch_ms(CAST(epoch * 1000 AS INT64)), epoch, age,
-        kind, text, depth, reach, reattached, given_valence, given_stance
+    RETURN key, id, news_key, news_id, user_id, epoch_ms(CAST(epoch * 1000 AS INT64)), epoch, age, kind, text,
+        depth, reach, reattached, valence, emotion, stance, stage
 );
-// CREATE is as quick as COPY for these, whose memory would grow with the whole Interaction table.
+// CREATE, since the time and memory of a COPY grow with the whole Interaction table.
 LOAD FROM $rows
 WHERE user_key IS NOT NULL
 MATCH (u:User {key: user_key})

@@ -1,10 +1,10 @@
 UNWIND range(0, size($key) - 1) AS n
 CREATE (i:Interaction {
-    key: $key[n], id: $id[n], news_key: $news_key[n], news_id: $news_id[n], parent_id: $parent_id[n],
+    key: $key[n], id: $id[n], news_key: $news_key[n], news_id: $news_id[n],
     user_id: $user_id[n], epoch: $epoch[n], age: $age[n], kind: $kind[n], text: $text[n],
     posted_at: localdatetime(datetime.fromepochmillis(toInteger(round($epoch[n] * 1000)))),
     depth: $depth[n], reach: $reach[n], reattached: $reattached[n],
-    given_valence: $given_valence[n], given_stance: $given_stance[n]
+    valence: $valence[n], emotion: $emotion[n], stance: $stance[n], stage: $stage[n]
 })
 WITH i, n
 MATCH (u:User {key: $user_key[n]})

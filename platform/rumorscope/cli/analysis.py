@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rumorscope.cli import options, reading
-from rumorscope.cli.output import opened_workspace, print_json, say
+from rumorscope.cli.output import changed_workspace, print_json, say
 from rumorscope.cli.results import describe_set_aside, describe_verdicts
 from rumorscope.defaults import DETECTOR
 
@@ -46,7 +46,7 @@ def analyze(
 
     check_detector(detector or DETECTOR)
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         _analyse(
             workspace, load(workspace, paths, how, dataset, platform), detector, suspicious, limit, as_json
         )
@@ -68,7 +68,7 @@ def demo(
     from rumorscope.services.analysing import load_demo
 
     check_detector(detector or DETECTOR)
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         _analyse(workspace, load_demo(workspace, cascades, seed), detector or DETECTOR, None, limit, as_json)
     if serve or (serve is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty()):
         _serve()

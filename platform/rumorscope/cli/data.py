@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rumorscope.cli import options, reading
-from rumorscope.cli.output import opened_workspace, print_result, say
+from rumorscope.cli.output import changed_workspace, opened_workspace, print_result, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.errors import InputError
 
@@ -33,10 +33,11 @@ def load(
     from rumorscope.services.previewing import preview
 
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
-    with opened_workspace() as workspace:
-        if dry_run:
+    if dry_run:
+        with opened_workspace() as workspace:
             print_result(preview(workspace, paths, how, dataset, platform), as_json, reading.describe_preview)
-        else:
+    else:
+        with changed_workspace() as workspace:
             print_result(load(workspace, paths, how, dataset, platform), as_json, reading.describe_load)
 
 
@@ -49,7 +50,7 @@ def enrich(dataset: options.AnyDataset = None, as_json: options.Json = False) ->
         say(f"Enriched {result['enriched']:,} cascades.")
         describe_set_aside(result)
 
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         print_result(enrich(workspace, dataset), as_json, describe)
 
 

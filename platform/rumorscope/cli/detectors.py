@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from rumorscope.cli import options, research
-from rumorscope.cli.output import opened_workspace, print_result, print_table, say
+from rumorscope.cli.output import changed_workspace, opened_workspace, print_result, print_table, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.defaults import DETECTOR
 
@@ -59,7 +59,7 @@ def score(
         say(f"Scored {result['scored']:,} cascades ({used or 'none is loaded'}).")
         describe_set_aside(result)
 
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         print_result(score(workspace, dataset, model), as_json, describe)
 
 

@@ -7,7 +7,14 @@ import typer
 from typer import Argument, Option
 
 from rumorscope.cli import options
-from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
+from rumorscope.cli.output import (
+    changed_workspace,
+    opened_workspace,
+    print_json,
+    print_result,
+    print_table,
+    say,
+)
 from rumorscope.cli.results import SHOWN, describe_same_claim
 from rumorscope.errors import InputError
 
@@ -29,7 +36,7 @@ def claims(
     from rumorscope.services.claims import link_claims
     from rumorscope.services.same_claim import same_claim
 
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         linked = link_claims(workspace, encode and news_id is None)
         if news_id is None:
             print_result(
@@ -60,7 +67,7 @@ def fact_checks(
             )
         print_table(result["matches"], ["dataset", "id", "similarity", "rating", "publisher", "text"])
 
-    with opened_workspace() as workspace:
+    with changed_workspace() as workspace:
         workspace.datasets(dataset)
         imported = import_fact_checks(workspace, files, encode) if files else {}
         matches = checked_posts(workspace, dataset, limit or (None if as_json else SHOWN))

@@ -83,6 +83,17 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
 
 
 @contextmanager
+def changed_workspace() -> Iterator["Workspace"]:
+    """For a command that changes what the graph shows. It gives its result first, then writes the graph."""
+    from rumorscope.services.mirroring import mirror
+
+    with opened_workspace() as workspace:
+        yield workspace
+        sys.stdout.flush()
+        mirror(workspace)
+
+
+@contextmanager
 def opened_workspace(recovering: bool = True) -> Iterator["Workspace"]:
     """The workspace, with progress bars on a terminal and a line for each step elsewhere."""
     from rumorscope.services import Workspace, recover

@@ -6,8 +6,9 @@ from filelock import Timeout
 
 from rumorscope.services.workspace import Progress, Workspace, no_progress
 from rumorscope.settings import Settings, current_settings
+from rumorscope.store.graph import Graph
 
-__all__ = ["Workspace", "open_workspace", "recover"]
+__all__ = ["Workspace", "current_graph", "open_workspace", "recover"]
 
 
 def open_workspace(settings: Settings | None = None, progress: Progress = no_progress) -> Workspace:
@@ -27,3 +28,15 @@ def recover(workspace: Workspace) -> None:
     with suppress(Timeout), workspace.lock("load").acquire(blocking=False):
         finish_erasure(workspace)
         apply_pending(workspace)
+
+
+def current_graph(workspace: Workspace) -> Graph:
+    """The graph, brought up to SQL. A server does not wait for that, and reads it as it was."""
+    if workspace.is_graph_behind():
+        if workspace.mirror_elsewhere:
+            workspace.mirror_elsewhere()
+        else:
+            from rumorscope.services.mirroring import mirror
+
+            mirror(workspace)
+    return workspace.graph

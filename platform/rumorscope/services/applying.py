@@ -1,8 +1,9 @@
-"""Brings the graph up to the journal. Each step can be repeated, so a crash costs only time."""
+"""Brings the clean cascades up to the journal. Each step can be repeated, so a crash costs only time."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,18 +17,16 @@ from rumorscope.corpus.records import POSTS, UPWARD
 from rumorscope.errors import check_format
 from rumorscope.services.retrying import persistently
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import claim_rows, graph_rows, sql, tables
+from rumorscope.store import contents, graph_changes, sql, tables
 from rumorscope.store.journal import JOURNAL_FORMAT, Journal, Spill, Table, latest, read_part
 
 EXCERPT_CHARACTERS = 200
 
 # After these, the next command to run starts an empty graph and replays every load.
-DISOWN_GRAPH: tuple[sa.Executable, ...] = (
+DROP_DERIVED: tuple[sa.Executable, ...] = (
     tables.facts.delete().filter_by(name="graph"),
     tables.loads.update().values(applied=False),
-    tables.cascades.delete(),
-    tables.stage_features.delete(),
-    tables.networks.delete(),
+    *(table.delete() for table in tables.DERIVED),
 )
 
 
@@ -61,16 +60,12 @@ def journal_parts(
 def apply_pending(workspace: Workspace) -> Applied:
     """The caller holds the load lock."""
     settle(workspace)
-    if workspace.has_torn_graph():
-        workspace.sql.execute(*DISOWN_GRAPH)
-        workspace.ensure_graph()
     applied = Applied()
     pending = workspace.sql.rows(tables.loads.select().filter_by(applied=False).order_by("id"))
     if not pending:
         return applied
     workspace.ensure_graph()
     platforms = {row["name"]: row["platform"] for row in workspace.datasets()}
-    users_before = _count_users(workspace)
     for dataset in dict.fromkeys(load["dataset"] for load in pending):
         for rows in _touched_cascades(workspace, dataset):
             corpus, repairs = clean(latest(rows).drop("pending"), platform=platforms[dataset])
@@ -88,7 +83,9 @@ def apply_pending(workspace: Workspace) -> Applied:
     for load in pending:
         for part in Journal(workspace.home).parts([load["folder"]], "users"):
             persistently(_set_profiles, workspace, platforms[load["dataset"]], read_part(part))
-    applied.users = persistently(_count_users, workspace) - users_before
+    for platform in {platforms[load["dataset"]] for load in pending}:
+        datasets = [name for name in platforms if platforms[name] == platform]
+        applied.users += persistently(_new_accounts, workspace, datasets)
     persistently(workspace.sql.execute, tables.loads.update().values(applied=True))
     persistently(settle, workspace)
     return applied
@@ -128,47 +125,29 @@ def _touched_cascades(workspace: Workspace, dataset: str) -> Iterator[pl.DataFra
 
 
 def rewrite_cascades(workspace: Workspace, dataset: str, removed: list[str], corpus: Corpus) -> None:
-    """Puts `corpus` in the place of the `removed` cascades, in the graph and in SQL."""
+    """Puts `corpus` in the place of the `removed` cascades."""
     sizes = corpus.interactions.group_by(id="news_id").agg(interactions=pl.len())
     summaries = corpus.news.join(sizes, on="id", how="left", maintain_order="left").select(
         pl.col("interactions").fill_null(0),
         "label",
+        "author",
         dataset=pl.lit(dataset),
         news_id="id",
         revision=pl.Series(revisions(corpus), dtype=pl.String),
         posted_at="time",
         excerpt=pl.coalesce("title", "text").str.head(EXCERPT_CHARACTERS),
     )
-    kept = corpus.news["id"].to_list()
-    gone, touched = set(removed) - set(kept), {*removed, *kept}
-
-    workspace.graph.make_room(corpus)
-    with workspace.graph.writing() as session:
-        with workspace.sql.transaction() as connection:
-            # A cascade is listed before it is written, so a second try knows what there may be to delete.
-            listed = {
-                row["news_id"] for row in sql.select_cascades(connection, tables.cascades, dataset, touched)
-            }
-            unlisted = summaries.filter(~pl.col("news_id").is_in(listed))
-            sql.insert(connection, tables.cascades, unlisted.drop("revision").to_dicts())
-            for some in sql.of_cascades(tables.cascades, dataset, listed):
-                connection.execute(tables.cascades.update().where(some).values(revision=None))
-            sql.delete_cascades(connection, tables.stage_features, dataset, listed)
-            connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))
-            verdicts = sql.select_cascades(
-                connection, tables.verdicts, dataset, kept, tables.verdicts.c.current
-            )
-            claim_links = claim_rows.links_touching(connection, dataset, kept)
-        graph_rows.delete_cascades(session, dataset, listed)
-        graph_rows.add_cascades(session, dataset, corpus)
-        graph_rows.set_verdicts(session, dataset, verdicts)
-        graph_rows.add_claim_links(session, pl.DataFrame(claim_links))
-
-    with workspace.sql.transaction() as connection:
-        sql.delete_cascades(connection, tables.cascades, dataset, touched)
+    packed, kept = contents.content_rows(dataset, corpus), set(corpus.news["id"])
+    touched = kept.union(removed)
+    with workspace.lock("results"), workspace.sql.transaction() as connection:
+        for table in (tables.cascades, tables.contents, tables.stage_features, tables.enrichments):
+            sql.delete_cascades(connection, table, dataset, touched)
         sql.insert(connection, tables.cascades, summaries.to_dicts())
-        for some in sql.of_cascades(tables.verdicts, dataset, gone):
+        sql.insert(connection, tables.contents, packed)
+        connection.execute(tables.networks.update().filter_by(platform=corpus.platform).values(whole=False))
+        for some in sql.of_cascades(tables.verdicts, dataset, touched - kept):
             connection.execute(tables.verdicts.update().where(some).values(current=False))
+        graph_changes.note(connection, "content", dataset, touched)
 
 
 def _stored_sizes(workspace: Workspace, dataset: str, news_ids: pl.Series) -> dict[str, int]:
@@ -178,10 +157,24 @@ def _stored_sizes(workspace: Workspace, dataset: str, news_ids: pl.Series) -> di
 
 
 def _set_profiles(workspace: Workspace, platform: str, users: pl.DataFrame) -> None:
-    with workspace.graph.writing() as session:
-        graph_rows.set_profiles(session, platform, users)
+    with workspace.sql.transaction() as connection:
+        contents.update_profiles(connection, platform, users)
+        graph_changes.note(connection, "profile", platform, users["id"])
 
 
-def _count_users(workspace: Workspace) -> int:
-    with workspace.graph.reading() as session:
-        return session.read("read/user_count").item()
+def _new_accounts(workspace: Workspace, datasets: list[str]) -> int:
+    """How many the pending loads name, and no load before them."""
+
+    def named(applied: bool) -> Iterator[pl.Series]:
+        columns: dict[Table, str] = {"posts": "user_id", "users": "id"}
+        for dataset, (table, column) in product(datasets, columns.items()):
+            for part in journal_parts(workspace, dataset, table, applied):
+                yield read_part(part, [column])[column].drop_nulls().hash().unique()
+
+    new = pl.concat([pl.Series(dtype=pl.UInt64), *named(applied=False)]).sort()
+    new = new.filter(new.ne_missing(new.shift()))
+    is_known = np.zeros(len(new), bool)
+    for known in named(applied=True):
+        places = new.search_sorted(known, "left")
+        is_known[places.filter(new.search_sorted(known, "right") > places)] = True
+    return int((~is_known).sum())

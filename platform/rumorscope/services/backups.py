@@ -21,7 +21,7 @@ import orjson
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, check_format
-from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, settle
+from rumorscope.services.applying import DROP_DERIVED, apply_pending, settle
 from rumorscope.services.rebuilding import rebuild
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql, tables
@@ -32,8 +32,9 @@ BACKUP_FORMAT = 1
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE = 5000
 FOLDERS = {"journal": tables.loads, "models": tables.models}
-DERIVED = (tables.cascades, tables.stage_features, tables.networks)
-SAVED = [table for table in tables.metadata.sorted_tables if table not in (*DERIVED, tables.credentials)]
+SAVED = [
+    table for table in tables.metadata.sorted_tables if table not in (*tables.DERIVED, tables.credentials)
+]
 OWN_FACTS = ("workspace", "graph")  # a restored workspace is a new one, with a graph of its own
 
 
@@ -113,7 +114,7 @@ def _restore(workspace: Workspace, archive: ZipFile) -> None:
             while some := list(islice(rows, ROWS_AT_ONCE)):
                 sql.insert(connection, table, some)
             sql.continue_ids(connection, table)
-        for statement in (*DISOWN_GRAPH, tables.credentials.delete()):
+        for statement in (*DROP_DERIVED, tables.credentials.delete()):
             connection.execute(statement)
         # New names, so that these files are not shared with a workspace that uses the same home.
         for kind, table in FOLDERS.items():

@@ -1,19 +1,22 @@
 """Reading stored cascades back as corpora, in bounded batches."""
 
 from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
+import polars as pl
 import sqlalchemy as sa
 
-from rumorscope.affect import load_model
+from rumorscope.affect import AffectModel, load_model
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import INTERACTIONS
+from rumorscope.defaults import AFFECT_MODEL
 from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
 from rumorscope.features.text import Embeddings, encode
 from rumorscope.features.word_vectors import token_means
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store import contents, sql, tables
 from rumorscope.store.caches import CachedAffect, cached_token_states, cached_vectors
 
 MOST_CASCADES = 1000
@@ -21,12 +24,14 @@ MOST_CASCADES = 1000
 
 def batches(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
     """The ids that a query over the `cascades` table finds, in bounded batches."""
+    return in_batches(workspace.sql.rows(cascades), workspace.settings.batch_size)
+
+
+def in_batches(cascades: list[sql.Row], most_interactions: int) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
-    for row in sorted(workspace.sql.rows(cascades), key=lambda row: row["news_id"]):
-        if batch and (
-            size + row["interactions"] > workspace.settings.batch_size or len(batch) == MOST_CASCADES
-        ):
+    for row in sorted(cascades, key=lambda row: row["news_id"]):
+        if batch and (size + row["interactions"] > most_interactions or len(batch) == MOST_CASCADES):
             yield batch
             batch, size = [], 0
         batch.append(row["news_id"])
@@ -36,22 +41,22 @@ def batches(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
 
 
 def stored(dataset: str) -> sa.Select:
-    """A data set's cascades, but for any that a load is rewriting."""
     cascades = tables.cascades.c
-    return sa.select(cascades.news_id, cascades.interactions).where(
-        cascades.dataset == dataset, cascades.revision.is_not(None)
-    )
+    return sa.select(cascades.news_id, cascades.interactions).where(cascades.dataset == dataset)
 
 
-def current_revisions(workspace: Workspace, dataset: str, news_ids: Iterable[str]) -> dict[str, str]:
-    with workspace.sql.transaction() as connection:
-        rows = sql.select_cascades(connection, tables.cascades, dataset, news_ids)
-    return {row["news_id"]: row["revision"] for row in rows if row["revision"]}
+def current_revisions(connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> dict[str, str]:
+    rows = sql.select_cascades(connection, tables.cascades, dataset, news_ids)
+    return {row["news_id"]: row["revision"] for row in rows}
 
 
-def still_current(workspace: Workspace, dataset: str, revisions: dict[str, str]) -> dict[str, str]:
-    """Those of the revisions that no load has replaced since they were read."""
-    return dict(current_revisions(workspace, dataset, revisions).items() & revisions.items())
+@contextmanager
+def recording(
+    workspace: Workspace, dataset: str, revisions: dict[str, str]
+) -> Iterator[tuple[sa.Connection, dict[str, str]]]:
+    """A transaction for results, and those of the revisions that no load has replaced meanwhile."""
+    with workspace.lock("results"), workspace.sql.transaction() as connection:
+        yield connection, dict(current_revisions(connection, dataset, revisions).items() & revisions.items())
 
 
 def read_cascades(
@@ -59,9 +64,14 @@ def read_cascades(
 ) -> tuple[Corpus, dict[str, str]]:
     """The cascades, and the revision at which each was read."""
     platform = workspace.datasets(dataset)[0]["platform"]
-    with workspace.graph.reading() as session:
-        revisions = current_revisions(workspace, dataset, news_ids)
-        return graph_rows.read_cascades(session, dataset, platform, revisions), revisions
+    with workspace.sql.snapshot() as connection:
+        revisions = current_revisions(connection, dataset, news_ids)
+        return contents.read_corpus(connection, dataset, platform, revisions), revisions
+
+
+def read_news(workspace: Workspace, dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
+    with workspace.sql.transaction() as connection:
+        return contents.read(connection, "news", dataset, news_ids)
 
 
 def read_all(workspace: Workspace, dataset: str, news_ids: Container[str]) -> Corpus:
@@ -84,19 +94,25 @@ def read_posts(workspace: Workspace, dataset: str) -> Iterator[Corpus]:
     """The root posts alone, in batches."""
     platform = workspace.datasets(dataset)[0]["platform"]
     for news_ids in batches(workspace, stored(dataset)):
-        with workspace.graph.reading() as session:
-            news = graph_rows.read_news(session, dataset, news_ids)
-        yield Corpus(news, INTERACTIONS.to_frame(), platform=platform)
+        yield Corpus(read_news(workspace, dataset, news_ids), INTERACTIONS.to_frame(), platform=platform)
 
 
 def cached_extractors(workspace: Workspace) -> Extractors:
     return Extractors(
-        affect_model=lambda name: CachedAffect(
-            load_model(name), workspace.home / "affect", workspace.lock("affect")
-        ),
+        affect_model=partial(_affect_model, workspace),
         encode=partial(_encode, workspace),
         token_means=partial(_token_means, workspace),
         token_states=partial(_token_states, workspace),
+    )
+
+
+def _affect_model(workspace: Workspace, name: str) -> AffectModel:
+    """The built-in model is quicker than a cache of any size."""
+    model = load_model(name)
+    return (
+        model
+        if name == AFFECT_MODEL
+        else CachedAffect(model, workspace.home / "affect", workspace.lock("affect"))
     )
 
 

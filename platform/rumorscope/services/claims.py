@@ -17,7 +17,7 @@ from rumorscope.features.text import Embeddings
 from rumorscope.services import cascades
 from rumorscope.services.applying import apply_pending
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import claim_rows, graph_rows, sql, tables
+from rumorscope.store import claim_rows, graph_changes, sql, tables
 from rumorscope.store.tables import FACT_CHECKS, claim_links, claims, embeddings, fact_checks, same_cascade
 
 CLAIMS_AT_ONCE = 5000
@@ -75,8 +75,7 @@ def _texts(workspace: Workspace, query: sa.Executable) -> Iterator[tuple[str, pl
                     pl.DataFrame(workspace.sql.rows(checks.where(fact_checks.c.id.in_(ids.to_list())))), NEWS
                 )
             else:
-                with workspace.graph.reading() as session:
-                    news = graph_rows.read_news(session, dataset, ids)
+                news = cascades.read_news(workspace, dataset, ids)
             texts = news.select(news_id="id", posted_at="time", text=sketches.claim_text())
             yield dataset, ids.to_frame().join(texts, on="news_id", how="left")
 
@@ -87,7 +86,6 @@ def _by_dataset(rows: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
 
 def _sketch_wording(workspace: Workspace, dataset: str, texts: pl.DataFrame) -> None:
     """A cascade that has only grown keeps its keys and links."""
-    revisions = cascades.current_revisions(workspace, dataset, texts["news_id"])
     present = texts.drop_nulls("text")
     rows = present.select(
         "news_id",
@@ -99,6 +97,7 @@ def _sketch_wording(workspace: Workspace, dataset: str, texts: pl.DataFrame) -> 
         wording=pl.Series(sketches.wording_keys(present["text"]), dtype=pl.Binary),
     ).to_dicts()
     with workspace.sql.transaction() as connection:
+        revisions = cascades.current_revisions(connection, dataset, texts["news_id"])
         before = {
             row["news_id"]: row for row in sql.select_cascades(connection, claims, dataset, texts["news_id"])
         }
@@ -163,12 +162,10 @@ def _link(workspace: Workspace) -> int:
         .select(claim_links.c.keys())
     )
 
-    with workspace.graph.writing() as session:
-        graph_rows.delete_claim_links(session, sources)
-        graph_rows.add_claim_links(session, links)
     with workspace.sql.transaction() as connection:
         for some in _by_dataset(sources):
             sql.delete_cascades(connection, claim_links, *some)
+            graph_changes.note(connection, "claim", *some)
         sql.insert(connection, claim_links, links.to_dicts())
         connection.execute(claims.update().where(~claims.c.linked).values(linked=True))
     return int(is_new.sum())

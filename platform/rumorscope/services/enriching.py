@@ -14,7 +14,7 @@ from rumorscope.features.lifecycle import with_stages
 from rumorscope.features.stages import stage_features
 from rumorscope.services import cascades, claims, coordination, jobs
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store import contents, graph_changes, sql, tables
 
 Recipe = dict[str, Any]
 
@@ -22,9 +22,7 @@ Recipe = dict[str, Any]
 def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
     """Features for each stale cascade, then what spans cascades: networks, claims and coordination."""
     outcome = update_features(workspace, dataset)
-    fresh = workspace.sql.values(sa.select(tables.networks.c.platform).filter_by(whole=True))
-    stale = sorted({row["platform"] for row in workspace.datasets(dataset)} - set(fresh))
-    jobs.run(workspace, "network", [{"platform": platform} for platform in stale])
+    _renew_networks(workspace, {row["platform"] for row in workspace.datasets(dataset)})
     claims.link_claims(workspace)
     coordination.repeat_searches(workspace, dataset)
     return {"enriched": outcome.total, "set_aside": outcome.set_aside}
@@ -71,42 +69,29 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
         revision=pl.col("news_id").replace_strict(revisions, return_dtype=pl.String),
         recipe=pl.lit(_text(recipe)),
     )
-
-    workspace.graph.make_room(corpus)
-    with workspace.graph.writing() as session:
-        unchanged = list(cascades.still_current(workspace, dataset, revisions))
-        with workspace.sql.transaction() as connection:
-            sql.delete_cascades(connection, tables.stage_features, dataset, unchanged)
-            connection.execute(tables.networks.delete().filter_by(platform=corpus.platform))
-        is_kept = pl.col("news_id").is_in(pl.Series(unchanged, dtype=pl.String).implode())
-        graph_rows.set_affect(session, dataset, corpus.select(unchanged), edges.filter(is_kept))
-        graph_rows.set_shapes(session, dataset, features.filter(is_kept))
-        session.commit()
-        with workspace.sql.transaction() as connection:
-            sql.insert(connection, tables.stage_features, features.filter(is_kept).to_dicts())
+    made = {
+        tables.stage_features: features.to_dicts(),
+        tables.enrichments: contents.enrichment_rows(dataset, corpus, edges),
+    }
+    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+        for table, rows in made.items():
+            sql.delete_cascades(connection, table, dataset, unchanged)
+            sql.insert(connection, table, [row for row in rows if row["news_id"] in unchanged])
+        connection.execute(tables.networks.update().filter_by(platform=corpus.platform).values(whole=False))
+        graph_changes.note(connection, "enrichment", dataset, unchanged)
     return len(unchanged)
 
 
-def store_network(workspace: Workspace, job: int, platform: str) -> int:
-    """Renews a platform's CO_ENGAGED edges. Scores do not depend on them: a model has its own snapshot."""
-    from rumorscope.features.coengagement import co_engagement  # Numba is slow to import
-
+def _renew_networks(workspace: Workspace, platforms: set[str]) -> None:
+    """Their CO_ENGAGED edges are found when the graph is next written."""
     networks = tables.networks
-    workspace.sql.execute(
-        networks.delete().filter_by(platform=platform),
-        networks.insert().values(platform=platform, whole=False),
-    )
-    parts = [graph_rows.ENGAGEMENTS.to_frame()]
-    for dataset in (row["name"] for row in workspace.datasets() if row["platform"] == platform):
-        for news_ids in cascades.batches(workspace, cascades.stored(dataset)):
-            with workspace.graph.reading() as session:
-                parts.append(graph_rows.read_engagements(session, dataset, news_ids))
-    # A post in two data sets is one cascade.
-    pairs = co_engagement(pl.concat(parts).unique(["user_id", "news_id"], keep="first"))
-    with workspace.graph.writing() as session:
-        graph_rows.set_co_engagement(session, platform, pairs)
-    workspace.sql.execute(networks.update().filter_by(platform=platform).values(whole=True))
-    return pairs.height
+    with workspace.lock("results"), workspace.sql.transaction() as connection:
+        for platform in platforms - set(
+            connection.scalars(sa.select(networks.c.platform).filter_by(whole=True))
+        ):
+            connection.execute(networks.delete().filter_by(platform=platform))
+            connection.execute(networks.insert().values(platform=platform, whole=True))
+            graph_changes.note(connection, "network", platform, [platform])
 
 
 def _text(recipe: Recipe) -> str:

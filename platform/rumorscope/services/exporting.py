@@ -18,13 +18,14 @@ from rumorscope.exports.networks import NETWORK_FORMATS, Network, as_network
 from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.report import as_report
 from rumorscope.exports.sheets import SHEETS
+from rumorscope.services.cascades import read_news
 from rumorscope.services.coordination import coordinated_groups
 from rumorscope.services.queries import run_query
 from rumorscope.services.reviews import review_history
 from rumorscope.services.showing import show
 from rumorscope.services.verdicts import TRAINED_ON, ranked_verdicts
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, tables
+from rumorscope.store import tables
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import Row
 
@@ -231,8 +232,7 @@ def _reviews(scope: Scope) -> bytes:
     reviews = []
     for dataset, names in scope.names.items():
         standing = {row["news_id"]: row for row in review_history(scope.workspace, dataset=dataset)}
-        with scope.workspace.graph.reading() as session:
-            news = graph_rows.read_news(session, dataset, standing)
+        news = read_news(scope.workspace, dataset, standing)
         for news_id, time, claim in news.select("id", "time", pl.coalesce("title", "text")).rows():
             review = standing[news_id] | {
                 "news_id": names.post(news_id),

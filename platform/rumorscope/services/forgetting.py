@@ -15,9 +15,10 @@ import sqlalchemy as sa
 from rumorscope.corpus.records import POSTS
 from rumorscope.detectors import load_detector
 from rumorscope.errors import InputError
-from rumorscope.services import cascades, coordination, enriching, queries, runs
-from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts
+from rumorscope.services import cascades, coordination, current_graph, enriching, queries, runs
+from rumorscope.services.applying import DROP_DERIVED, apply_pending, journal_parts
 from rumorscope.services.judging import fold_folders
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.verdicts import dataset_of
 from rumorscope.services.workspace import FORGETTING, Workspace
 from rumorscope.store import caches, claim_rows, sql, tables
@@ -82,12 +83,13 @@ def _forget(workspace: Workspace, request: Request) -> dict[str, int]:
         workspace.set_fact(FORGETTING, json.dumps(asdict(request)))
         erased = finish_erasure(workspace)
     enriching.enrich(workspace)
+    mirror(workspace)
     return {"posts": erased}
 
 
 def _check_known(workspace: Workspace, platform: str, account: str) -> None:
     """A mistyped id must not pass for an erased account."""
-    with workspace.graph.reading() as session:
+    with current_graph(workspace).reading() as session:
         if session.read("read/account", key=f"{platform}:{account}").is_empty():
             raise InputError(
                 f"There is no account with the id {account!r} on {platform}. Nothing was erased."
@@ -138,10 +140,10 @@ def _posts_of(workspace: Workspace, request: Request) -> pl.DataFrame:
                 [corpus.news.select("id", news_id="id"), corpus.interactions.select("id", "news_id")]
             )
             found.append(posts.select(pl.lit(dataset).alias("dataset"), "id", "news_id"))
-    with workspace.graph.reading() as session:
-        found += [
-            session.read("read/account_posts", key=f"{request.platform}:{one}") for one in request.accounts
-        ]
+    for account in request.accounts:
+        mirror(workspace)
+        with workspace.graph.reading() as session:
+            found.append(session.read("read/account_posts", key=f"{request.platform}:{account}"))
     return pl.concat(part.cast(pl.String) for part in found)
 
 
@@ -244,7 +246,7 @@ def _purge_investigations(workspace: Workspace, request: Request, posts: pl.Data
 
 def _purge_tables(workspace: Workspace, request: Request) -> None:
     tasks, jobs = tables.tasks, tables.jobs
-    with workspace.sql.transaction() as connection:
+    with workspace.lock("results"), workspace.sql.transaction() as connection:
         if dataset := request.dataset:
             for table in CASCADE_TABLES:
                 if request.is_whole_dataset:
@@ -259,5 +261,5 @@ def _purge_tables(workspace: Workspace, request: Request) -> None:
             connection.execute(tables.datasets.delete().filter_by(name=request.dataset))
             connection.execute(tables.facts.delete().filter_by(name=f"reading:{request.dataset}"))
         done = tables.facts.update().filter_by(name=FORGETTING).values(value=ONLY_THE_GRAPH_IS_LEFT)
-        for statement in (*DISOWN_GRAPH, done):
+        for statement in (*DROP_DERIVED, done):
             connection.execute(statement)

@@ -10,8 +10,7 @@ from cachetools import LRUCache, cached
 
 from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
-from rumorscope.defaults import AFFECT_MODEL
-from rumorscope.features.extractors import BARE_REPOST, Extractors, post_clauses
+from rumorscope.features.extractors import BARE_REPOST, post_clauses
 from rumorscope.services import cascades, enriching, judging, models, verdicts
 from rumorscope.services.showing import read_cascade
 from rumorscope.services.workspace import Busy, Workspace
@@ -33,10 +32,7 @@ def _weight(corpus: Corpus) -> int:
 @cached(LRUCache(KEPT_INTERACTIONS, _weight), _key, condition=Condition())
 def opened(workspace: Workspace, cascade: Row) -> Corpus:
     """With affect and stages. Here and below, `cascade` is a row of `triage.summaries`."""
-    if not cascade["revision"]:
-        raise Busy("A load is rewriting this cascade.")
     corpus = read_cascade(workspace, cascade["dataset"], cascade["id"])
-    corpus = _extractors(workspace).with_affect(corpus, workspace.settings.affect_model)
     return enriching.staged(workspace, corpus, enriching.recipe_of(workspace))
 
 
@@ -50,7 +46,7 @@ def replies(corpus: Corpus, stance: str | None = None) -> pl.DataFrame:
 def moods(workspace: Workspace, cascade: Row) -> tuple[list[tuple[str, str]], pl.DataFrame]:
     """The post's clauses with their emotions, and each emotion's share in the post and in worded replies."""
     corpus, name = opened(workspace, cascade), workspace.settings.affect_model
-    extractors = _extractors(workspace)
+    extractors = cascades.cached_extractors(workspace)
     news = extractors.with_emotion_sequences(extractors.with_post_affect(corpus, name), name).news
     clauses, emotions = news.select(post_clauses(), "emotion_sequence").row(0)
     crowd = corpus.interactions.filter(pl.col("stance") != BARE_REPOST).select(EMOTIONS).mean()
@@ -83,15 +79,6 @@ def detector_scores(workspace: Workspace, cascade: Row) -> list[Row]:
     return [verdicts.fit_to_show(verdict) for verdict in (stored, *others) if verdict]
 
 
-def _extractors(workspace: Workspace) -> Extractors:
-    """For one cascade, the built-in affect model is quicker than its cache."""
-    return (
-        Extractors()
-        if workspace.settings.affect_model == AFFECT_MODEL
-        else cascades.cached_extractors(workspace)
-    )
-
-
 def _version(workspace: Workspace, model: str) -> tuple[str, str]:
     """A model keeps its name, but not its folder, when `forget` purges it."""
     return model, str(models.find_model(workspace, model)["folder"])
@@ -114,9 +101,15 @@ def _for_a_model(workspace: Workspace, cascade: Row) -> Iterator[Corpus]:
     """With its affect, but without its stages, which know of the whole cascade's future."""
     corpus = opened(workspace, cascade)
     rows = corpus.interactions.drop("speed", "stage", "burst_start", "burst_end")
+    with model_turn(workspace):
+        yield replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
+
+
+@contextmanager
+def model_turn(workspace: Workspace) -> Iterator[None]:
     if not MODEL_TURN.acquire(timeout=workspace.unchecked_graph.patience):
         raise Busy("The model is at work on another cascade.")
     try:
-        yield replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
+        yield
     finally:
         MODEL_TURN.release()

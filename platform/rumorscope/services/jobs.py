@@ -49,7 +49,6 @@ def run(workspace: Workspace, step: str, work: list[dict[str, Any]]) -> Outcome:
     if not work:
         return Outcome()
     # A server that is down from the start is reported at once. Only one that goes away is waited for.
-    workspace.graph  # noqa: B018
     if workspace.broker:
         workspace.broker.check()
     with workspace.sql.transaction() as connection:

@@ -12,6 +12,7 @@ import polars as pl
 from rumorscope.corpus import Corpus
 from rumorscope.detectors import Detector, load_detector
 from rumorscope.detectors.verdicts import verdict_table
+from rumorscope.features.extractors import Extractors
 from rumorscope.features.languages import plausible_languages
 from rumorscope.services import cascades, models
 from rumorscope.services.verdicts import OUT_OF_FOLD, PREDICTION, TRAINED_ON
@@ -23,11 +24,14 @@ MINUTES = (0, 1, 3, 10, 30, 60, 180, 360, 720, 1440, 3 * 1440, 7 * 1440, 30 * 14
 LARGE = 50_000  # interactions; each age costs a copy of them
 
 
-def judge(workspace: Workspace, panel: list[str], corpus: Corpus) -> list[Row]:
+def judge(
+    workspace: Workspace, panel: list[str], corpus: Corpus, extractors: Extractors | None = None
+) -> list[Row]:
     """A verdict for each cascade, from the model of its language, or else from the panel's first."""
     verdicts: list[Row] = []
+    extractors = extractors or cascades.cached_extractors(workspace)
     for model, share in _by_language([models.find_model(workspace, name) for name in panel], corpus):
-        for detector, basis, some in _by_fold(workspace, model, share):
+        for detector, basis, some in _by_fold(model, share, extractors):
             judged = detector.judge(some, _suspicious(model, detector))
             verdicts += [
                 {name: row[name] for name in FIELDS} | {"model": model["name"], "basis": basis}
@@ -44,7 +48,7 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
     last = ages.max(initial=0)
     steps = MINUTES if len(ages) <= LARGE else MINUTES[::4]
     moments = [*(60.0 * minutes for minutes in steps if 60 * minutes < last), float(last)]
-    ((detector, _, cascade),) = _by_fold(workspace, model, cascade)
+    ((detector, _, cascade),) = _by_fold(model, cascade, cascades.cached_extractors(workspace))
     copies = cascade.at_ages([timedelta(seconds=age) for age in moments])
     table = verdict_table(
         copies.news["id"], detector.predict_proba(copies), detector.classes, _suspicious(model, detector)
@@ -71,10 +75,10 @@ def _by_language(panel: list[Row], corpus: Corpus) -> Iterator[tuple[Row, Corpus
         yield panel[place], corpus.select(corpus.news["id"].filter(pl.Series(chosen) == place))
 
 
-def _by_fold(workspace: Workspace, model: Row, corpus: Corpus) -> Iterator[tuple[Detector, str, Corpus]]:
+def _by_fold(model: Row, corpus: Corpus, extractors: Extractors) -> Iterator[tuple[Detector, str, Corpus]]:
     """A cascade that the model learnt from goes to the fold's model that did not, where those are kept."""
     whole, *folds = _detectors(model["folder"])
-    corpus = whole.prepare(corpus, cascades.cached_extractors(workspace))
+    corpus = whole.prepare(corpus, extractors)
     left = np.ones(len(corpus), bool)
     for detector, basis in (
         (whole, PREDICTION),

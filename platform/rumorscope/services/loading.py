@@ -1,4 +1,4 @@
-"""Loading: read everything, keep what is new in the journal, and only then touch the graph."""
+"""Loading: read everything, keep what is new in the journal, and only then make its cascades."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from rumorscope.services.applying import Applied, apply_pending, settle
 from rumorscope.services.retrying import persistently
 from rumorscope.services.staging import Share, Staged, stage
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store import sql, tables
 from rumorscope.store.journal import JOURNAL_FORMAT, parts_in, read_part
 
 
@@ -126,21 +126,19 @@ def _keep_rejected(workspace: Workspace, staged: Staged) -> str | None:
 
 def _outdate_verdicts(workspace: Workspace, shares: list[Share]) -> None:
     """Detectors read the author's profile, which is no part of a cascade's revision."""
-    verdicts = tables.verdicts
-    if not workspace.sql.values(sa.select(verdicts.c.id).limit(1)):
-        return
+    verdicts, cascades, datasets = tables.verdicts, tables.cascades, tables.datasets
     for share in shares:
+        posts = sa.select(*cascades.c[sql.CASCADE]).join(datasets, datasets.c.name == cascades.c.dataset)
         for part in parts_in(share.folder, "users"):
-            with workspace.graph.reading() as session:
-                posts = graph_rows.posts_by(session, share.dataset["platform"], read_part(part, ["id"]))
-            for (dataset,), some in posts.group_by("dataset") if posts.height else ():
-                conditions = sql.of_cascades(verdicts, str(dataset), some["news_id"])
-                workspace.sql.execute(
-                    *(
-                        verdicts.update().where(one, verdicts.c.current).values(revision=None)
-                        for one in conditions
-                    )
+            for some in read_part(part, ["id"]).iter_slices(sql.IDS_AT_ONCE):
+                theirs = posts.where(
+                    datasets.c.platform == share.dataset["platform"],
+                    cascades.c.author.in_(some["id"].to_list()),
                 )
+                stale = verdicts.update().where(
+                    sa.tuple_(*verdicts.c[sql.CASCADE]).in_(theirs), verdicts.c.current
+                )
+                workspace.sql.execute(stale.values(revision=None))
 
 
 def _commit(workspace: Workspace, shares: list[Share]) -> None:

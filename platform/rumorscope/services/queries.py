@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from rumorscope.errors import InputError
+from rumorscope.services import current_graph
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import bundled, guard, sql
 from rumorscope.store.bounded import Answer, Limits
@@ -77,8 +78,9 @@ def run_cypher(
     values = _values(text, given or {})
     # Ladybug would otherwise make every row before it gave the first.
     statement = checked.statement + (f"\nLIMIT {limits.rows + 1}" if checked.takes_limit else "")
+    graph = current_graph(workspace)
     with RUNNING:
-        return workspace.graph.ask(statement, values, limits)
+        return graph.ask(statement, values, limits)
 
 
 def for_neo4j_tools(text: str, given: Mapping[str, Any]) -> str:

@@ -1,7 +1,8 @@
-"""Makes the graph anew from the journal and SQL."""
+"""Makes the clean cascades, their features and the graph anew from the journal."""
 
 from rumorscope.services import enriching
-from rumorscope.services.applying import DISOWN_GRAPH, apply_pending, journal_parts, settle
+from rumorscope.services.applying import DROP_DERIVED, apply_pending, journal_parts, settle
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.workspace import Workspace
 
 
@@ -11,7 +12,8 @@ def rebuild(workspace: Workspace) -> dict[str, int]:
         for dataset in workspace.datasets():
             journal_parts(workspace, dataset["name"], "posts")  # the graph stays if the journal is not whole
         workspace.unchecked_graph.check_replaceable(workspace.id)
-        workspace.sql.execute(*DISOWN_GRAPH)
+        workspace.sql.execute(*DROP_DERIVED)
         applied = apply_pending(workspace)
     enriching.enrich(workspace)
+    mirror(workspace)
     return {"news": applied.news, "interactions": applied.interactions, "users": applied.users}

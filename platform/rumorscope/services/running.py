@@ -1,6 +1,11 @@
-"""The process that `runs.py` starts: it does the waiting runs of one kind, and ends."""
+"""The process that `runs.py` starts: it does the waiting runs of one kind, and ends.
+
+The one for loads stays for a while with its models in memory, and is woken through its standard input.
+"""
 
 import logging
+import os
+import select
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,13 +19,14 @@ from rumorscope.readers import ReadOptions
 from rumorscope.services import claims, coordination, open_workspace, runs, scoring, uploads
 from rumorscope.services.analysing import analyse
 from rumorscope.services.loading import load
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.researching import Design, run_experiments
 from rumorscope.services.scheduling import run_once
-from rumorscope.services.workspace import Workspace
+from rumorscope.services.workspace import Workspace, no_progress
 from rumorscope.store import tables
 from rumorscope.store.sql import Row
 
-REPORT_SECONDS = 0.5
+REPORT_SECONDS, IDLE_SECONDS = 0.5, 300
 
 Record = Callable[..., None]  # sets columns of the run's row
 
@@ -31,6 +37,9 @@ def work_off(workspace: Workspace, kind: str) -> None:
         workspace.sql.execute(left.values(state=runs.INTERRUPTED))
         while queue := runs.waiting(workspace, kind):
             _do(workspace, queue[0])
+        workspace.progress = no_progress
+        if kind == runs.LOAD:
+            mirror(workspace)
 
 
 def _do(workspace: Workspace, run: Row) -> None:
@@ -83,10 +92,11 @@ def _load(
     record(result=asdict(report), dataset=next(iter(report.datasets), dataset))
     if train:
         analyse(workspace, report.datasets)
-        return
-    for name in report.datasets:
-        scoring.score(workspace, name)
-    claims.link_claims(workspace)
+    else:
+        for name in report.datasets:
+            scoring.score(workspace, name)
+        claims.link_claims(workspace)
+    mirror(workspace)
 
 
 def _schedule(workspace: Workspace, record: Record, dataset: None) -> None:
@@ -109,6 +119,18 @@ WORK: dict[str, Callable[..., None]] = {
     runs.EXPERIMENT: _experiment,
 }
 
+
+def _is_woken() -> bool:
+    return bool(select.select([sys.stdin], [], [], IDLE_SECONDS)[0] and os.read(sys.stdin.fileno(), 2**16))
+
+
+def main(kind: str) -> None:
+    while True:
+        with open_workspace() as workspace:  # anew each time, since a rebuild may have come between
+            work_off(workspace, kind)
+        if kind != runs.LOAD or not _is_woken():
+            return
+
+
 if __name__ == "__main__":
-    with open_workspace() as opened:
-        work_off(opened, sys.argv[1])
+    main(sys.argv[1])

@@ -3,9 +3,11 @@
 Runs of one kind take turns, so an experiment never holds up a load.
 """
 
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
@@ -44,7 +46,10 @@ class Runner:
         return number
 
     def wake(self, kind: str = LOAD) -> None:
-        """The process for loads also mends a graph whose writer was killed."""
+        """The process for loads also brings the graph up to date."""
+        if (process := self.processes.get(kind)) and process.stdin:
+            with suppress(OSError, ValueError):  # it has ended, or has been told often enough
+                process.stdin.write(b"\n")
         self.lanes[kind].submit(self._work, kind)
 
     def close(self) -> None:
@@ -55,11 +60,13 @@ class Runner:
             lane.shutdown(cancel_futures=True)
 
     def _work(self, kind: str) -> None:
-        is_needed = waiting(self.workspace, kind) or (kind == LOAD and self.workspace.has_torn_graph())
+        is_needed = waiting(self.workspace, kind) or (kind == LOAD and self.workspace.is_graph_behind())
         if is_needed and not self.is_closed:
             command = [sys.executable, "-P", "-m", "rumorscope.services.running", kind]
-            self.processes[kind] = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
-            self.processes[kind].wait()
+            with subprocess.Popen(command, 0, stdin=subprocess.PIPE, start_new_session=True) as process:
+                os.set_blocking(process.stdin.fileno(), False)  # type: ignore[union-attr]
+                self.processes[kind] = process
+                process.wait()
 
 
 def lane_lock(workspace: Workspace, kind: str) -> BaseFileLock:

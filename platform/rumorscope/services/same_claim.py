@@ -67,7 +67,7 @@ def _neighbours(connection: sa.Connection, posts: list[Post]) -> dict[Post, Row]
     given = set(posts)
     return {
         end: {name: link[name] for name in ("similarity", "matched_by")}
-        for some in _by_dataset(posts)
-        for link in claim_rows.links_touching(connection, *some)
+        for dataset, news_ids in _by_dataset(posts)
+        for link in claim_rows.links(connection, dataset, news_ids, news_ids).values()
         for end in {_post(link), (link["other_dataset"], link["other_id"])} - given
     }

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from filelock import Timeout
@@ -11,11 +11,12 @@ from filelock import Timeout
 from rumorscope.errors import InputError, RumorscopeError
 from rumorscope.services import alerts, claims, enriching, models, recover, scoring, training
 from rumorscope.services.loading import load
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.tables import jobs, now
+from rumorscope.store.tables import now
 
 LOADED, FAILED = "loaded", "failed"
-NETWORK_PAUSE = timedelta(hours=1)
+NETWORK_PAUSE, LINKED_AT = timedelta(hours=1), "accounts linked at"
 UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".download", ".filepart")
 
 
@@ -33,7 +34,7 @@ def run_once(workspace: Workspace) -> Run:
     """A part that fails is reported, and the parts after it still run."""
     run = Run()
     with suppress(Timeout), workspace.lock("schedule").acquire(blocking=False):
-        for part in (_load_inbox, _retrain, _score, _alert, _link_claims, _link_accounts):
+        for part in (_load_inbox, _retrain, _score, _alert, _link_claims, _link_accounts, _mirror):
             try:
                 part(workspace, run)
             except (RumorscopeError, OSError) as error:
@@ -99,11 +100,15 @@ def _link_claims(workspace: Workspace, run: Run) -> None:
 
 
 def _link_accounts(workspace: Workspace, run: Run) -> None:
-    """Only now and then: unlike a re-score, it reads the whole graph however little has changed."""
-    if not workspace.sql.rows(
-        jobs.select().where(jobs.c.step == "network", jobs.c.created_at > now() - NETWORK_PAUSE)
-    ):
+    """Only now and then: unlike a re-score, it reads every engagement however little has changed."""
+    last = workspace.fact(LINKED_AT)
+    if workspace.datasets() and (not last or now() - datetime.fromisoformat(last) > NETWORK_PAUSE):
         enriching.enrich(workspace)
+        workspace.set_fact(LINKED_AT, now().isoformat())
+
+
+def _mirror(workspace: Workspace, run: Run) -> None:
+    mirror(workspace)
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from rumorscope.services import cascades, enriching, jobs, judging, models
 from rumorscope.services.workspace import Workspace
-from rumorscope.store import graph_rows, sql, tables
+from rumorscope.store import graph_changes, sql, tables
 
 
 def score(workspace: Workspace, dataset: str | None = None, model: str | None = None) -> dict[str, Any]:
@@ -46,8 +46,7 @@ def store_verdicts(
     """The step that a `gpu` worker runs. Recording a verdict twice adds nothing to the history."""
     corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
     judged, verdicts = judging.judge(workspace, panel, corpus), tables.verdicts
-    with workspace.graph.writing() as session, workspace.sql.transaction() as connection:
-        unchanged = cascades.still_current(workspace, dataset, revisions)
+    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
         current = sql.select_cascades(connection, verdicts, dataset, unchanged, verdicts.c.current)
         recorded = {(row["news_id"], row["model"], row["revision"]) for row in current}
         rows: list[sql.Row] = [
@@ -56,8 +55,7 @@ def store_verdicts(
             if (revision := unchanged.get(row["news_id"]))
             and (row["news_id"], row["model"], revision) not in recorded
         ]
-        graph_rows.set_verdicts(session, dataset, rows)
-        session.commit()
+        graph_changes.note(connection, "verdict", dataset, (row["news_id"] for row in rows))
         for some in sql.of_cascades(verdicts, dataset, (row["news_id"] for row in rows)):
             connection.execute(
                 verdicts.update().where(some, verdicts.c.current).values(current=False, evidence=[])

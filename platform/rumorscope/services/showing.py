@@ -10,7 +10,7 @@ from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services import cascades, enriching, judging, verdicts
 from rumorscope.services.nearest import nearest_labelled
 from rumorscope.services.same_claim import same_claim
-from rumorscope.services.workspace import Busy, Workspace
+from rumorscope.services.workspace import Workspace
 
 INTERACTION_FIELDS = (
     "id",
@@ -29,7 +29,7 @@ INTERACTION_FIELDS = (
 def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
     corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
     if not len(corpus):
-        raise Busy(f"A load is rewriting the cascade {news_id}. Try again when it has ended.")
+        raise verdicts.NoCascade(f"There is no longer a cascade {news_id!r} in {dataset}")
     return corpus
 
 

@@ -30,7 +30,6 @@ class Step(NamedTuple):
 
 STEPS = {
     "features": Step("cpu", "enriching:store_features", "Extracting features"),
-    "network": Step("cpu", "enriching:store_network", "Linking accounts"),
     "train": Step("gpu", "training:store_model", "Training"),
     "verdicts": Step("gpu", "scoring:store_verdicts", "Scoring"),
 }

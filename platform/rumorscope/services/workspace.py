@@ -35,6 +35,9 @@ def no_progress(description: str, total: int | None) -> Iterator[Callable[[int],
 class Workspace:
     def __init__(self, settings: Settings, progress: Progress = no_progress) -> None:
         self.settings, self.home, self.progress = settings, settings.home, progress
+        self.mirror_elsewhere: Callable[[], None] | None = (
+            None  # a server has another process write the graph
+        )
         self._prepare_home()
         with needs_servers_extra(), self.lock("setup"):
             self.sql = Database(settings.sql_url())
@@ -91,7 +94,10 @@ class Workspace:
     def has_unfinished_changes(self) -> bool:
         unapplied = self.sql.values(sa.select(tables.loads.c.id).filter_by(applied=False).limit(1))
         is_staging = (self.home / "staging").exists()
-        return bool(unapplied or is_staging or self.fact(FORGETTING) or self.has_torn_graph())
+        return bool(unapplied or is_staging or self.fact(FORGETTING))
+
+    def is_graph_behind(self) -> bool:
+        return bool(self.sql.values(sa.select(tables.graph_changes.c.id).limit(1))) or self.has_torn_graph()
 
     def has_torn_graph(self) -> bool:
         return not self.settings.graph_url and self._embedded_graph().is_torn()
@@ -122,6 +128,8 @@ class Workspace:
         """The graph, once it is known to be the one that the SQL tables describe."""
         graph = self.unchecked_graph
         build = self.ensure_graph()
+        if self.has_torn_graph():
+            return graph  # it refuses every read until it has been made anew
         with graph.reading() as session:
             stamps = session.stamps()
         check_format(
@@ -131,13 +139,13 @@ class Workspace:
             raise Unavailable(
                 f"The graph {graph.name} does not match the database. Run `rumorscope rebuild`."
             )
-        if stamps[0]["format"] < GRAPH_FORMAT:
-            graph.upgrade(self.id, build)
         return graph
 
     def ensure_graph(self) -> str:
         """Starts an empty graph if SQL names no build of it: in a new workspace, or for a rebuild."""
-        with self.lock("new-graph"):
+        if build := self.fact("graph"):
+            return build
+        with self.lock("mirror"):
             if build := self.fact("graph"):
                 return build
             self.unchecked_graph.check_replaceable(self.id)

@@ -11,16 +11,16 @@ from rumorscope.store.tables import claim_links, claims
 _OTHER_END = ("other_dataset", "other_id")
 
 
-def links_touching(connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> list[Row]:
-    """Each link from or to these cascades, once."""
-    news_ids = list(news_ids)
-    found = {
-        tuple(row.values()): row
-        for columns in (sql.CASCADE, _OTHER_END)
+def links(
+    connection: sa.Connection, dataset: str, sources: Iterable[str], targets: Iterable[str]
+) -> dict[tuple[str, ...], Row]:
+    """Each link from one of the sources or to one of the targets, by its two ends."""
+    return {
+        tuple(row[name] for name in (*sql.CASCADE, *_OTHER_END)): row
+        for columns, news_ids in ((sql.CASCADE, sources), (_OTHER_END, targets))
         for some in sql.of_cascades(claim_links, dataset, news_ids, columns)
         for row in sql.stream(connection, claim_links.select().where(some))
     }
-    return list(found.values())
 
 
 def update(connection: sa.Connection, dataset: str, changes: dict[str, Row]) -> None:

@@ -1,7 +1,7 @@
 """The graph interface. Engines differ in their schema and bulk writes; every read is shared Cypher."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -16,10 +16,10 @@ from rumorscope.store.bounded import Answer, Limits, answer
 if TYPE_CHECKING:
     import polars as pl
 
-    from rumorscope.corpus import Corpus
-
-GRAPH_FORMAT = 2
+GRAPH_FORMAT = 3
 FOR_EVER = -1.0
+
+Write = tuple[str, "pl.DataFrame"]  # a statement in `cypher/load/ENGINE/`, and its rows
 
 
 class Busy(Unavailable):
@@ -31,6 +31,13 @@ def cypher(name: str) -> list[str]:
     """The statements in `cypher/NAME.cypher`. Each ends with a semicolon at the end of a line."""
     text = (bundled("cypher") / f"{name}.cypher").read_text(encoding="utf-8")
     return [statement.strip() for statement in text.split(";\n") if statement.strip()]
+
+
+def stamp(workspace: str, build: str) -> Write:
+    """The one Workspace node, which says whose graph this is."""
+    import polars as pl
+
+    return "set_workspace", pl.DataFrame([{"key": workspace, "build": build, "format": GRAPH_FORMAT}])
 
 
 class Session(ABC):
@@ -50,10 +57,6 @@ class Session(ABC):
     def write(self, name: str, rows: "pl.DataFrame") -> None:
         """Runs `cypher/load/ENGINE/NAME.cypher` over the rows."""
 
-    @abstractmethod
-    def commit(self) -> None:
-        """Makes the writes so far durable, as the end of the session does, and keeps the lock."""
-
 
 class Graph(ABC):
     """Sessions are under a reader-writer lock across processes, so nobody reads half a cascade."""
@@ -70,40 +73,10 @@ class Graph(ABC):
         with self._locked(writing=False), self._session(writing=False) as session:
             yield session
 
-    @contextmanager
-    def writing(self) -> Iterator[Session]:
-        with self._locked(writing=True), self._session(writing=True) as session:
-            yield session
-
     def ask(self, statement: str, parameters: dict[str, Any], limits: Limits) -> Answer:
         """A user's query, which the guard has passed."""
         with self._locked(writing=False):
             return answer(self._source(), statement, parameters, limits)
-
-    def make_room(self, corpus: "Corpus") -> None:  # noqa: B027 (a server manages its own memory)
-        """Says what the next write will hold."""
-
-    def reset(self, workspace: str, build: str) -> None:
-        """Leaves the schema, and one Workspace node that says whose graph this is."""
-        with self._locked(writing=True):
-            self._reset()
-            self._stamp(workspace, build)
-
-    def upgrade(self, workspace: str, build: str) -> None:
-        """Brings a graph of an earlier format up to this one."""
-        with self._locked(writing=True):
-            self._stamp(workspace, build)
-
-    def _stamp(self, workspace: str, build: str) -> None:
-        import polars as pl
-
-        stamp = pl.DataFrame([{"key": workspace, "build": build, "format": GRAPH_FORMAT}])
-        with self._session(writing=True) as session:
-            self._extend_schema(session)
-            session.write("set_workspace", stamp)
-
-    def _extend_schema(self, session: Session) -> None:  # noqa: B027 (Neo4j needs no declarations)
-        pass
 
     @contextmanager
     def _locked(self, writing: bool, blocking: bool = True) -> Iterator[None]:
@@ -128,7 +101,12 @@ class Graph(ABC):
         """How another process reaches this graph."""
 
     @abstractmethod
-    def _reset(self) -> None: ...
+    def apply(self, writes: Iterable[Write]) -> None:
+        """In order, and with readers kept out until the last is done."""
+
+    @abstractmethod
+    def reset(self, workspace: str, build: str) -> None:
+        """Leaves the schema and the stamp."""
 
     def close(self) -> None:  # noqa: B027 (only a server has connections to close)
         pass

@@ -6,7 +6,7 @@ A statement that returns `again` as true has more to delete, and is repeated.
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -19,7 +19,7 @@ import polars as pl
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError, TransientError
 
 from rumorscope.errors import InputError, StoreDown, Unavailable, check_format
-from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, cypher
+from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
 from rumorscope.store.urls import without_secrets
 
 ROWS_AT_ONCE = 10_000
@@ -61,9 +61,6 @@ class Neo4jSession(Session):
                 except TransientError as error:
                     if error.code != DEADLOCK:
                         raise
-
-    def commit(self) -> None:
-        """Each write has committed already."""
 
 
 class Neo4jGraph(Graph):
@@ -123,10 +120,16 @@ class Neo4jGraph(Graph):
     def _source(self) -> dict[str, Any]:
         return {"engine": "neo4j", "driver": self.options, "database": self.database}
 
-    def _reset(self) -> None:
-        with self._session(writing=True) as opened, opened.connect() as session:
+    def apply(self, writes: Iterable[Write]) -> None:
+        with self._locked(writing=True), self._session(writing=True) as session:
+            for write in writes:
+                session.write(*write)
+
+    def reset(self, workspace: str, build: str) -> None:
+        with self._locked(writing=True), self._session(writing=True) as opened, opened.connect() as session:
             for statement in (*cypher("load/neo4j/delete_all"), *cypher("schema/neo4j")):
                 session.run(statement).consume()
+            opened.write(*stamp(workspace, build))
 
 
 _WHILE_STOPPING = (

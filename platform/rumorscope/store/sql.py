@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store import bundled
 from rumorscope.store.urls import without_secrets
 
-HEAD = "0004"  # the newest migration; Alembic is imported only when the database is behind it
+HEAD = "0005"  # the newest migration; Alembic is imported only when the database is behind it
 IDS_AT_ONCE = 10_000
 CASCADE = ("dataset", "news_id")
 
@@ -108,6 +109,11 @@ def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Row]:
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
     if rows:
         connection.execute(table.insert(), rows)
+
+
+def upsert(connection: sa.Connection, table: sa.Table) -> Any:
+    """An insert that takes `on_conflict_do_update`."""
+    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
 
 
 def continue_ids(connection: sa.Connection, table: sa.Table) -> None:

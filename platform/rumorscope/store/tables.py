@@ -74,11 +74,41 @@ cascades = sa.Table(
     "cascades",
     metadata,
     *_cascade(primary_key=True),
-    Column("revision", Text),  # a digest of the content; null while the graph is being rewritten
+    _required("revision"),  # a digest of the content
     _required("interactions", Integer),
     Column("posted_at", UtcTime),
     Column("label", Text),
     Column("excerpt", Text),
+    Column("author", Text),
+)
+
+# Each binary column of these two holds the cascade's rows of a frame: see `contents.py`.
+contents = sa.Table(
+    "contents",
+    metadata,
+    *_cascade(primary_key=True),
+    *(_required(name, sa.LargeBinary) for name in ("news", "interactions")),
+)
+enrichments = sa.Table(
+    "enrichments",
+    metadata,
+    *_cascade(primary_key=True),
+    *(_required(name, sa.LargeBinary) for name in ("affect", "engagements")),
+)
+
+profiles = sa.Table(
+    "profiles",
+    metadata,
+    *(_required(name, primary_key=True) for name in ("platform", "id")),
+    Column("name", Text),
+    *(Column(name, sa.BigInteger) for name in ("followers", "following", "posts")),
+    Column("verified", Boolean),
+    Column("verified_type", Text),
+    Column("created", UtcTime),
+)
+
+graph_changes = sa.Table(
+    "graph_changes", metadata, _serial(), _required("kind"), _required("scope"), _required("ids", JSON)
 )
 
 stage_features = sa.Table(
@@ -97,7 +127,7 @@ stage_features = sa.Table(
     *(Column(name, Double) for name in SHAPE_MEASURES),
 )
 
-# A platform is listed from when its CO_ENGAGED edges begin to be renewed until its ENGAGED edges change.
+# The platforms that have CO_ENGAGED edges. They are `whole` until their ENGAGED edges change.
 networks = sa.Table(
     "networks", metadata, _required("platform", primary_key=True), _required("whole", Boolean)
 )
@@ -325,6 +355,9 @@ coordinated_pairs = sa.Table(
     _required("q", Double),
     _required("evidence", JSON),
 )
+
+# What is made anew from the journal and the other tables.
+DERIVED = (cascades, contents, profiles, stage_features, enrichments, networks, graph_changes)
 
 
 def same_cascade(left: sa.FromClause, right: sa.FromClause) -> sa.ColumnElement[bool]:

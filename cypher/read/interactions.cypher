@@ -1,5 +1,0 @@
-UNWIND $keys AS wanted
-MATCH (i:Interaction {news_key: wanted})
-RETURN i.id AS id, i.news_id AS news_id, i.parent_id AS parent_id, i.user_id AS user_id, i.epoch AS time,
-    i.kind AS kind, i.text AS text, i.given_valence AS given_valence, i.given_stance AS given_stance,
-    i.age AS age, i.depth AS depth, i.reach AS reach, i.reattached AS reattached;
