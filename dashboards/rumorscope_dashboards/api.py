@@ -9,7 +9,7 @@ from flask import Response, abort, request, send_file
 from flask_openapi import APIBlueprint, Tag
 from pydantic import BaseModel
 
-from rumorscope.services import cases, queries, runs, showing, triage, uploads, verdicts
+from rumorscope.services import asking, cases, queries, runs, showing, triage, uploads, verdicts
 from rumorscope.services.exporting import export
 from rumorscope.services.starters import cautions
 from rumorscope.services.team import ADMIN, REVIEWER, VIEWER
@@ -51,10 +51,21 @@ def unknown() -> Response:
 def send_posts(body: schemas.Posts) -> Response:
     """Load and score posts
     Needs the role admin. Follow the run to learn what was stored."""
-    lines = BytesIO("\n".join(map(json.dumps, body.posts)).encode())
-    upload = uploads.keep(desk.workspace, "posts.jsonl", lines)
+    upload = uploads.keep(desk.workspace, "posts.jsonl", _lines(body))
     number = desk.runner.start(runs.LOAD, member.name, body.dataset, upload=upload, platform=body.platform)
     return answer(runs.find_run(desk.workspace, number), schemas.Run, 202)
+
+
+@api.post("/score", tags=READING, responses={200: schemas.Scores})
+@allow(VIEWER)
+def score_posts(body: schemas.Cascades) -> Response:
+    """Verdicts on whole cascades, at once
+    Nothing is stored. The models are those of the data set, or with none the starters."""
+    return answer(asking.verdicts_on(desk.workspace, _lines(body), body.dataset), schemas.Scores)
+
+
+def _lines(body: schemas.Cascades) -> BytesIO:
+    return BytesIO("\n".join(map(json.dumps, body.posts)).encode())
 
 
 @api.post("/uploads", doc_ui=False)

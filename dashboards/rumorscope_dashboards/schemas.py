@@ -29,7 +29,7 @@ class RunPath(BaseModel):
     id: int = Field(lt=2**31)
 
 
-class Posts(Request):
+class Cascades(Request):
     posts: list[dict[str, Any]] = Field(
         min_length=1,
         description="Rows of the plain table, or a platform's own objects.",
@@ -38,6 +38,9 @@ class Posts(Request):
         ],
     )
     dataset: str | None = None
+
+
+class Posts(Cascades):
     platform: str | None = None
 
 
@@ -99,6 +102,23 @@ class Summary(BaseModel):
 class Verdicts(BaseModel):
     total: int
     cascades: list[Summary]
+    cautions: list[str]
+
+
+class Score(BaseModel):
+    id: str
+    risk: float | None = Field(description="Null where it is unfamiliar or trained-on.")
+    verdict: str
+    reason: str | None
+    model: str
+    basis: str
+    probabilities: dict[str, float] | None
+    evidence: list[dict[str, Any]]
+
+
+class Scores(BaseModel):
+    verdicts: list[Score]
+    rejected: dict[str, int] = Field(description="How many rows were left out, by reason.")
     cautions: list[str]
 
 

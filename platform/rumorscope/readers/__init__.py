@@ -20,7 +20,7 @@ from rumorscope.readers.tally import Tally, describe
 from rumorscope.readers.times import in_utc
 from rumorscope.readers.walking import walk
 
-__all__ = ["READERS", "ReadOptions", "ReadWarning", "read", "read_paths", "read_records"]
+__all__ = ["READERS", "ReadOptions", "ReadWarning", "read", "read_paths", "read_records", "read_whole"]
 
 
 class ReadWarning(UserWarning):
@@ -29,8 +29,20 @@ class ReadWarning(UserWarning):
 
 def read(path: str | Path, **options: Any) -> Corpus:
     """One data set as clean cascades, in memory. The options are those of `ReadOptions`."""
+    corpus, tally = read_whole(Path(path), ReadOptions(**options))
+    if tally.first_rejected:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(tally.rejected.items()))
+        message = f"Rows were rejected: {reasons}. The first is {describe(tally.first_rejected)}"
+        warnings.warn(message, ReadWarning, stacklevel=2)
+    for file, cause in tally.skipped.items():
+        warnings.warn(f"Skipped {file}: {cause}", ReadWarning, stacklevel=2)
+    return corpus
+
+
+def read_whole(path: Path, options: ReadOptions) -> tuple[Corpus, Tally]:
+    """The cascades, and what was left out."""
     tally, rows, batches = Tally(), [], []
-    for records in read_records(Path(path), ReadOptions(**options)):
+    for records in read_records(path, options):
         rows.append(tally.add(records)[0])
         if not records.source.skipped:
             batches.append(records)
@@ -43,15 +55,8 @@ def read(path: str | Path, **options: Any) -> Corpus:
     posts, refused = distinct_posts(pl.concat(rows), POSTS.to_frame())
     tally.reject(refused)
     tally.check_share_rejected()
-
-    if tally.first_rejected:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(tally.rejected.items()))
-        message = f"Rows were rejected: {reasons}. The first is {describe(tally.first_rejected)}"
-        warnings.warn(message, ReadWarning, stacklevel=2)
-    for file, cause in tally.skipped.items():
-        warnings.warn(f"Skipped {file}: {cause}", ReadWarning, stacklevel=2)
     users = distinct_users(pl.concat(batch.users for batch in batches))
-    return clean(posts, users, batches[0].platform or "default")[0]
+    return clean(posts, users, batches[0].platform or "default")[0], tally
 
 
 def read_records(path: Path, options: ReadOptions) -> Iterator[Records]:

@@ -1,0 +1,33 @@
+"""Verdicts on posts that are not kept: no table, cache or file holds them afterwards."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+from rumorscope.features.extractors import Extractors
+from rumorscope.readers import ReadOptions, read_whole
+from rumorscope.services import judging, models, uploads
+from rumorscope.services.inspecting import model_turn
+from rumorscope.services.starters import cautions, starters
+from rumorscope.services.verdicts import fit_to_show
+from rumorscope.services.workspace import Workspace
+from rumorscope.store.sql import Row
+
+
+def verdicts_on(workspace: Workspace, lines: BinaryIO, dataset: str | None = None) -> Row:
+    """The JSON Lines hold whole cascades. The data set's models judge them, or with none the starters."""
+    upload = uploads.keep(workspace, "posts.jsonl", lines)
+    try:
+        corpus, tally = read_whole(uploads.path_of(workspace, upload), ReadOptions())
+    finally:
+        uploads.discard(workspace, upload)
+    panel = [card["name"] for card in starters()]
+    if dataset is not None:
+        (row,) = workspace.datasets(dataset)
+        corpus, panel = replace(corpus, platform=row["platform"]), models.models_for(workspace, row)
+    with model_turn(workspace):
+        judged = judging.judge(workspace, panel, corpus, Extractors())
+    return {
+        "verdicts": [fit_to_show(row) | {"id": row["news_id"]} for row in judged],
+        "rejected": dict(tally.rejected),
+        "cautions": cautions({row["model"] for row in judged}),
+    }
