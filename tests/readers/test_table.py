@@ -172,6 +172,7 @@ REFUSED = {
     "unknown zone": (CLEAN, {"timezone": "Mars/Olympus"}, "--timezone"),
     "unknown encoding": (CLEAN, {"encoding": "rot13"}, "--encoding"),
     "wrong encoding": (CLEAN.encode("gb18030"), {"encoding": "utf-8"}, "line 7: not utf-8"),
+    "stray byte": ("id,text\n1,it’s a café\n".encode() + b"2,caf\xe9 shut\n", {}, "line 3: not utf-8"),
     "wrong format": (CLEAN, {"format": "isot"}, "not in the format isot"),
     "mostly unusable": (CLEAN.replace("2024-05-13T", "soon "), {}, "line 2: unusable time .* 5 of 9"),
     "array cut short": ('[{"id": 1, "text": "a"},\n', {}, "line 2: not valid JSON"),

@@ -1,6 +1,7 @@
 """A file's bytes or text, whether or not it is compressed."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -105,10 +106,18 @@ def open_text(path: Path, encoding: str | None) -> Iterator[io.TextIOWrapper]:
             yield io.TextIOWrapper(file, encoding, newline="")
         except UnicodeError:
             line, name = _undecodable_line(path, encoding), encoding.removesuffix("-sig")
-            raise InputError(f"{path}, line {line}: not {name} text. Name its --encoding.") from None
+            raise InputError(
+                f"{path}, line {line}: not {name} text. Mend it, or name its --encoding."
+            ) from None
 
 
 def _encoding(head: bytes) -> str:
+    # A stray byte must not pass all the rest off as a legacy code page, whose text is seldom valid UTF-8.
+    valid = head.decode(errors="ignore")
+    strays, beyond_ascii = len(head) - len(valid.encode()), len(valid) - len(valid.encode("ascii", "ignore"))
+    if strays <= beyond_ascii and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-8"
+
     import chardet
 
     # Markup in a post may declare an encoding, which says nothing about the file.
