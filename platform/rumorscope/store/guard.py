@@ -81,7 +81,7 @@ def check(text: str) -> Checked:
         raise InputError(
             "A query starts with a reading clause: MATCH, OPTIONAL MATCH, WITH, UNWIND or RETURN"
         )
-    _check_nesting([token.text.upper() for token in tokens])
+    _check_loops([token.text.upper() for token in tokens])
     keywords = _judge(tokens)
     if "RETURN" not in keywords:
         raise InputError("A query needs a RETURN")
@@ -92,7 +92,7 @@ def check(text: str) -> Checked:
     )
 
 
-def _check_nesting(texts: list[str]) -> None:
+def _check_loops(texts: list[str]) -> None:
     """Neo4j cannot stop a query in the middle of an expression, so no expression may loop for long."""
     is_loop: list[bool] = []  # for each open bracket
     for at, text in enumerate(texts[1:], 1):
@@ -104,6 +104,11 @@ def _check_nesting(texts: list[str]) -> None:
             raise InputError(f"A query nests at most {DEEPEST} brackets")
         if sum(is_loop) > 1:
             raise InputError("A loop over a list may not hold another. Use UNWIND for one of them.")
+        if text == "~":
+            raise InputError(
+                "=~ is not allowed, as Neo4j cannot stop a regular expression that runs away. Use "
+                "toLower(TEXT) CONTAINS 'word' or, on the embedded graph, regexp_matches(TEXT, PATTERN)."
+            )
         call = "".join(texts[at : at + 6])
         if call.startswith("RANGE(") and texts[at - 1] != "UNWIND" and not SHORT_RANGE.match(call):
             raise InputError("range() must follow UNWIND, unless its ends are numbers under 10,000")
