@@ -55,7 +55,7 @@ def audit(folds: Folds) -> dict[str, Any]:
         probes.append({"probe": name, "macro_f1": score, "flagged": score >= chance + margin, "word": None})
     probes[-1]["word"] = Counter(word.chosen).most_common(1)[0][0]
 
-    similar = near_duplicates(news)
+    similar = near_duplicates(news) if folds.similar is None else folds.similar
     share = float(
         np.concatenate([similar[tested][:, trained].getnnz(1) > 0 for trained, tested in parts]).mean()
     )

@@ -54,12 +54,12 @@ def with_hard_split(
     corpus: Corpus, split: str | None, given: pl.DataFrame | None, fold: str | None, suspicious: Sequence[str]
 ) -> list[Folds]:
     """The folds asked for and, since a random split flatters, the hard split to stand beside that one."""
-    found = [split_folds(corpus, split, given, suspicious).only(fold)]
+    asked = split_folds(corpus, split, given, suspicious).only(fold)
     if split == "random" and given is None:
         with suppress(Unsplittable):
             hard = split_folds(corpus, None, None, suspicious)
-            found.append(hard.only(fold and next(iter(hard.parts))))
-    return found
+            return [replace(asked, similar=hard.similar), hard.only(fold and next(iter(hard.parts)))]
+    return [asked]
 
 
 def describe(folds: Folds) -> dict[str, Any]:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_matrix
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
 from rumorscope.detectors.contract import classes_of, labelled_by_content
 from rumorscope.detectors.verdicts import suspicious_among
 from rumorscope.errors import InputError
+from rumorscope.features.duplicates import near_duplicates
 from rumorscope.features.splits import assign_folds, default_split
 from rumorscope.features.text import post_text
 
@@ -28,6 +30,7 @@ class Folds:
     parts: dict[str, tuple[Rows, Rows]]  # a fold's training rows of the source, and test rows of the target
     classes: list[str]
     suspicious: list[str]
+    similar: csr_matrix | None = None  # the near-duplicates, where the split had to find them
 
     def notes(self) -> list[str]:
         return [
@@ -48,10 +51,11 @@ def split_folds(
     corpus: Corpus, split: str | None, given: pl.DataFrame | None, suspicious: Sequence[str], seed: int = 0
 ) -> Folds:
     """`given` has `news_id` and `fold`, and takes the place of a split. What it omits is left out."""
-    corpus = _labelled(corpus)
+    corpus, similar = _labelled(corpus), None
     if given is None:
         split = split or default_split(corpus.news)
-        fold_of = assign_folds(corpus.news, split, seed)
+        similar = near_duplicates(corpus.news) if split == "claim" else None
+        fold_of = assign_folds(corpus.news, split, seed, similar)
     else:
         listed = corpus.news.select(news_id="id").join(given, on="news_id", maintain_order="left")
         if listed.is_empty():
@@ -71,7 +75,7 @@ def split_folds(
             "to learn from. Label more cascades, or try another --split."
         )
     parts = {fold: (np.flatnonzero(~held), np.flatnonzero(held)) for fold, held in held_out.items()}
-    return Folds(split, corpus, corpus, parts, classes, suspicious)
+    return Folds(split, corpus, corpus, parts, classes, suspicious, similar)
 
 
 def transfer_folds(source: Corpus, target: Corpus, suspicious: Sequence[str]) -> Folds:

@@ -2,10 +2,11 @@
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_matrix
 
 from rumorscope.corpus.trees import Rows, rows_of
 from rumorscope.errors import InputError
-from rumorscope.features.duplicates import claim_groups
+from rumorscope.features.duplicates import claim_groups, near_duplicates
 
 SPLITS = ("random", "claim", "event", "time")
 FOLDS = 5
@@ -17,12 +18,15 @@ def default_split(news: pl.DataFrame) -> str:
     return "event" if news["event"].n_unique() > 1 and not news["event"].has_nulls() else "claim"
 
 
-def assign_folds(news: pl.DataFrame, split: str, seed: int = 0) -> pl.Series:
-    """A null fold is only ever trained on."""
+def assign_folds(
+    news: pl.DataFrame, split: str, seed: int = 0, similar: csr_matrix | None = None
+) -> pl.Series:
+    """A null fold is only ever trained on. `similar` is `near_duplicates(news)`, if the caller has it."""
     if split == "random":
         return _stratified(np.arange(news.height), news["label"], seed)
     if split == "claim":
-        return _stratified(claim_groups(news), news["label"], seed)
+        groups = claim_groups(near_duplicates(news) if similar is None else similar)
+        return _stratified(groups, news["label"], seed)
     if split == "event":
         if news["event"].has_nulls():
             raise InputError(f"--split event: {news['event'].null_count()} labelled posts have no event")
