@@ -19,8 +19,9 @@ from polars.testing import assert_frame_equal
 from rumorscope.corpus import Records, clean
 from rumorscope.corpus.records import POSTS
 from rumorscope.corpus.simulation import simulate
-from rumorscope.services import current_graph, mirroring, open_workspace
+from rumorscope.services import cases, current_graph, mirroring, open_workspace
 from rumorscope.services.loading import load_records
+from rumorscope.services.verdicts import dataset_of
 from rumorscope.settings import Settings
 from rumorscope.store import tables
 
@@ -43,6 +44,12 @@ def corpus_of(rows):
 
 def store(workspace, rows, **names):
     return load_records(workspace, [records(rows, **names)])
+
+
+def add_review(workspace, news_id, decision, reviewer, note=None):
+    dataset = dataset_of(workspace, news_id)
+    seen = cases.case_of(workspace, dataset, news_id)["version"]
+    cases.decide(workspace, dataset, news_id, reviewer, seen, decision, note)
 
 
 def simulated(cascades=40, seed=0, median_size=12):

@@ -6,14 +6,14 @@ import pytest
 from rumorscope.errors import InputError
 from rumorscope.services.analysing import analyse
 from rumorscope.services.backups import backup, restore
+from rumorscope.services.cases import review_history
 from rumorscope.services.models import list_models
-from rumorscope.services.reviews import add_review, review_history
 from rumorscope.services.scheduling import run_once
 from rumorscope.services.scoring import score
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import verdict_history
 from rumorscope.store import tables
-from support import assert_same, separate_workspace, simulated, state, store, unlabelled
+from support import add_review, assert_same, separate_workspace, simulated, state, store, unlabelled
 
 
 def kept(workspace):

@@ -17,11 +17,10 @@ from rumorscope.services.coordination import search
 from rumorscope.services.enriching import enrich
 from rumorscope.services.exporting import KINDS, export, export_file
 from rumorscope.services.loading import load
-from rumorscope.services.reviews import add_review
 from rumorscope.services.scoring import score
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import ranked_verdicts
-from support import T0, crowd, post, ring, separate_workspace, store
+from support import T0, add_review, crowd, post, ring, separate_workspace, store
 
 ROOT = "1790000000000000101"
 MARKUP = '=SUM(1,2) <b>dam</b> [burst](x) "now" {a} $b'

@@ -15,11 +15,10 @@ from rumorscope.services.fact_checks import checked_posts, import_fact_checks
 from rumorscope.services.forgetting import forget_accounts, forget_cascades, forget_dataset
 from rumorscope.services.queries import find_query, save_query
 from rumorscope.services.rebuilding import rebuild
-from rumorscope.services.reviews import add_review
 from rumorscope.services.same_claim import same_claim
 from rumorscope.services.scheduling import run_once
 from rumorscope.store import tables
-from support import assert_same, crowd, post, ring, separate_workspace, state, store
+from support import add_review, assert_same, crowd, post, ring, separate_workspace, state, store
 
 DAM = "The river dam has burst above the town"
 CHECK = {

@@ -16,13 +16,13 @@ from rumorscope.errors import InputError, Unavailable
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.analysing import analyse
 from rumorscope.services.cascades import read_cascades
+from rumorscope.services.cases import review_history
 from rumorscope.services.enriching import enrich
 from rumorscope.services.loading import load_records
 from rumorscope.services.mirroring import mirror
 from rumorscope.services.models import list_models, promote, roll_back
 from rumorscope.services.queries import run_query
 from rumorscope.services.rebuilding import rebuild
-from rumorscope.services.reviews import add_review, review_history
 from rumorscope.services.scoring import score
 from rumorscope.services.showing import show
 from rumorscope.services.training import train
@@ -30,6 +30,7 @@ from rumorscope.services.verdicts import ranked_verdicts, verdict_history
 from rumorscope.store import bundled, ladybug, sql, tables
 from support import (
     T0,
+    add_review,
     assert_same,
     corpus_of,
     in_place,

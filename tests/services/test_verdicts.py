@@ -16,7 +16,6 @@ from rumorscope.services.forgetting import forget_accounts
 from rumorscope.services.labels import labels_of
 from rumorscope.services.loading import load_records
 from rumorscope.services.queries import run_query
-from rumorscope.services.reviews import add_review
 from rumorscope.services.scheduling import run_once
 from rumorscope.services.scoring import score
 from rumorscope.services.showing import show
@@ -24,7 +23,7 @@ from rumorscope.services.starters import FOLDER, starters
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import ranked_verdicts
 from rumorscope.store import tables
-from support import clear_cut, post, simulated, store, unlabelled
+from support import add_review, clear_cut, post, simulated, store, unlabelled
 
 TEXTS = {
     "en": ("BREAKING: reports of two gunmen holding 20 hostages at the station", "Is this confirmed?"),

@@ -1,6 +1,5 @@
-"""Running a workspace: reviews, jobs, alerts, backups, erasure and repair."""
+"""Running a workspace: jobs, alerts, backups, erasure and repair."""
 
-import getpass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,27 +11,6 @@ from rumorscope.cli.output import opened_workspace, print_result, print_table, s
 from rumorscope.errors import InputError
 
 commands = typer.Typer()
-
-
-@commands.command()
-def review(
-    news_id: Annotated[str | None, Argument(help="The cascade. Leave it out to list every review.")] = None,
-    decision: Annotated[str | None, Option(help="Your decision, in your own label words.")] = None,
-    note: Annotated[str | None, Option(help="Why.")] = None,
-    reviewer: Annotated[str | None, Option(help="Default: your login name.")] = None,
-    dataset: options.AnyDataset = None,
-    as_json: options.Json = False,
-) -> None:
-    """Record a decision on a cascade, and show its history."""
-    from rumorscope.services.reviews import add_review, review_history
-
-    is_new = (decision, note, reviewer) != (None, None, None)
-    if is_new and (news_id is None or decision is None):
-        raise InputError("A review needs a cascade's id and a --decision")
-    with opened_workspace() as workspace:
-        if news_id is not None and decision is not None:
-            add_review(workspace, news_id, decision, reviewer or getpass.getuser(), note, dataset)
-        print_result(review_history(workspace, news_id, dataset), as_json, print_table)
 
 
 @commands.command()

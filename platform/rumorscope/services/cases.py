@@ -1,14 +1,14 @@
 """A desk's work on one cascade: who has it, what was noted and what was decided.
 
-A case's version counts its decisions and assignments. Whoever adds one says which version they saw.
+A case is only ever added to, and scoring never touches it. Its version counts its decisions and assignments.
+Whoever adds one says which version they saw, or else may change only a case that is nobody else's.
 """
 
 import sqlalchemy as sa
 
+from rumorscope.defaults import UNDECIDED
 from rumorscope.errors import InputError
 from rumorscope.services import models
-from rumorscope.services.labels import UNDECIDED
-from rumorscope.services.reviews import checked, review_fields, review_history
 from rumorscope.services.verdicts import dataset_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
@@ -16,10 +16,21 @@ from rumorscope.store.tables import cascades, case_events, reviews
 
 DECISION, ASSIGNMENT, NOTE = "decision", "assignment", "note"
 UNCLEAR = "unclear"
+LONGEST = {"decision": 100, "reviewer": 100, "assignee": 100, "note": 10_000}
 
 
 class Conflict(InputError):
     """Someone else changed the case first."""
+
+
+def review_history(workspace: Workspace, news_id: str | None = None, dataset: str | None = None) -> list[Row]:
+    """The oldest first, so a cascade's last row is the decision that stands."""
+    query = sa.select(*reviews.c["created_at", "dataset", "news_id", "decision", "reviewer", "note"])
+    if news_id is not None:
+        query = query.filter_by(dataset=dataset_of(workspace, news_id, dataset), news_id=news_id)
+    elif dataset is not None:
+        query = query.filter_by(dataset=workspace.datasets(dataset)[0]["name"])
+    return workspace.sql.rows(query.order_by(reviews.c.id))
 
 
 def case_of(workspace: Workspace, dataset: str, news_id: str) -> Row:
@@ -47,25 +58,28 @@ def decide(
     dataset: str,
     news_id: str,
     member: str,
-    version: int,
+    version: int | None,
     decision: str,
     note: str | None = None,
 ) -> None:
-    _add(workspace, dataset, news_id, version, reviews.insert().values(review_fields(decision, member, note)))
+    member, decision = _checked("reviewer", member.strip()), _checked("decision", decision.strip().lower())
+    note = _checked("note", note) if note and note.strip() else None
+    event = reviews.insert().values(decision=decision, reviewer=member, note=note)
+    _add(workspace, dataset, news_id, member, version, event)
 
 
 def assign(
     workspace: Workspace, dataset: str, news_id: str, member: str, version: int, assignee: str | None
 ) -> None:
     """With no assignee, the case is nobody's again."""
-    text = checked("assignee", assignee) if assignee else None
+    text = _checked("assignee", assignee) if assignee else None
     event = case_events.insert().values(kind=ASSIGNMENT, member=member, text=text)
-    _add(workspace, dataset, news_id, version, event)
+    _add(workspace, dataset, news_id, member, version, event)
 
 
 def add_note(workspace: Workspace, dataset: str, news_id: str, member: str, note: str) -> None:
     cascade = {"dataset": dataset_of(workspace, news_id, dataset), "news_id": news_id}
-    event = case_events.insert().values(kind=NOTE, member=member, text=checked("note", note))
+    event = case_events.insert().values(kind=NOTE, member=member, text=_checked("note", note))
     workspace.sql.execute(event.values(cascade))
 
 
@@ -82,10 +96,25 @@ def decision_words(workspace: Workspace, dataset: str) -> list[str]:
     return [*sorted(words), UNCLEAR]
 
 
-def _add(workspace: Workspace, dataset: str, news_id: str, version: int, event: sa.Insert) -> None:
+def _checked(name: str, text: str) -> str:
+    if not text.strip() or len(text) > LONGEST[name] or "\0" in text:
+        raise InputError(f"A review's {name} takes 1 to {LONGEST[name]:,} characters of text")
+    return text
+
+
+def _add(
+    workspace: Workspace, dataset: str, news_id: str, member: str, version: int | None, event: sa.Insert
+) -> None:
     with workspace.lock("reviews"):
         case = case_of(workspace, dataset, news_id)
-        if case["version"] != version:
+        last = {one["kind"]: one["member"] for one in case["history"]}
+        others = [one for one in (last.get(DECISION), case["assignee"]) if one not in (None, member)]
+        if version is None and others:
+            raise Conflict(
+                f"{others[0]} has decided this case or is assigned to it, so nothing was recorded. "
+                f"Read its history, then try again with --seen {case['version']}."
+            )
+        if version not in (None, case["version"]):
             changers = [one["member"] for one in case["history"] if one["kind"] != NOTE]
             raise Conflict(
                 f"{changers[-1] if changers else 'Someone'} changed this case after you read it, so nothing "

@@ -19,9 +19,9 @@ from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.report import as_report
 from rumorscope.exports.sheets import SHEETS
 from rumorscope.services.cascades import read_news
+from rumorscope.services.cases import review_history
 from rumorscope.services.coordination import coordinated_groups
 from rumorscope.services.queries import run_query
-from rumorscope.services.reviews import review_history
 from rumorscope.services.showing import show
 from rumorscope.services.verdicts import TRAINED_ON, ranked_verdicts
 from rumorscope.services.workspace import Workspace

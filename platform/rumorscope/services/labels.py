@@ -7,13 +7,11 @@ import sqlalchemy as sa
 from xxhash import xxh3_64_hexdigest
 
 from rumorscope.corpus import Corpus
-from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
+from rumorscope.defaults import UNDECIDED
 from rumorscope.errors import InputError
 from rumorscope.services import cascades
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import tables
-
-UNDECIDED = {"unclear", "unsure", "undecided", "unknown", "open", "skip", UNCERTAIN, TOO_EARLY, UNFAMILIAR}
 
 
 @dataclass(frozen=True)
