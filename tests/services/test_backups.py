@@ -1,6 +1,7 @@
 import json
 import zipfile
 
+import numpy as np
 import pytest
 
 from rumorscope.errors import InputError
@@ -12,7 +13,7 @@ from rumorscope.services.scheduling import run_once
 from rumorscope.services.scoring import score
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import verdict_history
-from rumorscope.store import tables
+from rumorscope.store import caches, tables
 from support import add_review, assert_same, separate_workspace, simulated, state, store, unlabelled
 
 
@@ -53,6 +54,15 @@ def test_an_embedded_backup_restores_whole_on_any_store_and_back(original, works
         restore(back, tmp_path / "again.zip")
         assert_same(state(back), state(workspace))
         assert kept(back) == kept(workspace)
+
+
+def test_berts_states_are_left_out_and_embeddings_kept(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr(caches, "token_states", lambda bert, positions, texts: [b"states"])
+    caches.cached_token_states(embedded.sql, "bert", 144, ["A post"], print)
+    caches.cached_vectors(embedded.sql, "encoder", lambda texts: np.ones((1, 2)), ["A post"], print)
+    backup(embedded, tmp_path / "all.zip")
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        assert [json.loads(line)["encoder"] for line in archive.open("sql/embeddings.jsonl")] == ["encoder"]
 
 
 def test_nothing_is_overwritten(original):

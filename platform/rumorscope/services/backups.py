@@ -1,8 +1,8 @@
 """One archive that holds a whole workspace, whatever engines it ran on.
 
 It is a zip file of `manifest.json`, each SQL table as JSON Lines, and the journal, model and affect files.
-The graph is left out: it is made anew from the rest. So are the hashes of passwords and tokens, so that a
-backup lets nobody in, and a restore revives nothing that was revoked.
+The graph is left out: it is made anew from the rest, and BERT's large token states from the texts. So are the
+hashes of passwords and tokens, so that a backup lets nobody in, and a restore revives nothing revoked.
 """
 
 import json
@@ -25,6 +25,7 @@ from rumorscope.services.applying import DROP_DERIVED, apply_pending, settle
 from rumorscope.services.rebuilding import rebuild
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql, tables
+from rumorscope.store.caches import TOKEN_STATES
 from rumorscope.store.files import atomically
 from rumorscope.store.journal import JOURNAL_FORMAT, Journal
 
@@ -88,6 +89,8 @@ def _write_table(archive: ZipFile, connection: sa.Connection, table: sa.Table) -
     count = 0
     with archive.open(f"sql/{table.name}.jsonl", "w", force_zip64=True) as member:
         query = table.select().order_by(*table.primary_key).execution_options(yield_per=ROWS_AT_ONCE)
+        if table is tables.embeddings:
+            query = query.where(~table.c.encoder.endswith(TOKEN_STATES))
         for row in sql.stream(connection, query):
             member.write(orjson.dumps(row, lambda binary: b64encode(binary).decode()) + b"\n")
             count += 1

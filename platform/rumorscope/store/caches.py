@@ -23,6 +23,7 @@ from rumorscope.store.tables import embeddings
 
 TEXTS_AT_ONCE = 256
 SMALL_FILE_BYTES = 2**20
+TOKEN_STATES = " tokens"  # ends the name under which they are cached
 
 
 class CachedAffect:
@@ -90,7 +91,7 @@ def cached_token_states(
     database: Database, bert: str, positions: int, texts: list[str], advance: Callable[[int], None]
 ) -> list[bytes]:
     states = partial(token_states, bert, positions)
-    return _cached(database, f"{bert}, {positions} tokens", states, texts, advance)
+    return _cached(database, f"{bert}, {positions}{TOKEN_STATES}", states, texts, advance)
 
 
 def _cached(
