@@ -6,9 +6,11 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
+from rumorscope.affect import load_model
 from rumorscope.corpus import Records
 from rumorscope.detectors import load_detector
 from rumorscope.detectors.fusion.signals import REMEMBERING
+from rumorscope.errors import InputError
 from rumorscope.services import models
 from rumorscope.services.alerts import raise_alerts
 from rumorscope.services.analysing import analyse
@@ -20,7 +22,7 @@ from rumorscope.services.scheduling import run_once
 from rumorscope.services.scoring import score
 from rumorscope.services.showing import show
 from rumorscope.services.starters import FOLDER, starters
-from rumorscope.services.training import train
+from rumorscope.services.training import retrain, train
 from rumorscope.services.verdicts import ranked_verdicts
 from rumorscope.store import tables
 from support import add_review, clear_cut, post, simulated, store, unlabelled
@@ -128,6 +130,23 @@ def test_wrong_new_labels_do_not_replace_a_good_model(embedded):
     noise = simulated(200, seed=2).filter(pl.col("parent_id").is_null())
     store(embedded, noise.with_columns(pl.col("id") + "x", pl.col("label").shuffle(0)))
     assert not train(embedded, "default", "tfidf")["current"]
+
+
+def test_a_model_does_not_score_with_a_changed_affect_model(embedded, monkeypatch):
+    assert not any(load_detector(card["folder"]).is_outdated() for card in starters())
+    store(embedded, simulated(20))
+    settings = {"epochs": 1}
+    train(embedded, "default", "emotion-sequence", settings)
+    monkeypatch.setattr(load_model(), "version", "builtin-next")
+    with pytest.raises(InputError, match="which is now builtin-next"):
+        score(embedded)
+    renewed = train(embedded, "default", "emotion-sequence", settings)
+    assert (renewed["current"], renewed["training"]["contest"]) == (True, None)
+    assert score(embedded)["scored"] == 20
+
+    assert retrain(embedded, "default") is None
+    monkeypatch.setattr(load_model(), "version", "builtin-after-that")
+    assert retrain(embedded, "default")["current"]
 
 
 def test_standing_decisions_are_labels_if_they_are_the_data_sets_words(embedded):

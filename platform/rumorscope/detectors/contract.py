@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, NonNegativeInt, TypeAdapter, ValidationError
 from safetensors.numpy import load_file, save_file
 
+from rumorscope.affect import load_model
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.keys import keys_of
 from rumorscope.corpus.trees import Rows, rows_of
@@ -43,6 +44,7 @@ class Detector(ABC):
     def __post_init__(self) -> None:
         self.classes: list[str] = []
         self.arrays: Arrays = {}
+        self.affect_version: str | None = None  # of the affect model that it learnt with
 
     @classmethod
     def with_settings(cls, settings: dict[str, Any]) -> Self:
@@ -64,6 +66,7 @@ class Detector(ABC):
         """Learns from the labelled cascades."""
         corpus = corpus.select(labelled_by_content(corpus))
         self.classes, self.arrays = classes_of(corpus), {}
+        self.affect_version = self._installed_affect()
         targets = rows_of(corpus.news["label"], pl.Series(self.classes))
         self.arrays = self._fit(self.prepare(corpus, Extractors()), targets)
         self.arrays["trained_on"] = keys_of(corpus.platform, corpus.news["id"])
@@ -93,7 +96,7 @@ class Detector(ABC):
 
     def trained_on(self, corpus: Corpus) -> NDArray[np.bool_]:
         """Which of `corpus.news` the detector has learnt from. Its score for those is no prediction."""
-        self._check_fitted()
+        self._check_fitted(to_score=False)
         return np.isin(keys_of(corpus.platform, corpus.news["id"]), self.arrays["trained_on"])
 
     def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
@@ -101,12 +104,13 @@ class Detector(ABC):
         return False
 
     def save(self, folder: str | Path) -> None:
-        self._check_fitted()
+        self._check_fitted(to_score=False)
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         save_file({name: np.ascontiguousarray(array) for name, array in self.arrays.items()}, folder / ARRAYS)
         description = {"format": MODEL_FORMAT, "detector": self.name, "classes": self.classes}
-        (folder / DESCRIPTION).write_text(json.dumps(description | {"settings": asdict(self)}, indent=2))
+        description |= {"affect_version": self.affect_version, "settings": asdict(self)}
+        (folder / DESCRIPTION).write_text(json.dumps(description, indent=2))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -115,11 +119,25 @@ class Detector(ABC):
             raise InputError(f"{folder} holds a {description['detector']} model, not {cls.name}")
         detector = cls.with_settings(description["settings"])
         detector.classes, detector.arrays = description["classes"], load_file(Path(folder, ARRAYS))
+        detector.affect_version = description["affect_version"]
         return detector
 
-    def _check_fitted(self) -> None:
+    def is_outdated(self) -> bool:
+        """Whether its affect model has changed since it learnt, so that its inputs mean something else."""
+        return self.affect_version != self._installed_affect()
+
+    def _installed_affect(self) -> str | None:
+        name = getattr(self, "affect_model", None)
+        return name and load_model(name).version
+
+    def _check_fitted(self, to_score: bool = True) -> None:
         if not self.arrays:
             raise InputError(f"This {self.name} detector is not fitted: call fit() or load() first")
+        if to_score and self.is_outdated():
+            raise InputError(
+                f"This {self.name} model learnt with the affect model {self.affect_version}, which is now "
+                f"{self._installed_affect()}. Train it again, or put the earlier affect model back."
+            )
 
     @abstractmethod
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays: ...

@@ -52,7 +52,7 @@ def train(
 
 
 def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Row | None:
-    """As the current model was trained, unless that has been tried on the labelled cascades as they are."""
+    """As the current model was trained, unless that has been tried with today's labels and affect model."""
     if not (current := models.current_model(workspace, dataset)):
         return None
     labels, out_of_fold = labels_of(workspace, dataset), out_of_fold or current["training"]["out_of_fold"]
@@ -61,8 +61,9 @@ def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Ro
         for model in models.list_models(workspace)
         if (model["dataset"], model["detector"]) == (dataset, current["detector"])
     )
-    if len(set(labels.by_id.values())) < 2 or any(
-        one["labels"] == labels.digest and one["out_of_fold"] >= out_of_fold for one in tried
+    is_tried = any(one["labels"] == labels.digest and one["out_of_fold"] >= out_of_fold for one in tried)
+    if len(set(labels.by_id.values())) < 2 or (
+        is_tried and not load_detector(current["folder"]).is_outdated()
     ):
         return None
     settings = read_description(current["folder"])["settings"]
@@ -98,10 +99,8 @@ def store_model(
     metrics = _cross_validated(workspace, folds, learner, folder) if folds and out_of_fold else None
     with workspace.progress(f"Training {detector}", None):
         result: dict[str, Any] = {}
-        if folds and current:
-            result = contest(folds, learner, load_detector(current["folder"]), extractors) | {
-                "against": current["name"]
-            }
+        if folds and current and not (rival := load_detector(current["folder"])).is_outdated():
+            result = contest(folds, learner, rival, extractors) | {"against": current["name"]}
         learner.fit(corpus).save(folder)
 
     listing = tables.models.insert().values(
