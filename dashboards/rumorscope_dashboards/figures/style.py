@@ -75,13 +75,6 @@ def edges(links: Sequence[tuple[Sequence[float], Sequence[float]]], opacity: flo
     return {"x": xs, "y": ys, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
-def duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.0f} {unit}"
-    return f"{seconds:.0f} s"
-
-
 def inert(text: str | None, longest: int = 160) -> str:
     text = text or ""
     lines = wrap(text[:longest] + "…" * (len(text) > longest), 60 if text.isascii() else 36)

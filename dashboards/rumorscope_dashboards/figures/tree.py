@@ -7,7 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, duration, edges, figure, inert
+from rumorscope.spans import span_text
+from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, edges, figure, inert
 
 MOST_DRAWN, STEPS = 1000, 100
 
@@ -53,7 +54,7 @@ def tree(root: str, text: str | None, interactions: pl.DataFrame, by: str) -> go
 
     counts = [round(step * len(ages) / STEPS) for step in range(STEPS + 1)]
     moments = [
-        [ages[count - 1], f"{count:,} of {len(ages):,} after {duration(ages[count - 1])}"]
+        [ages[count - 1], f"{count:,} of {len(ages):,} after {span_text(ages[count - 1])}"]
         if count
         else [-1, "The post alone"]
         for count in counts
@@ -71,7 +72,7 @@ def _responses(rows: pl.DataFrame, places: dict[str, Point], size: int, colour: 
         "y": ys,
         "meta": rows["age"].to_list(),
         "text": [
-            f"<b>{stance}, {emotion}</b> after {duration(age)}<br>{inert(text, 100)}"
+            f"<b>{stance}, {emotion}</b> after {span_text(age)}<br>{inert(text, 100)}"
             for stance, emotion, age, text in rows.select("stance", "emotion", "age", "text").rows()
         ],
         "hoverinfo": "text",

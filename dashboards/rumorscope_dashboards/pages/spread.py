@@ -7,10 +7,11 @@ from dash import Input, Output, State, dcc, html
 
 from rumorscope.features.extractors import BARE_REPOST
 from rumorscope.services import inspecting
+from rumorscope.spans import span_text
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures import tree as trees
-from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, duration, figure
+from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, figure
 from rumorscope_dashboards.page import View, whole
 from rumorscope_dashboards.pages.opened import corpus_in, page
 from rumorscope_dashboards.parts import Row
@@ -116,7 +117,7 @@ def _response(row: Row, platform: str) -> Any:
     facts = parts.faint(
         parts.tag(row["stance"], STANCE_TONES.get(row["stance"], "plain")),
         row["user_id"] and parts.link(row["user_id"], parts.account_address(platform, row["user_id"])),
-        f"after {duration(row['age'])}",
+        f"after {span_text(row['age'])}",
         row["emotion"],
         row["reach"] and f"reached {row['reach']:,}",
     )

@@ -50,8 +50,3 @@ def age(text: str | None) -> timedelta | None:
     if not found or found[2] not in SECONDS:
         raise InputError(f"--within {text}: expected a number and s, m, h or d, such as 90m")
     return timedelta(seconds=float(found[1]) * SECONDS[found[2]])
-
-
-def age_text(seconds: float) -> str:
-    unit = next((unit for unit in "dhm" if seconds >= SECONDS[unit]), "s")
-    return f"{seconds / SECONDS[unit]:.3g}{unit}"

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from rumorscope.exports.pseudonyms import Pseudonyms
+from rumorscope.features.lifecycle import STAGES
+from rumorscope.spans import span_text
 
 BARS, CHART_HEIGHT, LISTED = 48, 120, 20
-STAGES = ("initiation", "burst", "decay")
 
 
 def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pseudonyms) -> bytes:
@@ -18,7 +19,7 @@ def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pse
     from jinja2 import Environment, StrictUndefined
 
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_shown)
-    pages.filters |= {"account": names.account, "text": names.text, "post": names.post, "span": _span}
+    pages.filters |= {"account": names.account, "text": names.text, "post": names.post, "span": span_text}
     template = pages.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     interactions = cascade["interactions"]
     worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
@@ -49,15 +50,6 @@ def _chart(interactions: list[dict[str, Any]]) -> dict[str, Any] | None:
         for kind, bar in zip(*counts.nonzero(), strict=True)
     ]
     return {"bars": bars, "end": end, "step": end / BARS, "most": most, "later": int((ages > end).sum())}
-
-
-def _span(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    size, unit = next(
-        (one for one in ((86_400, "days"), (3600, "h"), (60, "min")) if seconds >= 2 * one[0]), (1, "s")
-    )
-    return f"{seconds / size:.0f} {unit}"
 
 
 def _shown(value: Any) -> Any:
