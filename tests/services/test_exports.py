@@ -64,7 +64,8 @@ def test_verdicts_have_the_right_values_in_each_format(desk):
     assert not [cell for row in cells for cell in row if cell.data_type == "f"]
     texts = {row["id"]: row["text"] for row in csv.DictReader(StringIO(files["csv"].decode("utf-8-sig")))}
     assert (texts[ROOT], texts["1790000000000000201"]) == (f"'{MARKUP}", "市图书馆下周一起延长开放时间")
-    assert {row["risk"] for row in json.loads(export(desk, "verdicts", "json", "past"))} == {None}
+    learnt = json.loads(export(desk, "verdicts", "json", "past"))
+    assert {(row["risk"], row["verdict"]) for row in learnt} == {(None, "trained-on")}
 
 
 def test_features_hold_the_shape_and_the_time(desk):
