@@ -6,13 +6,35 @@ from typing import Annotated
 
 import typer
 
-from rumorscope.cli import analysis, data, detectors, investigating, operations, querying, results, reviewing
+from rumorscope.cli import (
+    analysis,
+    data,
+    detectors,
+    investigating,
+    operations,
+    patterns,
+    querying,
+    research,
+    results,
+    reviewing,
+)
 from rumorscope.cli.output import complain
 from rumorscope.errors import InputError, RumorscopeError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for module in (analysis, data, results, reviewing, querying, investigating, detectors, operations):
+for module in (
+    analysis,
+    data,
+    results,
+    reviewing,
+    querying,
+    investigating,
+    detectors,
+    research,
+    patterns,
+    operations,
+):
     app.add_typer(module.commands)
 for entry in entry_points(group="rumorscope.commands"):
     app.add_typer(entry.load())

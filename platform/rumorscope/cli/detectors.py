@@ -4,13 +4,12 @@ from typing import Annotated, Any
 
 import typer
 
-from rumorscope.cli import options, research
+from rumorscope.cli import options
 from rumorscope.cli.output import changed_workspace, opened_workspace, print_result, print_table, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.defaults import DETECTOR
 
 commands = typer.Typer()
-commands.add_typer(research.commands)
 
 
 @commands.command()
