@@ -18,7 +18,7 @@ from rumorscope_dashboards import access, monitoring, schemas, shell, signing
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk
 from rumorscope_dashboards.desk import desk as current_desk
-from rumorscope_dashboards.page import describe
+from rumorscope_dashboards.outcomes import describe
 
 FOLDER = Path(__file__).parent
 REACT = "19.2.4"  # Mantine needs 19, which Dash holds but does not choose

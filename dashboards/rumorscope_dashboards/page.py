@@ -1,41 +1,24 @@
 """How a page is put together.
 
-A page's layout, its panels and its actions are plain functions of a view: the parameters of the URL, as the
-page's controls now have them. Each panel loads by itself, so a slow or failed one holds up no other.
+Its layout, panels and actions are plain functions of a view. Each panel loads by itself, so a slow or failed
+one holds up no other.
 """
 
-import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl
 
 import dash_mantine_components as dmc
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, html, set_props
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html, set_props
 from flask import g
-from pydantic import ValidationError
 
-from rumorscope.errors import InputError, RumorscopeError, Unavailable
 from rumorscope.services.team import VIEWER
-from rumorscope.services.workspace import Busy
-from rumorscope_dashboards import parts
 from rumorscope_dashboards.access import require
-from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.outcomes import Unfinished, drawn, notify, reporting_errors
+from rumorscope_dashboards.views import Draw, View, view_of, whole
 
 RETRY_MILLISECONDS = 1500
-UNEXPECTED = "Something went wrong. The server's log has the details."
-
-View = dict[str, str]  # without the parameters that are empty
-Draw = Callable[[View], Any]
-
-
-@dataclass
-class Unfinished:
-    """A panel's content that is to be drawn again shortly."""
-
-    content: Any
 
 
 @dataclass
@@ -98,9 +81,9 @@ class Page:
 
             def press(clicks: int | None, address: dict[str, str], _: Any, *values: Any) -> None:
                 if clicks:
-                    with _reporting_errors():
+                    with reporting_errors():
                         if report := act(view_of(address), *values):
-                            _notify(report, "blue")
+                            notify(report, "blue")
                     set_props("acted", {"data": time.time()})
 
             states = [State(self.id(ALL), "value"), *(State(one, "value") for one in fields)]
@@ -145,72 +128,3 @@ class Page:
 
     def count_pages(self, pager: str, total: int, size: int) -> None:
         set_props(self.id(pager), {"total": -(-total // size) if total > size else 0})
-
-
-def view_of(address: dict[str, str]) -> View:
-    view = dict(parse_qsl(address["search"].removeprefix("?")))
-    for group in (*ctx.inputs_list, *ctx.states_list):
-        for one in group if isinstance(group, list) else [group]:
-            if isinstance(one["id"], dict):
-                view[one["id"]["parameter"]] = "" if one.get("value") is None else str(one["value"])
-    return {name: text for name, value in view.items() if (text := value.replace("\0", "").strip())}
-
-
-def whole(view: View, parameter: str, default: int) -> int:
-    text = view.get(parameter, "")
-    return int(text) if text.isdecimal() and len(text) < 10 else default
-
-
-def drawn(draw: Draw, view: View) -> Any:
-    """Or what went wrong."""
-    try:
-        return draw(view)
-    except (RumorscopeError, ValidationError) as error:
-        if isinstance(error, Busy):
-            return Unfinished(parts.waiting(f"{error} This will appear by itself."))
-        if isinstance(error, Unavailable) and desk.mend():
-            return Unfinished(parts.waiting("A write was cut short, so the graph is being made anew."))
-        return parts.problem(describe(error))
-    except Exception:
-        logging.exception("Drawing %s failed", draw.__name__)
-        return parts.problem(UNEXPECTED)
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        return "; ".join(
-            f"{'.'.join(map(str, one['loc'])) or 'body'}: {one['msg']}" for one in error.errors()[:5]
-        )
-    return str(error)
-
-
-def needed(view: View, parameter: str) -> str:
-    if parameter not in view:
-        raise InputError(f"No {parameter} is given.")
-    return view[parameter]
-
-
-def go_to(href: str) -> None:
-    set_props("destination", {"data": {"href": href, "at": time.time()}})
-
-
-@contextmanager
-def _reporting_errors() -> Iterator[None]:
-    try:
-        yield
-    except RumorscopeError as error:
-        _notify(str(error), "orange", autoClose=False)
-    except Exception:
-        logging.exception("%s failed", g.callback)
-        _notify(UNEXPECTED, "orange", autoClose=False)
-
-
-def _notify(message: str, colour: str, **options: Any) -> None:
-    notice = {
-        "action": "show",
-        "id": str(time.time()),
-        "message": message,
-        "color": colour,
-        "withBorder": True,
-    }
-    set_props("notices", {"sendNotifications": [notice | options]})

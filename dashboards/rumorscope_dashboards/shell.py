@@ -9,8 +9,10 @@ from flask import g, has_request_context
 from rumorscope.services.team import VIEWER
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures.style import FONTS
-from rumorscope_dashboards.page import Page, Unfinished, View, drawn, view_of
+from rumorscope_dashboards.outcomes import Unfinished, drawn
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import account, cascade, data, models, networks, patterns, queries, triage
+from rumorscope_dashboards.views import View, view_of
 
 MENU = [one.page for one in (triage, networks, queries, patterns, models, data)]
 PAGES = {page.path: page for page in (*MENU, cascade.page, account.page)}

@@ -10,8 +10,9 @@ from rumorscope.services.accounts import account_record
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import Page, View, needed
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.views import View, needed
 
 SHOWN_POSTS = 25
 

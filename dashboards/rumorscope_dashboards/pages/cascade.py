@@ -12,10 +12,10 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures.style import PALETTES
-from rumorscope_dashboards.page import View
 from rumorscope_dashboards.pages import review, shared, spread, verdict
 from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View
 
 EXPORTS = {"Case report (HTML)": ("report", "html"), "Tree (GraphML)": ("cascade", "graphml")}
 EXPORTS |= {"Tree (GEXF)": ("cascade", "gexf")}

@@ -10,9 +10,9 @@ from rumorscope.services.team import ADMIN
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import View, whole
 from rumorscope_dashboards.pages import shared, upload
 from rumorscope_dashboards.pages.upload import page
+from rumorscope_dashboards.views import View, whole
 
 SHOWN = 8
 

@@ -17,9 +17,10 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.patterns import confusion
 from rumorscope_dashboards.figures.style import restyled
-from rumorscope_dashboards.page import Page, View, needed
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, needed
 
 page = Page("models", "/models", "Models")
 

@@ -13,9 +13,10 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.networks import graph_of, network
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import Page, View, go_to, needed, whole
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, go_to, needed, whole
 
 MOST_PAIRS, MOST_ROWS = 60, 1000
 

@@ -5,7 +5,8 @@ from typing import Any
 from rumorscope.corpus import Corpus
 from rumorscope.services import inspecting, triage
 from rumorscope_dashboards.desk import desk
-from rumorscope_dashboards.page import Page, View, needed
+from rumorscope_dashboards.page import Page
+from rumorscope_dashboards.views import View, needed
 
 page = Page("cascade", "/cascade", "Cascade")
 

@@ -13,8 +13,9 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import patterns as figures
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import Page, View, needed
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.views import View, needed
 
 MOST_LABELS, MOST_ROWS = 6, 200
 CORRECTED = "q is the p-value, corrected for the many tests."

@@ -10,8 +10,9 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures.networks import MOST_NODES, graph_of, network
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import Page, View
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View
 
 EXAMPLE = "MATCH (i:Interaction)-[r:RESPONDS_TO]->(n:News)\nRETURN i, r, n LIMIT 50"
 DIALECTS = {"Ladybug": " In its dialect, lists and substring count from 1, and log is base 10."}

@@ -9,9 +9,9 @@ from rumorscope.errors import InputError
 from rumorscope.services import cases, team
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
-from rumorscope_dashboards.page import View
 from rumorscope_dashboards.pages.opened import cascade_in, page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View
 
 
 def card(cascade: Row) -> Any:

@@ -10,8 +10,10 @@ from rumorscope.services import runs
 from rumorscope.services.triage import dataset_sizes
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
-from rumorscope_dashboards.page import Page, Unfinished, View
+from rumorscope_dashboards.outcomes import Unfinished
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View
 
 NOTABLE_CHANGE = 0.05
 STATE_TONES = {runs.FAILED: "warm", runs.INTERRUPTED: "warm", runs.RUNNING: "cool"}

@@ -12,9 +12,9 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures import tree as trees
 from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, figure
-from rumorscope_dashboards.page import View, whole
 from rumorscope_dashboards.pages.opened import corpus_in, page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, whole
 
 REPLIES_A_PAGE, LONGEST_REPLY, TICK_MILLISECONDS = 10, 1000, 150
 STANCE_TONES = {"deny": "warm", "support": "cool"}

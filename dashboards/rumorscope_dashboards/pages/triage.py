@@ -8,8 +8,9 @@ from dash import html
 from rumorscope.services import alerts, triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
-from rumorscope_dashboards.page import Page, View, whole
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.views import View, whole
 
 FILTERS = ("search", "dataset", "verdict", "status", "sort")
 STATUSES = {"open": "Undecided", "decided": "Decided", "alerted": "With an alert"}

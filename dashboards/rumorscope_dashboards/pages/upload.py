@@ -13,8 +13,9 @@ from rumorscope.services.team import ADMIN
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.grids import grid
-from rumorscope_dashboards.page import Page, View, go_to, needed
+from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, go_to, needed
 
 FIELDS = ("id", "parent_id", "news_id", "user_id", "time", "text", "title", "label")
 SETTINGS = {

@@ -9,9 +9,9 @@ from rumorscope.services import inspecting, verdicts
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
-from rumorscope_dashboards.page import View
 from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
 from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View
 
 HEADLINES = {
     UNCERTAIN: "Uncertain",
