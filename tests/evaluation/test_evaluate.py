@@ -5,7 +5,6 @@ import pytest
 
 import rumorscope
 from rumorscope.errors import InputError
-from rumorscope.evaluation.folds import read_folds
 from rumorscope.features.splits import assign_folds, default_split
 from support import clear_cut, corpus_of, post, simulated
 
@@ -65,16 +64,6 @@ def test_labels_that_say_nothing_of_risk_need_suspicious():
     with pytest.raises(InputError, match="--suspicious"):
         rumorscope.evaluate(corpus, "tfidf")
     assert rumorscope.evaluate(corpus, "tfidf", suspicious=["Hoax"]).metrics["roc_auc"] > 0.6
-
-
-def test_a_folds_file_is_read_as_text_and_checked(tmp_path):
-    file = tmp_path / "folds.csv"
-    file.write_text("news_id,a,b\n007,1,1\n007,1,2\n")
-    assert read_folds(file, "a").rows() == [("007", "1")]
-    with pytest.raises(InputError, match="007 is in more than one fold"):
-        read_folds(file, "b")
-    with pytest.raises(InputError, match="no column 'c'"):
-        read_folds(file, "c")
 
 
 def test_long_articles_are_not_one_claim_for_sharing_everyday_words():

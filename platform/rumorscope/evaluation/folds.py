@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -93,20 +92,6 @@ def transfer_folds(source: Corpus, target: Corpus, suspicious: Sequence[str]) ->
         raise Unsplittable("Without the cascades that both data sets have, too few are left to learn from")
     parts = {"target": (kept, np.arange(len(target)))}
     return Folds("transfer", source, target, parts, classes, suspicious_among(classes, suspicious))
-
-
-def read_folds(file: Path, column: str) -> pl.DataFrame:
-    """`news_id` and `fold`, from a CSV file with a column for each way to split."""
-    try:
-        table = pl.read_csv(file, infer_schema=False, glob=False)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{file}: {str(error).splitlines()[0]}") from None
-    if missing := [name for name in ("news_id", column) if name not in table.columns]:
-        raise InputError(f"{file}, line 1: no column {missing[0]!r} among {', '.join(table.columns)}")
-    folds = table.select("news_id", fold=column).drop_nulls("news_id").unique(maintain_order=True)
-    if len(repeated := folds["news_id"].filter(folds["news_id"].is_duplicated())):
-        raise InputError(f"{file}: {repeated[0]} is in more than one fold")
-    return folds
 
 
 def relabelled(corpus: Corpus, labels: Mapping[str, str]) -> Corpus:

@@ -13,9 +13,10 @@ from rumorscope.corpus import Corpus
 from rumorscope.detectors import Detector, create_detector, detector_settings
 from rumorscope.errors import InputError
 from rumorscope.evaluation import Evaluation, evaluate, experiment
-from rumorscope.evaluation.folds import read_folds, relabelled
+from rumorscope.evaluation.folds import relabelled
 from rumorscope.evaluation.trials import Bench
 from rumorscope.exports.sheets import inert
+from rumorscope.readers.folds import read_folds
 from rumorscope.services import cascades
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.caches import CachedTrials
