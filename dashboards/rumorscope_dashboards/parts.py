@@ -10,6 +10,7 @@ from dash import dcc, html
 from plotly.graph_objects import Figure
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
+from rumorscope.phrases import risk_text
 from rumorscope.services.starters import cautions
 from rumorscope.services.verdicts import TRAINED_ON
 
@@ -34,11 +35,6 @@ def account_address(platform: str, account: str) -> str:
 
 def when(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC" if time else "time unknown"
-
-
-def percent(risk: float) -> str:
-    """Never 0% or 100%: no model is that sure."""
-    return "<1%" if risk < 0.01 else ">99%" if risk > 0.99 else f"{risk:.0%}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -130,7 +126,7 @@ def verdict_tag(verdict: Row) -> Any:
 def risk_meter(verdict: Row) -> Any:
     if (risk := verdict["risk"]) is None:
         return html.Div("–", className="meter faint")
-    return html.Div(percent(risk), className=f"meter {tone_of(verdict)}", style={"--share": f"{risk:.0%}"})
+    return html.Div(risk_text(risk), className=f"meter {tone_of(verdict)}", style={"--share": f"{risk:.0%}"})
 
 
 def table(rows: Sequence[Row]) -> Any:

@@ -3,7 +3,8 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rumorscope_dashboards.figures import networks, tree
+from rumorscope.evaluation.figures import calibration
+from rumorscope_dashboards.figures import networks, style, tree
 from support import corpus_of, post
 
 
@@ -35,3 +36,7 @@ def test_a_graph_is_found_in_paths_and_in_pairs():
     path = {"_nodes": nodes, "_edges": [{"_label": "POSTED", "_source": "1", "_target": "2"}]}
     graph = networks.graph_of([{"p": path}, {"account": "a", "other": "b"}, {"count": 3}])
     assert (len(graph), len(graph.edges)) == (4, 2)
+
+
+def test_an_axis_of_shares_ends_near_100_percent():
+    assert style.restyled(calibration([])).layout.yaxis.autorangeoptions.clipmax == 1.03

@@ -20,6 +20,7 @@ from rumorscope.services.loading import load
 from rumorscope.services.scoring import score
 from rumorscope.services.training import train
 from rumorscope.services.verdicts import ranked_verdicts
+from rumorscope.store import tables
 from support import T0, add_review, crowd, post, ring, separate_workspace, store
 
 ROOT = "1790000000000000101"
@@ -136,6 +137,15 @@ def test_the_report_shows_markup_as_text_and_needs_nothing_else(desk):
         assert shown in page
     assert not re.search(r"<script|<b>|src=|href=|url\(", page)
     assert "No prediction" in export(desk, "report", "html", news_id="f").decode()
+
+
+def test_the_report_claims_no_certainty_and_gives_a_starters_caution(embedded):
+    store(embedded, [post("zh", text="紧急扩散！自来水里发现有毒物质，已有多人死亡，请转告家人")])
+    score(embedded)
+    embedded.sql.execute(tables.verdicts.update().values(risk=0.999))
+    page = export(embedded, "report", "html", news_id="zh").decode()
+    assert "at risk &gt;99%" in page
+    assert "It learnt from Weibo" in page
 
 
 @pytest.mark.parametrize("kind", KINDS)

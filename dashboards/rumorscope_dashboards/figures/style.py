@@ -7,9 +7,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from rumorscope.evaluation.figures import COLOURS
+from rumorscope.evaluation import figures
 
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = COLOURS[:6]
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = figures.COLOURS[:6]
 AZURE = "#1e90dc"  # a thin line in BLUE is lost on a dark ground
 GREY, LINE, CLEAR = "#9aa0a6", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
 PALETTES = {
@@ -32,7 +32,7 @@ LAYOUT = {
     "template": {},
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,
-    "colorway": [*COLOURS[:6], GREY],
+    "colorway": [*figures.COLOURS[:6], GREY],
     "font": {"family": FONTS, "size": 12},
     "margin": {"t": 8, "r": 12, "b": 8, "l": 8},
     "legend": {
@@ -60,7 +60,7 @@ def figure(traces: Iterable[dict[str, Any]], height: int = 260, **layout: Any) -
 
 def restyled(made: go.Figure) -> go.Figure:
     """One of the figures of the evaluation reports."""
-    made.update_yaxes(autorangeoptions={"clipmin": -0.03, "clipmax": 1.03}, selector={"tickformat": ".0%"})
+    made.update_yaxes(autorangeoptions={"clipmin": -0.03, "clipmax": 1.03}, selector=figures.SHARE)
     return made.update_layout(template=None).update_layout(LAYOUT, height=min(made.layout.height, 300))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from rumorscope.spans import span_text
+from rumorscope.phrases import span_text
 from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, edges, figure, inert
 
 MOST_DRAWN, STEPS = 1000, 100

@@ -6,6 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from rumorscope.phrases import risk_text
 from rumorscope.services import runs
 from rumorscope.services.triage import dataset_sizes
 from rumorscope_dashboards import parts
@@ -80,7 +81,7 @@ def _cascade_row(row: Row) -> Any:
         None not in (row["risk"], row["earlier_risk"])
         and abs(row["risk"] - row["earlier_risk"]) >= NOTABLE_CHANGE
     ):
-        tags.append(parts.tag(f"was {parts.percent(row['earlier_risk'])}"))
+        tags.append(parts.tag(f"was {risk_text(row['earlier_risk'])}"))
     cells = [
         parts.risk_meter(row),
         html.Div([excerpt(row["dataset"], row["id"], row["text"]), facts]),

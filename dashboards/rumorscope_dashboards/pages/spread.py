@@ -6,8 +6,8 @@ import dash_mantine_components as dmc
 from dash import Input, Output, State, dcc, html
 
 from rumorscope.features.extractors import BARE_REPOST
+from rumorscope.phrases import span_text
 from rumorscope.services import inspecting
-from rumorscope.spans import span_text
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures import tree as trees

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
+from rumorscope.phrases import risk_text
 from rumorscope.services import inspecting, verdicts
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
@@ -35,7 +36,7 @@ def card(cascade: Row) -> Any:
     verdict = verdicts.fit_to_show(stored)
     headline = HEADLINES.get(verdict["verdict"], f"Looks like “{verdict['verdict']}”")
     if verdict["risk"] is not None:
-        headline += f" · risk\N{NO-BREAK SPACE}{parts.percent(verdict['risk'])}"
+        headline += f" · risk\N{NO-BREAK SPACE}{risk_text(verdict['risk'])}"
     stale = " The cascade has changed since it was scored." * cascade["stale"]
     signals, words, replies, stages = (
         _of_kind(verdict, kind) for kind in ("signal", "word", "reply", "stage")

@@ -8,7 +8,7 @@ import typer
 from rumorscope.cli import options
 from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
 from rumorscope.defaults import UNFAMILIAR
-from rumorscope.spans import span_text
+from rumorscope.phrases import risk_text, span_text
 
 SHOWN, QUOTED = 20, 80
 
@@ -124,7 +124,10 @@ def _describe_verdict(verdict: dict[str, Any] | None, life: list[dict[str, Any]]
         if one.get("effect", 1):
             say(f"  {one['summary']} {one.get('id', '')} {(one.get('text') or '')[:QUOTED]}".rstrip())
     if len(life) > 1:
-        say("Risk by age: " + ", ".join(f"{one['risk']:.2f} at {span_text(one['age'])}" for one in life))
+        say(
+            "Risk by age: "
+            + ", ".join(f"{risk_text(one['risk'])} at {span_text(one['age'])}" for one in life)
+        )
     for caution in cautions({verdict["model"]}):
         say(caution)
 

@@ -17,7 +17,9 @@ SHARE = {"tickformat": ".1~%"}
 def scores(results: Results) -> go.Figure:
     """Macro-F1, with the spread over seeds."""
     figure = _figure(
-        xaxis=SHARE | {"title": "macro-F1"}, yaxis={"autorange": "reversed"}, height=120 + 26 * len(results)
+        xaxis=SHARE | {"title": "macro-F1"},
+        yaxis={"range": [len(results) - 0.5, -0.5], "showgrid": True},
+        height=120 + 26 * len(results),
     )
     for detector, some in _by_detector(results).items():
         figure.add_scatter(

@@ -9,23 +9,27 @@ import numpy as np
 
 from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.features.lifecycle import STAGES
-from rumorscope.spans import span_text
+from rumorscope.phrases import risk_text, span_text
 
 BARS, CHART_HEIGHT, LISTED = 48, 120, 20
 
 
-def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pseudonyms) -> bytes:
+def as_report(
+    cascade: dict[str, Any], reviews: list[dict[str, Any]], cautions: list[str], names: Pseudonyms
+) -> bytes:
     """`cascade` is what `show` gives."""
     from jinja2 import Environment, StrictUndefined
 
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_shown)
-    pages.filters |= {"account": names.account, "text": names.text, "post": names.post, "span": span_text}
+    pages.filters |= {"account": names.account, "text": names.text, "post": names.post}
+    pages.filters |= {"span": span_text, "risk": risk_text}
     template = pages.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     interactions = cascade["interactions"]
     worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
     return template.render(
         cascade=cascade,
         reviews=reviews,
+        cautions=cautions,
         pseudonymous=names.key is not None,
         chart=_chart(interactions),
         denials=[row for row in interactions if row["stance"] == "deny"],

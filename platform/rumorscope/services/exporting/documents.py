@@ -8,6 +8,7 @@ from rumorscope.services.cascades import read_news
 from rumorscope.services.cases import review_history
 from rumorscope.services.exporting.scope import Scope
 from rumorscope.services.showing import show
+from rumorscope.services.starters import cautions
 
 
 def claim_reviews(scope: Scope) -> bytes:
@@ -29,4 +30,5 @@ def claim_reviews(scope: Scope) -> bytes:
 def report(scope: Scope) -> bytes:
     cascade = show(scope.workspace, scope.news_id, scope.dataset)
     reviews = review_history(scope.workspace, scope.news_id, cascade["dataset"])
-    return as_report(cascade, reviews, scope.names[cascade["dataset"]])
+    warnings = cautions({cascade["verdict"]["model"]}) if cascade["verdict"] else []
+    return as_report(cascade, reviews, warnings, scope.names[cascade["dataset"]])
