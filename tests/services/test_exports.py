@@ -148,6 +148,15 @@ def test_the_report_claims_no_certainty_and_gives_a_starters_caution(embedded):
     assert "It learnt from Weibo" in page
 
 
+def test_the_report_cites_no_word_that_names_an_account(embedded):
+    store(embedded, [post("zh", text="自来水里发现有毒物质，请转告家人 weibo.com/hidden")])
+    score(embedded)
+    cited = [{"kind": "word", "word": word, "summary": f"“{word}”"} for word in ("hidden", "有毒")]
+    embedded.sql.execute(tables.verdicts.update().values(evidence=cited))
+    page, named = (export(embedded, "report", "html", None, "zh", names).decode() for names in (False, True))
+    assert ("hidden" in page, "“有毒”" in page, "“hidden”" in named) == (False, True, True)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_account_is_named_unless_the_user_asks(desk, kind):
     format, news_id = KINDS[kind].formats[0], "pier" if KINDS[kind].of_one_cascade else None

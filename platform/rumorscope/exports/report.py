@@ -30,12 +30,20 @@ def as_report(
         cascade=cascade,
         reviews=reviews,
         cautions=cautions,
+        evidence=_evidence(cascade, names),
         pseudonymous=names.key is not None,
         chart=_chart(interactions),
         denials=[row for row in interactions if row["stance"] == "deny"],
         farthest=nlargest(LISTED, worded, key=lambda row: row["reach"]),
         listed=LISTED,
     ).encode()
+
+
+def _evidence(cascade: dict[str, Any], names: Pseudonyms) -> list[dict[str, Any]]:
+    """A cited word may be a name from a link or an address, which only the post itself shows to be one."""
+    post = (names.text(f"{cascade['title']} {cascade['text']}") or "").lower()
+    cited = cascade["verdict"]["evidence"] if cascade["verdict"] else []
+    return [one for one in cited if one.get("word", "") in post]
 
 
 def _chart(interactions: list[dict[str, Any]]) -> dict[str, Any] | None:
