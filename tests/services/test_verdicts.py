@@ -14,9 +14,11 @@ from rumorscope.errors import InputError
 from rumorscope.services import models
 from rumorscope.services.alerts import raise_alerts
 from rumorscope.services.analysing import analyse
+from rumorscope.services.claims import link_claims
 from rumorscope.services.forgetting import forget_accounts
 from rumorscope.services.labels import labels_of
 from rumorscope.services.loading import load_records
+from rumorscope.services.nearest import nearest_labelled
 from rumorscope.services.queries import run_query
 from rumorscope.services.scheduling import run_once
 from rumorscope.services.scoring import score
@@ -92,6 +94,17 @@ def test_a_labelled_cascade_is_explained_at_every_age_by_a_model_that_never_saw_
 
     analyse(workspace, ["default"])
     assert len(models.list_models(workspace)) == 1
+
+
+def test_a_post_that_shares_one_everyday_word_is_no_neighbour(embedded):
+    texts = {
+        "new": "The river dam has burst above town, people say",
+        "near": "The river dam has burst, leave town",
+        "far": "Our library opens late from Monday with free coffee, music and talks for young people",
+    }
+    store(embedded, [post(id, text=text, label="fake") for id, text in texts.items()])
+    link_claims(embedded)
+    assert [one["id"] for one in nearest_labelled(embedded, "default", "new")] == ["near"]
 
 
 def test_forgetting_an_account_erases_the_evidence_that_cites_it(embedded):

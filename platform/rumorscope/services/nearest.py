@@ -9,6 +9,7 @@ from rumorscope.store.sql import Row
 from rumorscope.store.tables import cascades, claims, datasets, same_cascade
 
 MOST_NEAREST, MOST_SEARCHED = 3, 20_000
+LEAST_ALIKE = 0.1  # unrelated posts reach a few percent by their everyday words
 
 
 def nearest_labelled(workspace: Workspace, dataset: str, news_id: str) -> list[Row]:
@@ -33,7 +34,7 @@ def nearest_labelled(workspace: Workspace, dataset: str, news_id: str) -> list[R
     lengths = np.sqrt(terms.power(2).sum(axis=1)) + 1e-9
     cosines = (terms @ terms[[0]].toarray()[0] / lengths / lengths[0])[1:]
     best = np.argsort(-cosines, kind="stable")[:MOST_NEAREST]
-    return [_as_evidence(others[row], float(cosines[row])) for row in best if cosines[row] > 0]
+    return [_as_evidence(others[row], float(cosines[row])) for row in best if cosines[row] >= LEAST_ALIKE]
 
 
 def _as_evidence(post: Row, similarity: float) -> Row:
