@@ -148,3 +148,16 @@ def test_mistakes_get_clear_errors(embedded, cli, arguments, message):
     store(embedded, ROWS)
     printed = cli("experiment", "--dataset", "default", "--detector", "tfidf", *arguments)
     assert (printed.code, message in printed.err) == (2, True), printed.err
+
+
+def test_a_report_replaces_no_json_file_but_its_own(embedded, cli, tmp_path):
+    store(embedded, ROWS)
+    (tmp_path / "posts.json").write_text("[]")
+
+    def code(name):
+        return cli(
+            "evaluate", "--dataset", "default", "--detector", "tfidf", "--report", tmp_path / name
+        ).code
+
+    assert [code(name) for name in ("posts.html", "r.html", "r.html")] == [2, 0, 0]
+    assert (tmp_path / "posts.json").read_text() == "[]"

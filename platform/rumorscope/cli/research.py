@@ -54,7 +54,7 @@ def evaluate(
     from rumorscope.services.researching import Design, cross_validate, write_predictions
 
     _check_writable("--predictions", predictions)
-    _check_writable("--report", report, ".html")
+    _check_report(report)
     labels, given = options.pairs("--label", label), options.detector_settings(settings)
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)
     with opened_workspace() as workspace:
@@ -96,7 +96,7 @@ def experiment(
     from rumorscope.evaluation.report import write_report
     from rumorscope.services.researching import Design, run_experiments
 
-    _check_writable("--report", report, ".html")
+    _check_report(report)
     detectors = list(DETECTORS) if detector == ["all"] else detector or [DETECTOR]
     labels, given = options.pairs("--label", label), options.detector_settings(settings)
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)
@@ -113,3 +113,10 @@ def _check_writable(flag: str, file: Path | None, suffix: str | None = None) -> 
         raise InputError(
             f"{flag} {file}: name a {suffix + ' ' if suffix else ''}file in a folder that exists"
         )
+
+
+def _check_report(report: Path | None) -> None:
+    """The user did not name the JSON file, so it is replaced only as part of an earlier report."""
+    _check_writable("--report", report, ".html")
+    if report and (beside := report.with_suffix(".json")).exists() and not report.exists():
+        raise InputError(f"--report {report}: its JSON would replace {beside}. Choose another name.")

@@ -37,8 +37,8 @@ def result_rows(results: Iterable[dict[str, Any]]) -> list[dict[str, str]]:
 
 
 def write_report(report: dict[str, Any], file: Path) -> None:
-    file.with_suffix(".json").write_text(json.dumps(report, indent=1), "utf-8")
     file.write_text(report_html(report), "utf-8")
+    file.with_suffix(".json").write_text(json.dumps(report, indent=1), "utf-8")
 
 
 def report_html(report: dict[str, Any]) -> str:
