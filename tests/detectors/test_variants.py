@@ -58,6 +58,13 @@ def test_a_domain_can_be_learnt_and_a_new_one_counts_as_none(encoder):
     assert scores[2] == pytest.approx(scores[3])
 
 
+def test_a_models_files_are_named_by_their_whole_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    detector = create_detector("dual-emotion", lexicon="nrc.txt", word_vectors="glove.txt")
+    assert (detector.lexicon, detector.word_vectors) == (f"{tmp_path}/nrc.txt", f"{tmp_path}/glove.txt")
+    assert create_detector("dual-emotion", lexicon="builtin").lexicon == "builtin"
+
+
 def test_squash_and_leaky_softmax():
     assert squash(torch.tensor([3.0, 4.0])).tolist() == pytest.approx([0.6 * 25 / 26, 0.8 * 25 / 26])
     assert leaky_softmax(torch.zeros(3), dim=0).tolist() == [0.25] * 3

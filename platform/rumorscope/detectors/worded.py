@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
-from pydantic import PositiveInt
+from pydantic import AfterValidator, PositiveInt
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
@@ -19,6 +20,12 @@ from rumorscope.features.word_vectors import WordVectors, encoder_vectors, file_
 
 MOST_DEVIATIONS = 5
 
+# The whole path, so that the model finds the same file from any folder.
+File = Annotated[
+    str,
+    AfterValidator(lambda name: name if name in ("", "builtin") else str(Path(name).expanduser().absolute())),
+]
+
 
 @dataclass(eq=False, kw_only=True)
 class WordedDetector(NeuralDetector):
@@ -26,8 +33,8 @@ class WordedDetector(NeuralDetector):
     batch_size: PositiveInt = 32
     affect_model: str = AFFECT_MODEL
     text_encoder: str = TEXT_ENCODER
-    word_vectors: str | None = None
-    lexicon: str = "builtin"
+    word_vectors: File | None = None
+    lexicon: File = "builtin"
     words: PositiveInt = 100
     hidden: Hidden = 128
     dropout: Share = 0.2
