@@ -2,6 +2,7 @@
 
 import sys
 from importlib.metadata import entry_points, version
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -51,13 +52,15 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a post may be in any script, whatever the terminal's
     try:
         app()
     except RumorscopeError as error:
         complain(str(error))
         sys.exit(error.exit_code)
     except UnicodeEncodeError as error:
-        complain(f"{error.object[:80]!a} is not valid Unicode, or this terminal cannot show it")
+        complain(f"{error.object[:80]!a} is not valid Unicode")
         sys.exit(InputError.exit_code)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
