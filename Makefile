@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := $(BIN)/python scripts/uv_like_pip.py
 
 .PHONY: setup run test lint constraints
 
@@ -7,12 +8,15 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Rumorscope needs Python 3.11 or later: set PYTHON" if sys.version_info < (3, 11) else 0)'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[servers,dev]'
+	@echo "Installing into .venv. The first time, this downloads several GB."
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(UV) pip install --python .venv --constraints constraints.txt --editable '.[servers,dev]'
+	$(BIN)/python scripts/fetch_encoder.py
 	touch $@
 
 run: setup
-	if test -t 0 && test -t 1; then SERVE=--serve; fi; \
+	@if test -t 0 && test -t 1; then SERVE=--serve; fi; \
 	$(BIN)/rumorscope $(if $(DATA),analyze "$(DATA:~/%=$(HOME)/%)" $$SERVE,demo)
 
 test: setup
@@ -25,5 +29,5 @@ lint: setup
 	$(BIN)/lint-imports
 
 constraints: setup
-	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
