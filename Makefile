@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/python scripts/uv_like_pip.py
 
-.PHONY: setup run test lint constraints
+.PHONY: setup run test lint docs constraints
 
 setup: .venv/installed
 
@@ -27,6 +27,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/python scripts/reference.py > docs/reference.md
 
 constraints: setup
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -8,9 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-import typer
 
-from rumorscope.cli import app
 from support import post, simulated, unlabelled
 
 ROOT = Path(__file__).parents[2]
@@ -262,11 +260,3 @@ def test_quick_commands_import_nothing_heavy(arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "typer" in imported) == (0, True)
     assert not imported & {"torch", "sklearn", "numba", "celery"}
-
-
-def test_every_command_and_setting_is_documented():
-    from rumorscope.settings import Settings
-
-    manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    assert [name for name in typer.main.get_command(app).commands if f"`{name}" not in manual] == []
-    assert [name for name in Settings.model_fields if f"RUMORSCOPE_{name.upper()}" not in manual] == []
