@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/python scripts/uv_like_pip.py
 
-.PHONY: setup run test lint docs constraints
+.PHONY: setup run test lint docs fixtures constraints
 
 setup: .venv/installed
 
@@ -30,6 +30,9 @@ lint: setup
 
 docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md
+
+fixtures: setup
+	cd tests && ../$(BIN)/python -m stored.make
 
 constraints: setup
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
