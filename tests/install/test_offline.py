@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,16 @@ def test_a_model_that_cannot_be_fetched_is_named_with_the_way_round(run, tmp_pat
     assert "Traceback" not in done.stderr
     assert "MiniLM" in done.stderr.splitlines()[-1]
     assert "HF_HOME" in done.stderr.splitlines()[-1]
+
+
+def test_with_no_network_the_hub_is_not_tried_again_and_again(run, tmp_path):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        done = run(
+            ANALYZE, HF_HUB_CACHE=str(tmp_path), HF_ENDPOINT=f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        )
+    assert (done.returncode, "Retrying" in done.stderr) == (1, False)
+    assert "Connect and try again" in done.stderr
 
 
 def test_after_set_up_the_hub_is_never_asked_for_the_encoder(run, empty_host):

@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTok
 from rumorscope.affect.contract import COLUMNS, AffectModel, score_distinct
 from rumorscope.affect.labels import read_labels
 from rumorscope.errors import InputError, Unavailable
+from rumorscope.hub import is_out_of_reach
 
 _MAX_TOKENS = 256
 _BATCH = 32
@@ -98,6 +99,7 @@ def _read(loader: Any, name: str, **options: Any) -> Any:
         raise InputError(
             f"The affect model {name!r} is not 'builtin', a folder or a Hugging Face model name."
         )
+    options["local_files_only"] = is_out_of_reach(name)
     try:
         return loader.from_pretrained(folder if is_folder else name, trust_remote_code=False, **options)
     except Exception as error:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rumorscope.features.text import pretrained
+from rumorscope.hub import is_out_of_reach
 
 TEXTS_AT_ONCE = 8
 STATE = np.dtype("<f2")
@@ -35,16 +36,14 @@ def tokenize(name: str, positions: int, texts: list[str]) -> Any:
 def new_bert(name: str) -> Any:
     from transformers import AutoModel
 
-    with pretrained(f"The language model {name}", "--set bert=FOLDER"):
-        return AutoModel.from_pretrained(name, use_safetensors=True)
+    return _load(AutoModel, name, use_safetensors=True)
 
 
 @cache
 def state_width(name: str) -> int:
     from transformers import AutoConfig
 
-    with pretrained(f"The language model {name}", "--set bert=FOLDER"):
-        return AutoConfig.from_pretrained(name).hidden_size
+    return _load(AutoConfig, name).hidden_size
 
 
 @cache
@@ -58,5 +57,9 @@ def _frozen_bert(name: str) -> Any:
 def _tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
+    return _load(AutoTokenizer, name)
+
+
+def _load(kind: Any, name: str, **options: Any) -> Any:
     with pretrained(f"The language model {name}", "--set bert=FOLDER"):
-        return AutoTokenizer.from_pretrained(name)
+        return kind.from_pretrained(name, local_files_only=is_out_of_reach(name), **options)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rumorscope.errors import Unavailable
+from rumorscope.hub import is_out_of_reach
 
 Embeddings = NDArray[np.float32]
 LONGEST_BODY = 8192
@@ -83,7 +84,7 @@ class _AnyEncoder:
         from sentence_transformers import SentenceTransformer
 
         with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
-            self.model = SentenceTransformer(name)
+            self.model = SentenceTransformer(name, local_files_only=is_out_of_reach(name))
 
     @property
     def table(self) -> Embeddings:
@@ -109,6 +110,6 @@ def pretrained(what: str, setting: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise Unavailable(
             f"{what} could not be loaded ({str(error).splitlines()[0]}). "
-            f"It is downloaded once, into HF_HOME. To train with no network, name a folder that holds it "
-            f"with {setting}, or use --detector tfidf."
+            "It is downloaded once, into HF_HOME. Connect and try again, copy that folder from another "
+            f"machine, or name a folder that holds the model with {setting}."
         ) from None
