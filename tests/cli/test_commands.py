@@ -260,3 +260,12 @@ def test_quick_commands_import_nothing_heavy(arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "typer" in imported) == (0, True)
     assert not imported & {"torch", "sklearn", "numba", "celery"}
+
+
+def test_analyze_with_a_model_trains_none_and_leaves_the_graph_written(cli, table, embedded):
+    file = table(simulated())
+    assert (cli("analyze", file, "--model", "absent").code, embedded.datasets()) == (2, [])
+    assert "trains nothing" in cli("analyze", file, "--model", "starter-en", "--detector", "tfidf").err
+    found = cli("analyze", file, "--model", "starter-en", "--json").json
+    assert [model["name"][:10] for model in found["models"]] == ["starter-en"]
+    assert (len(found["verdicts"]), embedded.is_graph_behind()) == (40, False)

@@ -9,6 +9,7 @@ from rumorscope.cli import options, reading
 from rumorscope.cli.output import changed_workspace, print_json, say
 from rumorscope.cli.results import describe_set_aside, describe_verdicts
 from rumorscope.defaults import DETECTOR
+from rumorscope.errors import InputError
 
 if TYPE_CHECKING:
     from rumorscope.services import Workspace
@@ -27,6 +28,9 @@ Serve = Annotated[bool | None, typer.Option("--serve/--no-serve", help="End in t
 def analyze(
     paths: reading.Paths,
     detector: AnyDetector = None,
+    model: Annotated[
+        str | None, typer.Option(help="Score with this model or starter, and train none.")
+    ] = None,
     suspicious: options.Suspicious = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
@@ -43,12 +47,18 @@ def analyze(
     """Load, enrich and score, then print the most suspicious cascades."""
     from rumorscope.detectors import check_detector
     from rumorscope.services.loading import load
+    from rumorscope.services.models import find_model
 
+    if model and (detector or suspicious):
+        raise InputError("--model trains nothing, so it does not go with --detector or --suspicious")
     check_detector(detector or DETECTOR)
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
     with changed_workspace() as workspace:
+        if model:
+            find_model(workspace, model)
+        report = load(workspace, paths, how, dataset, platform)
         _analyse(
-            workspace, load(workspace, paths, how, dataset, platform), detector, suspicious, limit, as_json
+            workspace, report, limit, as_json, detector=detector, suspicious=suspicious or (), model=model
         )
     if serve:
         _serve()
@@ -69,7 +79,9 @@ def demo(
 
     check_detector(detector or DETECTOR)
     with changed_workspace() as workspace:
-        _analyse(workspace, load_demo(workspace, cascades, seed), detector or DETECTOR, None, limit, as_json)
+        _analyse(
+            workspace, load_demo(workspace, cascades, seed), limit, as_json, detector=detector or DETECTOR
+        )
     if serve or (serve is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty()):
         _serve()
 
@@ -81,18 +93,13 @@ def _serve() -> None:
 
 
 def _analyse(
-    workspace: "Workspace",
-    report: "LoadReport",
-    detector: str | None,
-    suspicious: list[str] | None,
-    limit: int | None,
-    as_json: bool,
+    workspace: "Workspace", report: "LoadReport", limit: int | None, as_json: bool, **how: Any
 ) -> None:
     from rumorscope.services.analysing import analyse
 
     if not as_json:
         reading.describe_load(report)
-    result = analyse(workspace, report.datasets, detector, suspicious or ())
+    result = analyse(workspace, report.datasets, **how)
     if as_json:
         print_json(result | {"load": report, "verdicts": result["verdicts"][:limit]})
         return

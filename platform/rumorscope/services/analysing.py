@@ -26,14 +26,22 @@ def load_demo(workspace: Workspace, size: int = 200, seed: int = 0) -> LoadRepor
 
 
 def analyse(
-    workspace: Workspace, datasets: Sequence[str], detector: str | None = None, suspicious: Sequence[str] = ()
+    workspace: Workspace,
+    datasets: Sequence[str],
+    detector: str | None = None,
+    suspicious: Sequence[str] = (),
+    model: str | None = None,
 ) -> dict[str, Any]:
-    """Labelled cascades get out-of-fold verdicts. The rest are scored by a model trained on all of those."""
+    """Labelled cascades get out-of-fold verdicts. The rest are scored by a model trained on all of those.
+
+    With `model`, that one scores them all.
+    """
     set_aside = 0
     for dataset in datasets:
         set_aside += enriching.enrich(workspace, dataset)["set_aside"]
-        _train_if_needed(workspace, dataset, detector, suspicious)
-    set_aside += sum(scoring.score(workspace, dataset)["set_aside"] for dataset in datasets)
+        if not model:
+            _train_if_needed(workspace, dataset, detector, suspicious)
+    set_aside += sum(scoring.score(workspace, dataset, model)["set_aside"] for dataset in datasets)
     claims.link_claims(workspace)
     verdicts = ranked_verdicts(workspace, *datasets, evidence=True)
     used = {row["model"] for row in verdicts}
