@@ -15,9 +15,9 @@ from benchmarks.measuring import RUMORSCOPE
 
 
 @contextmanager
-def serving(environment: Mapping[str, str]) -> Iterator[str]:
+def serving(environment: Mapping[str, str], port: int = 0) -> Iterator[str]:
     """Gives the secret link."""
-    command = [*RUMORSCOPE, "serve", "--port", "0"]
+    command = [*RUMORSCOPE, "serve", "--port", str(port)]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip() if server.stdout else ""

@@ -6,6 +6,7 @@ import socket
 import webbrowser
 from contextlib import closing, suppress
 from threading import Thread
+from typing import Any
 
 from waitress.server import create_server
 
@@ -17,6 +18,8 @@ from rumorscope_dashboards.desk import Desk
 
 PORT, THREADS, CONNECTIONS = 8050, 48, 500
 PATIENCE_SECONDS = 2.0
+# Or everyone would have the proxy's address, and one person's failed sign-ins would lock the team out.
+BEHIND_A_PROXY: dict[str, Any] = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for"}}
 
 
 def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> None:
@@ -34,6 +37,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
             asyncore_use_poll=True,
             max_request_body_size=desk.largest_upload + 1,
             ident="Rumorscope",
+            **BEHIND_A_PROXY if desk.public_origin else {},
         )
         for kind in runs.KINDS:
             runner.wake(kind)

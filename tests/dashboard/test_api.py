@@ -1,15 +1,21 @@
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+import requests
 
+from benchmarks.measuring import environment
+from benchmarks.visiting import serving
 from rumorscope.services import cases, runs, triage, uploads
 from rumorscope.services.backups import backup, restore
 from rumorscope.services.forgetting import forget_cascades
 from rumorscope.services.labels import labels_of
+from rumorscope.services.scoring import score
 from rumorscope.services.showing import read_cascade
+from rumorscope.services.verdicts import current_verdict
 from rumorscope.store import tables
-from support import post, separate_workspace, store
+from support import post, separate_workspace, store, wait_until
 
 CASE = "/api/v1/cases/d/a"
 
@@ -129,6 +135,63 @@ def test_bad_requests_are_told_why(client_of, url, body, status, words):
     response = client_of("admin").open(url, method="POST" if body else "GET", json=body)
     assert response.status_code == status
     assert words in response.json["error"]
+
+
+def test_posts_are_scored_at_once_as_a_load_would_score_them_and_nothing_is_kept(desk, client_of):
+    rows = [post("x", text="The bridge has fallen, share now!"), post("y", "x", 60, text="Is this real?")]
+    posts = [row | {"time": row["time"].isoformat()} for row in (*rows, rows[1])]
+    client = client_of("viewer")
+    answer = client.post("/api/v1/score", json={"posts": posts, "dataset": "d"}).json
+    assert (answer["rejected"], len(answer["cautions"])) == ({"duplicate": 1}, 1)
+    assert (
+        desk.workspace.sql.rows(tables.embeddings.select())
+        == list(desk.workspace.home.glob("uploads/*"))
+        == []
+    )
+
+    store(desk.workspace, rows, dataset="d")
+    score(desk.workspace)
+    stored, (verdict,) = current_verdict(desk.workspace, "d", "x"), answer["verdicts"]
+    assert (verdict["id"], verdict["model"]) == ("x", stored["model"])
+    assert verdict["risk"] == pytest.approx(stored["risk"], abs=1e-3)
+    refusal = client.post("/api/v1/score", json={"posts": [{"colour": "red"}]})
+    assert (refusal.status_code, refusal.json["error"].split(":")[0]) == (400, "posts.jsonl")
+
+
+def test_one_process_does_loads_that_follow_each_other_and_names_no_path(desk, client_of):
+    client, processes = client_of("admin"), set()
+    for number in (1, 2):
+        posts = [{"id": f"p{number}", "time": "2026-03-02T09:00:00Z", "text": "大坝决堤了，快转发给家里人"}]
+        client.post("/api/v1/posts", json={"posts": posts, "dataset": "live"})
+        wait_until(
+            lambda number=number: runs.find_run(desk.workspace, number)["state"] not in runs.UNFINISHED
+        )
+        run = client.get(f"/api/v1/runs/{number}").json
+        assert (run["state"], run["result"]["sources"][0]["file"]) == ("done", "posts.jsonl")
+        assert not desk.workspace.is_graph_behind()
+        processes.add(desk.runner.processes[runs.LOAD].pid)
+    assert len(processes) == 1
+
+
+def test_behind_a_proxy_one_visitors_failures_do_not_lock_out_another(desk):
+    with serving(
+        environment(desk.workspace.home) | {"RUMORSCOPE_PUBLIC_URL": "http://desk.example"},
+        port := free_port(),
+    ):
+
+        def attempt(name, address):
+            headers = {"Host": "desk.example", "Origin": "http://desk.example", "X-Forwarded-For": address}
+            return requests.post(
+                f"http://127.0.0.1:{port}/sign-in", {"name": name}, headers=headers
+            ).status_code
+
+        assert [attempt(f"guess{n}", "192.0.2.1") for n in range(31)][-2:] == [401, 429]
+        assert attempt("ana", "192.0.2.2") == 401
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def test_cases_survive_a_backup_and_go_with_forget(desk, tmp_path):

@@ -155,10 +155,13 @@ def test_a_model_does_not_score_with_a_changed_affect_model(embedded, monkeypatc
         score(embedded)
     renewed = train(embedded, "default", "emotion-sequence", settings)
     assert (renewed["current"], renewed["training"]["contest"]) == (True, None)
-    assert score(embedded)["scored"] == 20
+    store(embedded, [post("unseen", text="The dam has burst")])
+    assert score(embedded)["scored"] == 21
 
     assert retrain(embedded, "default") is None
     monkeypatch.setattr(load_model(), "version", "builtin-after-that")
+    shown = show(embedded, "unseen")
+    assert (shown["verdict"]["model"], shown["risk_over_time"]) == (renewed["name"], [])
     assert retrain(embedded, "default")["current"]
 
 

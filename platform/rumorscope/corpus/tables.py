@@ -95,9 +95,6 @@ class Corpus:
         interactions = self.interactions.filter(pl.col("news_id").is_in(news["id"].implode()))
         return replace(self, news=news, interactions=interactions)
 
-    def labelled(self) -> Self:
-        return self.select(self.news.filter(pl.col("label").is_not_null())["id"])
-
     def within(self, age: timedelta) -> Self:
         """Each cascade as it was known at that age."""
         early = self.interactions.filter(pl.col("age") <= age.total_seconds())

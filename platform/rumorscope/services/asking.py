@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import BinaryIO
 
+from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
 from rumorscope.readers import ReadOptions, read_whole
 from rumorscope.services import judging, models, uploads
@@ -18,6 +19,8 @@ def verdicts_on(workspace: Workspace, lines: BinaryIO, dataset: str | None = Non
     upload = uploads.keep(workspace, "posts.jsonl", lines)
     try:
         corpus, tally = read_whole(uploads.path_of(workspace, upload), ReadOptions())
+    except InputError as error:
+        raise InputError(uploads.without_paths(workspace, str(error))) from None
     finally:
         uploads.discard(workspace, upload)
     panel = [card["name"] for card in starters()]

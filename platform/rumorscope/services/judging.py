@@ -43,8 +43,13 @@ def judge(
 
 
 def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> list[Row]:
-    """The risk at each age, in seconds, from what was known then. The last is the whole cascade's."""
+    """The risk at each age, in seconds, from what was known then. The last is the whole cascade's.
+
+    Empty while the model must be trained again, so that its stored verdicts can still be read.
+    """
     model, ages = models.find_model(workspace, model_name), cascade.interactions["age"].to_numpy()
+    if _detectors(model["folder"])[0].is_outdated():
+        return []
     last = ages.max(initial=0)
     steps = MINUTES if len(ages) <= LARGE else MINUTES[::4]
     moments = [*(60.0 * minutes for minutes in steps if 60 * minutes < last), float(last)]

@@ -44,7 +44,8 @@ def work_off(workspace: Workspace, kind: str) -> None:
 
 def _do(workspace: Workspace, run: Row) -> None:
     def record(**values: Any) -> None:
-        workspace.sql.execute(tables.runs.update().filter_by(id=run["id"]).values(values))
+        shown = uploads.without_paths(workspace, values)
+        workspace.sql.execute(tables.runs.update().filter_by(id=run["id"]).values(shown))
 
     workspace.progress = partial(_progress, record)
     record(state=runs.RUNNING)

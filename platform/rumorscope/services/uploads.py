@@ -1,11 +1,12 @@
 """Files that came over HTTP. Each has a folder of its own until it has been loaded."""
 
+import json
 import re
 import shutil
 import time
 from collections.abc import Container
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from uuid import uuid4
 
 from rumorscope.errors import InputError
@@ -28,6 +29,12 @@ def path_of(workspace: Workspace, upload: str) -> Path:
     for file in workspace.home.glob(f"uploads/{upload}/[!.]*") if upload.isalnum() else ():
         return file
     raise InputError("This upload is gone: it has been loaded, or was left for a day. Upload the file again.")
+
+
+def without_paths(workspace: Workspace, value: Any) -> Any:
+    """A report or a message in which an upload goes by its name alone, and not by its place on the server."""
+    folder = re.escape(json.dumps(f"{workspace.home}/uploads/")[1:-1])
+    return json.loads(re.sub(rf"{folder}\w+/", "", json.dumps(value)))
 
 
 def discard(workspace: Workspace, upload: str) -> None:
