@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from threading import Thread
 from typing import Any
 
+import polars as pl
 from waitress.server import create_server
 
 from rumorscope.cli.output import note, say
@@ -25,6 +26,7 @@ BEHIND_A_PROXY: dict[str, Any] = {"trusted_proxy": "*", "trusted_proxy_headers":
 def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
     workspace.unchecked_graph.patience = PATIENCE_SECONDS
     with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
         workspace.mirror_elsewhere = runner.wake

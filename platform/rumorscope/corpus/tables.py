@@ -91,6 +91,8 @@ class Corpus:
     def select(self, news_ids: Iterable[str] | pl.Series) -> Self:
         """These cascades, in this order."""
         wanted = pl.Series("id", news_ids, pl.String).to_frame()
+        if wanted["id"].equals(self.news["id"]):
+            return self
         news = wanted.join(self.news, on="id", maintain_order="left")
         interactions = self.interactions.filter(pl.col("news_id").is_in(news["id"].implode()))
         return replace(self, news=news, interactions=interactions)

@@ -10,8 +10,8 @@ TOP = -1
 
 def rows_of(wanted: pl.Series, ids: pl.Series) -> Rows:
     """Where each wanted id lies among the distinct `ids`, or `TOP`."""
-    index = pl.DataFrame({"id": ids}).with_row_index("row")
-    found = pl.DataFrame({"id": wanted}).join(index, on="id", how="left", maintain_order="left")
+    index = ids.to_frame("id").with_row_index("row")
+    found = wanted.to_frame("id").join(index, on="id", how="left", maintain_order="left")
     return found["row"].cast(pl.Int64).fill_null(TOP).to_numpy(writable=True)
 
 

@@ -1,7 +1,7 @@
 """Which language a cascade is in. A short post may be in any of several."""
 
 from collections import Counter
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -19,19 +19,18 @@ LOOKALIKES = {"pcm", "wuu", "yue", "zxx"}
 
 def plausible_languages(corpus: Corpus) -> list[list[str]]:
     """ISO 639 codes for each cascade, the likeliest first. Replies speak for a post that says little."""
-    first = corpus.interactions.select("news_id", "text").drop_nulls()
-    first = first.filter(pl.int_range(pl.len()).over("news_id") < REPLIES)
-    replies = first.group_by(id="news_id").agg(replies=own_words(pl.col("text")).str.join(" "))
-    post = post_words().str.replace_all(r"#[a-zA-Z]\w*", " ")
-    with_replies = pl.concat_str(post, "replies", separator=" ", ignore_nulls=True)
-    text = pl.when(post.str.len_bytes() < SHORT).then(with_replies).otherwise(post)
-    texts = corpus.news.join(replies, on="id", how="left", maintain_order="left").select(
-        text.str.head(LONGEST)
-    )
-    return [languages_of(one) for one in texts.to_series()]
+    posts = corpus.news.select(news_id="id", text=post_words().str.replace_all(r"#[a-zA-Z]\w*", " "))
+    if (short := posts.filter(pl.col("text").str.len_bytes() < SHORT)).height:
+        first = corpus.interactions.select("news_id", "text").drop_nulls()
+        first = first.filter(pl.col("news_id").is_in(short["news_id"].implode()))
+        first = first.filter(pl.int_range(pl.len()).over("news_id") < REPLIES)
+        replies = first.group_by("news_id").agg(replies=own_words(pl.col("text")).str.join(" "))
+        posts = posts.join(replies, on="news_id", how="left", maintain_order="left").select(
+            text=pl.concat_str("text", "replies", separator=" ", ignore_nulls=True)
+        )
+    return [languages_of(text[:LONGEST]) for text in posts["text"]]
 
 
-@lru_cache(maxsize=2048)  # a batch is asked twice: to choose its model, and by that model
 def languages_of(text: str) -> list[str]:
     if not any(map(str.isalpha, text)):
         return []

@@ -34,11 +34,15 @@ def _burst(ages: Floats) -> tuple[float, float]:
 def _windows(ages: Floats) -> tuple[Floats, Floats]:
     """The middle and the hourly speed of each window. A window's length follows the last speed (eq. 1-2)."""
     middles, speeds = [], []
-    start, speed = ages[0], 0.0
+    start, speed, first = ages[0], 0.0, 0
     while start <= ages[-1]:
-        length = max(600.0, 3600.0 / (1.0 + np.log1p(speed)))
-        inside = np.searchsorted(ages, start + length, "right") - np.searchsorted(ages, start, "left")
-        speed = inside / length * 3600.0
+        length = max(600.0, 3600.0 / (1.0 + np.log1p(speed))) if speed else 3600.0
+        while ages[first] < start:
+            first += 1
+        end = first
+        while end < len(ages) and ages[end] <= start + length:
+            end += 1
+        speed = (end - first) / length * 3600.0
         middles.append(start + length / 2)
         speeds.append(speed)
         start += length / 2

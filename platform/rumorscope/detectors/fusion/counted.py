@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from rumorscope.affect import own_words
@@ -47,14 +46,24 @@ class Items:
         return csr_matrix(members, (self.cascades, len(self.age))) @ counts
 
 
-def counts_in(bags: Bags, vocabulary: NDArray[Any]) -> csr_matrix:
+def counts_in(bags: Bags, vocabulary: Index) -> csr_matrix:
     """`[bags, vocabulary]`, without the keys that the vocabulary lacks."""
-    columns = locate(bags.keys, Index.of(vocabulary))
+    columns = locate(bags.keys, vocabulary)
     found = columns >= 0
     starts = np.append(0, found.cumsum(dtype=np.int32))[bags.starts]
     return csr_matrix(
-        (np.ones(starts[-1], np.float32), columns[found], starts), (len(starts) - 1, len(vocabulary))
+        (np.ones(starts[-1], np.float32), columns[found], starts), (len(starts) - 1, len(vocabulary.keys))
     )
+
+
+def for_scoring(learnt: Arrays) -> Arrays:
+    """With what would otherwise be worked out again for each call, however few its cascades."""
+    _, runs, shift = Index.of(learnt["keys"])
+    return learnt | {"runs": runs, "shift": np.array(shift), "weights": learnt["weights"].astype(np.float32)}
+
+
+def vocabulary_of(learnt: Arrays) -> Index:
+    return Index(learnt["keys"], learnt["runs"], learnt["shift"].item())
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +96,9 @@ class Counted:
     def scores(self, rows: csr_matrix) -> Floats:
         """`[cascades, models, scores]`. Accounts get no intercept: those with no record say nothing."""
         weights, bias = self.learnt["weights"], self.learnt["bias"]
-        scores = (rows @ weights.reshape(-1, bias.size).astype(np.float32)).reshape(-1, *bias.shape)
+        scores = (rows @ weights.reshape(-1, bias.size).astype(np.float32, copy=False)).reshape(
+            -1, *bias.shape
+        )
         return scores + bias * (rows.getnnz(axis=1) > 0)[:, None, None] * ("rarity" in self.learnt)
 
 
@@ -99,12 +110,12 @@ class View:
 
     def read(self, corpus: Corpus, learnt: Arrays) -> Counted:
         items = self.items(corpus)
-        return Counted(items, counts_in(items.bags, learnt["keys"]), learnt)
+        return Counted(items, counts_in(items.bags, vocabulary_of(learnt)), learnt)
 
     def fit(self, corpus: Corpus, goals: Floats, weights: Floats) -> Counted:
         items = self.items(corpus)
         keys, occurrences = np.unique(items.bags.keys, return_counts=True)
-        counts = counts_in(items.bags, keys := keys[occurrences >= self.fewest])
+        counts = counts_in(items.bags, Index.of(keys := keys[occurrences >= self.fewest]))
         whole = items.summed(counts)
         cascades = whole.getnnz(axis=0)
         if self.fewest > 1:

@@ -18,6 +18,7 @@ from rumorscope.corpus.trees import Rows
 from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER, UNFAMILIAR
 from rumorscope.detectors.contract import Arrays, Detector, Probabilities, Several
 from rumorscope.detectors.fusion import evidence, limits
+from rumorscope.detectors.fusion.counted import VIEWS, for_scoring
 from rumorscope.detectors.fusion.reading import Reading
 from rumorscope.detectors.fusion.signals import ENCODED, REMEMBERING, Signal, Signals
 from rumorscope.detectors.fusion.stack import Stack
@@ -39,6 +40,10 @@ class Fusion(Detector):
     text_encoder: str = TEXT_ENCODER
     without: Several[Signal] = ()
     certainty: Annotated[float, Field(ge=0, le=1)] = 0.7
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._unpacked: tuple[Arrays, Stack, dict[str, Arrays]] | None = None  # of those `arrays`
 
     def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
         corpus = extractors.with_post_affect(
@@ -91,7 +96,7 @@ class Fusion(Detector):
                 kept = ~np.isin(learnt["only_in"], cascades)
                 if "keys" in learnt:
                     kept &= ~np.isin(learnt["keys"], keys_of(platform, accounts))
-                self.arrays |= {
+                self.arrays = self.arrays | {
                     f"{view}.{name}": array[kept] for name, array in learnt.items() if name not in WHOLE_VIEW
                 }
         return before != sum(array.size for array in self.arrays.values())
@@ -100,8 +105,14 @@ class Fusion(Detector):
         return [signal for signal in get_args(Signal) if signal not in self.without]
 
     def _read(self, corpus: Corpus) -> tuple[Reading, Stack, dict[str, Arrays]]:
-        learnt = _nested(self.arrays)
-        return Reading.of(corpus, self._signals(), learnt), Stack.from_arrays(learnt["stack"]), learnt
+        if not self._unpacked or self._unpacked[0] is not self.arrays:
+            learnt = {
+                view: for_scoring(some) if view in VIEWS else some
+                for view, some in _nested(self.arrays).items()
+            }
+            self._unpacked = self.arrays, Stack.from_arrays(learnt["stack"]), learnt
+        _, stack, learnt = self._unpacked
+        return Reading.of(corpus, self._signals(), learnt), stack, learnt
 
     def _predict(self, corpus: Corpus) -> Probabilities:
         return self.classify(corpus)[0]

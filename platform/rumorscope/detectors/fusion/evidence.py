@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from rumorscope.corpus.trees import Rows
 from rumorscope.detectors.contract import Arrays, Floats
-from rumorscope.detectors.fusion.counted import Counted, counts_in
+from rumorscope.detectors.fusion.counted import Counted, counts_in, vocabulary_of
 from rumorscope.detectors.fusion.reading import Reading
 from rumorscope.detectors.fusion.signals import TITLES, Signal, Signals
 from rumorscope.detectors.fusion.stack import Stack
@@ -54,7 +54,7 @@ def explain(
 
     if "post-words" in reading.counted:
         words = _words(reading)
-        parts = counts_in(bags_of(words["word"]), reading.counted["post-words"].learnt["keys"])
+        parts = counts_in(bags_of(words["word"]), vocabulary_of(reading.counted["post-words"].learnt))
         words = words.with_columns(effect=effects("post-words", parts, words["cascade"].to_numpy()))
         words = words.group_by("cascade", "word").agg(pl.col("effect").sum())
         for cascade, word, effect in _strongest(words, pl.col("effect").abs(), "word"):
@@ -88,24 +88,20 @@ def explain(
 
 def _shares(view: Counted, parts: csr_matrix, cascade: Rows, direction: Floats) -> Floats:
     """Each part's share of its cascade's score. Parts with the same n-gram share what it adds."""
-    rows, weights = (
-        view.rows(),
-        view.learnt["weights"][:, 0].astype(np.float32) @ direction.astype(np.float32),
-    )
+    rows = view.rows()
+    weights = view.learnt["weights"][rows.indices, 0] @ direction.astype(np.float32)
     order = np.argsort(cascade, kind="stable")
     parts, bounds = parts[order], np.searchsorted(cascade[order], np.arange(rows.shape[0] + 1))
-    values, adds, holders = np.zeros(parts.nnz, np.float32), *np.zeros((2, len(weights)), np.float32)
+    values, adds, holders = np.zeros(parts.nnz, np.float32), *np.zeros((2, rows.shape[1]), np.float32)
     for row in range(rows.shape[0]):
         own, cells = slice(*rows.indptr[row : row + 2]), slice(*parts.indptr[bounds[row : row + 2]])
         keys, held = rows.indices[own], parts.indices[cells]
-        adds[keys] = rows.data[own] * weights[keys]
+        adds[keys] = rows.data[own] * weights[own]
         np.add.at(holders, held, np.float32(1))
         values[cells] = adds[held] / holders[held]
         adds[keys] = holders[held] = 0
     shares = np.empty(len(cascade))
-    shares[order] = csr_matrix((values, parts.indices, parts.indptr), parts.shape) @ np.ones(
-        parts.shape[1], np.float32
-    )
+    shares[order] = np.bincount(np.repeat(np.arange(len(order)), np.diff(parts.indptr)), values, len(order))
     return shares
 
 

@@ -1,7 +1,6 @@
 """Boosted trees over signals, kept in LightGBM's text format."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
 import lightgbm
@@ -36,11 +35,6 @@ def matrix(columns: Columns) -> Floats:
     return np.hstack([values for _, values in columns]).round(4).astype(np.float32)
 
 
-@lru_cache(maxsize=32)
-def _parsed(text: bytes) -> lightgbm.Booster:
-    return lightgbm.Booster(model_str=text.decode())
-
-
 @dataclass(frozen=True, eq=False)
 class Trees:
     booster: lightgbm.Booster
@@ -61,7 +55,7 @@ class Trees:
 
     @classmethod
     def from_array(cls, array: NDArray[np.uint8]) -> Self:
-        return cls(_parsed(array.tobytes()))
+        return cls(lightgbm.Booster(model_str=array.tobytes().decode()))
 
     def to_array(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.booster.model_to_string().encode(), np.uint8)

@@ -14,7 +14,7 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def has(item: Any, *names: str) -> bool:
-    return isinstance(item, dict) and all(name in item for name in names)
+    return isinstance(item, dict) and item.keys() >= {*names}
 
 
 def embedded(rows: Iterable[Row]) -> Iterator[Row]:
