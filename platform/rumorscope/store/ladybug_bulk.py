@@ -25,6 +25,7 @@ ORDER = (
 )
 USER_GROUPS = 8
 POOL_BYTES_A_NODE = 160  # the key indexes must fit, or each edge costs a read from disk
+POOL_BYTES_AN_ENGAGEMENT = 230  # those into 131,072 cascades are in memory at once
 
 
 class Bulk:
@@ -42,7 +43,8 @@ class Bulk:
         for group in users.files:
             self._keep("add_users", users.take(group).unique("key"))
         nodes = self.rows["add_users"] + self.rows["add_interactions"]
-        self.pool = POOL_BYTES_A_NODE * nodes + POOL_BYTES_A_TEXT_BYTE * longest
+        by_rows = max(POOL_BYTES_A_NODE * nodes, POOL_BYTES_AN_ENGAGEMENT * self.rows["add_engagements"])
+        self.pool = by_rows + POOL_BYTES_A_TEXT_BYTE * longest
 
     def statements(self) -> Iterator[str]:
         """Those of `load/ladybug/bulk/`, or else the usual ones, with the files in the place of `$rows`."""
