@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from rumorscope.services import asking, cases, queries, runs, showing, triage, uploads, verdicts
 from rumorscope.services.exporting import export
+from rumorscope.services.model_thread import in_turn
 from rumorscope.services.starters import cautions
 from rumorscope.services.team import ADMIN, REVIEWER, VIEWER
 from rumorscope_dashboards import schemas
@@ -61,7 +62,7 @@ def send_posts(body: schemas.Posts) -> Response:
 def score_posts(body: schemas.Cascades) -> Response:
     """Verdicts on whole cascades, at once
     Nothing is stored. The models are those of the data set, or with none the starters."""
-    return answer(asking.verdicts_on(desk.workspace, _lines(body), body.dataset), schemas.Scores)
+    return answer(in_turn(asking.verdicts_on, desk.workspace, _lines(body), body.dataset), schemas.Scores)
 
 
 def _lines(body: schemas.Cascades) -> BytesIO:
@@ -101,7 +102,7 @@ def list_verdicts(query: schemas.Search) -> Response:
 def read_cascade(path: schemas.CascadePath) -> Response:
     """One cascade in full
     As `rumorscope show --json` gives it, but with no risk where that would say nothing."""
-    cascade = showing.show(desk.workspace, path.id, path.dataset)
+    cascade = in_turn(showing.show, desk.workspace, path.id, path.dataset)
     verdict = cascade["verdict"] and verdicts.fit_to_show(cascade["verdict"])
     history = [verdicts.fit_to_show(one) for one in cascade["history"]]
     warnings = cautions({verdict["model"]}) if verdict else []

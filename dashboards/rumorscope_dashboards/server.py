@@ -1,5 +1,6 @@
 """The production server: Waitress, with a thread for each request in one process."""
 
+import gc
 import logging
 import signal
 import socket
@@ -84,3 +85,4 @@ def _warm_up(workspace: Workspace) -> None:
             ]:
                 if cascade["risk"] is not None:
                     inspecting.risk_history(workspace, cascade)
+    gc.freeze()  # or now and then a request waits while every object of every library is scanned

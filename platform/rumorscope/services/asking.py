@@ -7,7 +7,6 @@ from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
 from rumorscope.readers import ReadOptions, read_whole
 from rumorscope.services import judging, models, uploads
-from rumorscope.services.inspecting import model_turn
 from rumorscope.services.starters import cautions, starters
 from rumorscope.services.verdicts import fit_to_show
 from rumorscope.services.workspace import Workspace
@@ -27,8 +26,7 @@ def verdicts_on(workspace: Workspace, lines: BinaryIO, dataset: str | None = Non
     if dataset is not None:
         (row,) = workspace.datasets(dataset)
         corpus, panel = replace(corpus, platform=row["platform"]), models.models_for(workspace, row)
-    with model_turn(workspace):
-        judged = judging.judge(workspace, panel, corpus, Extractors())
+    judged = judging.judge(workspace, panel, corpus, Extractors())
     return {
         "verdicts": [fit_to_show(row) | {"id": row["news_id"]} for row in judged],
         "rejected": dict(tally.rejected),

@@ -1,9 +1,7 @@
 """One cascade part by part, for a server: each costly part is made once for a revision, however many ask."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from threading import Condition, Lock
+from threading import Condition
 
 import polars as pl
 from cachetools import LRUCache, cached
@@ -12,13 +10,13 @@ from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
 from rumorscope.features.extractors import BARE_REPOST, post_clauses
 from rumorscope.services import cascades, enriching, judging, models, verdicts
+from rumorscope.services.model_thread import in_turn
 from rumorscope.services.showing import read_cascade
-from rumorscope.services.workspace import Busy, Workspace
+from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 
 KEPT_INTERACTIONS, KEPT_RESULTS = 1_000_000, 2000
 STANCE_ORDER = ("deny", "query", "support", "comment", BARE_REPOST)
-MODEL_TURN = Lock()  # models are not made for several threads, and would crowd out the quick pages
 
 
 def _key(workspace: Workspace, cascade: Row, *others: str) -> tuple[object, ...]:
@@ -86,30 +84,16 @@ def _version(workspace: Workspace, model: str) -> tuple[str, str]:
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[Row]:
-    with _for_a_model(workspace, cascade) as corpus:
-        return judging.risk_over_time(workspace, model, corpus)
+    return in_turn(judging.risk_over_time, workspace, model, _for_a_model(workspace, cascade))
 
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _judged(workspace: Workspace, cascade: Row, model: str, folder: str) -> Row:
-    with _for_a_model(workspace, cascade) as corpus:
-        return judging.judge(workspace, [model], corpus)[0]
+    return in_turn(judging.judge, workspace, [model], _for_a_model(workspace, cascade))[0]
 
 
-@contextmanager
-def _for_a_model(workspace: Workspace, cascade: Row) -> Iterator[Corpus]:
+def _for_a_model(workspace: Workspace, cascade: Row) -> Corpus:
     """With its affect, but without its stages, which know of the whole cascade's future."""
     corpus = opened(workspace, cascade)
     rows = corpus.interactions.drop("speed", "stage", "burst_start", "burst_end")
-    with model_turn(workspace):
-        yield replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
-
-
-@contextmanager
-def model_turn(workspace: Workspace) -> Iterator[None]:
-    if not MODEL_TURN.acquire(timeout=workspace.unchecked_graph.patience):
-        raise Busy("The model is at work on another cascade.")
-    try:
-        yield
-    finally:
-        MODEL_TURN.release()
+    return replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
