@@ -1,7 +1,9 @@
-"""Running the CLI as a user would, and timing it."""
+"""Running the CLI as a user would, and timing it. Memory is read as Linux gives it."""
 
 import json
+import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -27,6 +29,8 @@ class Measured:
     result: Any
     seconds: float
     gigabytes: float
+    answered: float  # seconds until it printed its result, which is before it writes the graph
+    answered_gigabytes: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
@@ -46,12 +50,21 @@ def run(home: Path, *arguments: object) -> Measured:
     started = time.perf_counter()
     command = [*RUMORSCOPE, *map(str, arguments), "--json"]
     with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read() if process.stdout else b""
+        assert process.stdout
+        printed = process.stdout.read(1)
+        answered = time.perf_counter() - started, _peak_so_far(process.pid)
+        printed += process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"Failed: {' '.join(command)}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(json.loads(printed), time.perf_counter() - started, peak / 1e9)
+    return Measured(
+        json.loads(printed), time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, *answered
+    )
+
+
+def _peak_so_far(pid: int) -> float:
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e9 if found else math.nan
 
 
 def embedded_workspace(home: Path | str) -> Workspace:

@@ -1,9 +1,11 @@
-"""C-STEER's segmentation, one cascade at a time in plain SciPy: the reference for tests and timings."""
+"""C-STEER's stages and features, one cascade at a time in plain SciPy: a reference for tests and timings."""
 
+from collections import defaultdict
 from math import log1p
 
 import numpy as np
 from scipy.signal import find_peaks
+from scipy.stats import entropy
 
 
 def plain_stages(times: list[float]) -> list[str | None]:
@@ -32,3 +34,28 @@ def plain_stages(times: list[float]) -> list[str | None]:
         "initiation" if time < middles[first] else "burst" if time <= middles[last] else "decay"
         for time in times
     ]
+
+
+def plain_features(
+    stages: list[str | None], times: list[float], valences: list[float], users: list[str | None]
+) -> dict[str, float | None]:
+    """Each stage's four statistics (eq. 7-11), and the change of emotion (eq. 12)."""
+    features: dict[str, float | None] = {}
+    means = []
+    for stage in ("initiation", "burst", "decay"):
+        if not (rows := [row for row, its in enumerate(stages) if its == stage]):
+            continue
+        ages, values = np.take(times, rows), np.take(valences, rows)
+        weights = 0.5 + 0.5 * (ages - ages[0]) / np.ptp(ages) if np.ptp(ages) else np.ones(len(rows))
+        weights /= weights.sum()
+        shares: dict[str | int, float] = defaultdict(float)
+        for row, weight in zip(rows, weights, strict=True):
+            shares[users[row] or row] += weight
+        means.append(mean := weights @ values)
+        features |= {
+            f"{stage}_mean": mean,
+            f"{stage}_std": np.sqrt(weights @ (values - mean) ** 2),
+            f"{stage}_negative_ratio": weights @ (values < -0.5),
+            f"{stage}_user_entropy": entropy(list(shares.values())),
+        }
+    return features | {"emotion_change": means[-1] - means[0] if len(means) > 1 else None}

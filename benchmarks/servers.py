@@ -23,37 +23,39 @@ from rumorscope.settings import Settings
 from rumorscope.store import tables
 from rumorscope_workers.stack import Stack
 
+WORKER_START_SECONDS = 5
+
 
 @contextmanager
-def two_workers(home: Path) -> Iterator[Workspace]:
-    stack, workers = Stack(home), []
+def stack_workspace(home: Path) -> Iterator[Workspace]:
+    stack = Stack(home)
     try:
         stack.up()
         urls = {name.removeprefix("RUMORSCOPE_").lower(): url for name, url in stack.urls().items()}
         with open_workspace(Settings.model_validate({"home": home} | urls)) as workspace:
-            one_core = {"OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
-            workers = [
-                subprocess.Popen([*RUMORSCOPE, "worker"], env=environment(home) | one_core) for _ in range(2)
-            ]
             yield workspace
     finally:
-        for worker in workers:
-            worker.terminate()
-            worker.wait()
         stack.down()
 
 
+@contextmanager
+def start_worker(workspace: Workspace, core: int) -> Iterator[None]:
+    command = ["taskset", "--cpu-list", str(core), *RUMORSCOPE, "worker"]
+    with subprocess.Popen(command, env=environment(workspace.home), stderr=subprocess.DEVNULL) as worker:
+        try:
+            time.sleep(WORKER_START_SECONDS)
+            yield
+        finally:
+            worker.terminate()
+
+
 def main_job(home: Path, dataset: str) -> tuple[object, dict[str, float]]:
-    for command in (
-        ["load", data_folder(dataset)],
-        ["enrich"],
-        ["train", "--dataset", dataset, "--detector", "csteer"],
-        ["score"],
-    ):
-        print(f"{home.name} {command[0]}: {run(home, *command).seconds:.1f} s", flush=True)
-    return run(home, "query", "datasets").result, {
-        row["id"]: row["risk"] for row in run(home, "verdicts").result
-    }
+    starter = "starter-zh" if dataset == "ced" else "starter-en"
+    job = run(home, "analyze", data_folder(dataset), "--model", starter)
+    print(
+        f"{home.name}: verdicts after {job.answered:.1f} s, the graph after {job.seconds:.1f} s", flush=True
+    )
+    return run(home, "query", "datasets").result, {row["id"]: row["risk"] for row in job.result["verdicts"]}
 
 
 def largest_gap(one: dict[str, float], other: dict[str, float]) -> float:
@@ -88,11 +90,16 @@ def timed_score(workspace: Workspace) -> tuple[float, dict[str, float]]:
 def main(dataset: str = "ced") -> None:
     with TemporaryDirectory() as folder:
         counts, risks = main_job(Path(folder, "embedded"), dataset)
-        with two_workers(Path(folder, "servers")) as workspace:
+        with (
+            stack_workspace(Path(folder, "servers")) as workspace,
+            start_worker(workspace, 0),
+            start_worker(workspace, 1),
+        ):
             server_counts, server_risks = main_job(workspace.home, dataset)
             print(f"counts: {counts} embedded, {server_counts} on servers")
             print(f"largest gap in risk: {largest_gap(risks, server_risks):.1e}", flush=True)
 
+            score(workspace)  # by the starter of each cascade's language, as from here on
             grow(workspace, dataset, seed=0)
             partial_seconds, partial = timed_score(workspace)
             # Everything is stale, as if every cascade had grown. The text caches stay, as they would then.
