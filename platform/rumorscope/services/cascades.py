@@ -20,6 +20,7 @@ from rumorscope.store import contents, sql, tables
 from rumorscope.store.caches import CachedAffect, cached_token_states, cached_vectors
 
 MOST_CASCADES = 1000
+TASKS_A_BATCH = 4  # for workers, so that none is left with much when the others are done
 
 
 def batches(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
@@ -27,11 +28,19 @@ def batches(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
     return in_batches(workspace.sql.rows(cascades), workspace.settings.batch_size)
 
 
-def in_batches(cascades: list[sql.Row], most_interactions: int) -> Iterator[list[str]]:
+def in_tasks(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
+    parts = TASKS_A_BATCH if workspace.broker else 1
+    rows = workspace.sql.rows(cascades)
+    return in_batches(rows, workspace.settings.batch_size // parts, MOST_CASCADES // parts)
+
+
+def in_batches(
+    cascades: list[sql.Row], most_interactions: int, most: int = MOST_CASCADES
+) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for row in sorted(cascades, key=lambda row: row["news_id"]):
-        if batch and (size + row["interactions"] > most_interactions or len(batch) == MOST_CASCADES):
+        if batch and (size + row["interactions"] > most_interactions or len(batch) == most):
             yield batch
             batch, size = [], 0
         batch.append(row["news_id"])

@@ -35,7 +35,7 @@ def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Ou
     work = [
         {"dataset": row["name"], "news_ids": news_ids, "recipe": recipe}
         for row in workspace.datasets(dataset)
-        for news_ids in cascades.batches(
+        for news_ids in cascades.in_tasks(
             workspace, cascades.stored(row["name"]).where(~is_fresh, ~jobs.is_set_aside("features"))
         )
     ]

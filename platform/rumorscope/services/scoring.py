@@ -17,7 +17,7 @@ def score(workspace: Workspace, dataset: str | None = None, model: str | None = 
     work = [
         {"dataset": name, "news_ids": news_ids, "panel": panel}
         for name, panel in chosen.items()
-        for news_ids in cascades.batches(
+        for news_ids in cascades.in_tasks(
             workspace,
             cascades.stored(name).where(~_has_fresh_verdict(panel), ~jobs.is_set_aside("verdicts")),
         )
