@@ -2,6 +2,8 @@
 
 from contextlib import nullcontext
 from datetime import timedelta
+from importlib import import_module
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -167,6 +169,17 @@ def test_a_cascade_that_would_overflow_ladybugs_pool_is_written_with_a_larger_on
         with way:
             mirror(embedded)
     assert state(embedded)["responds"].height == 40_000
+
+
+def test_the_pool_for_one_more_reply_grows_with_the_graph(embedded):
+    """In a graph of 10 GB, which `benchmarks.speed` makes, one post overflows the usual pool."""
+    store(embedded, simulated(10))
+    mirror(embedded)
+    size = embedded.graph.file.stat().st_size
+    store(embedded, [post("late", "n1", 10**8)])
+    with in_place(), patch("ladybug.Database", wraps=import_module("ladybug").Database) as opened:
+        mirror(embedded)
+    assert opened.call_args.kwargs["buffer_pool_size"] == ladybug.WRITING_POOL_BYTES + size // 3
 
 
 def test_a_graph_that_follows_each_step_equals_one_written_at_the_end(workspace, tmp_path):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A write would fill any pool with pages that it never reads again. A query may need more.
 WRITING_POOL_BYTES, READING_POOL_BYTES = 768 * 2**20, 4 * 2**30
 POOL_BYTES_A_ROW, POOL_BYTES_A_TEXT_BYTE = 3000, 12
+FILE_BYTES_A_POOL_BYTE = 3
 ROWS_A_TRANSACTION = 200_000
 OPEN = BoundedSemaphore(6)  # each open database reserves terabytes of a process's address space
 
@@ -64,7 +65,7 @@ class LadybugGraph(Graph):
     def apply(self, writes: Iterable[Write]) -> None:
         with self._locked(writing=True):
             for some in _in_transactions(writes):
-                with self._session(writing=True, pool=_pool_for(some)) as session:
+                with self._session(writing=True, pool=_pool_for(some) + self._pool_for_tables()) as session:
                     for write in some:
                         session.write(*write)
 
@@ -97,6 +98,10 @@ class LadybugGraph(Graph):
         with suppress(Unavailable), self.reading() as session:
             for found in session.stamps():
                 check_format(f"The graph {self.name}", found["format"], GRAPH_FORMAT)
+
+    def _pool_for_tables(self) -> int:
+        """To add or delete one edge, Ladybug may take all those around it into memory."""
+        return self.file.stat().st_size // FILE_BYTES_A_POOL_BYTE if self.file.exists() else 0
 
     def is_torn(self) -> bool:
         """Whether a writer died between its commit and the end of its checkpoint.
