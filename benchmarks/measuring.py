@@ -1,13 +1,13 @@
 """Running the CLI as a user would, and timing it. Memory is read as Linux gives it."""
 
 import json
-import math
 import os
 import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ FOLDERS = {
     "twitter15": "twitter15_16/rumor_detection_acl2017/twitter15",
     "twitter16": "twitter15_16/rumor_detection_acl2017/twitter16",
 }
+STARTERS = {"ced": "starter-zh", "pheme": "starter-en"}
 
 
 @dataclass
@@ -49,22 +50,33 @@ def environment(home: Path) -> dict[str, str]:
 def run(home: Path, *arguments: object) -> Measured:
     started = time.perf_counter()
     command = [*RUMORSCOPE, *map(str, arguments), "--json"]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process:
+    with (
+        subprocess.Popen(command, env=environment(home), stdout=subprocess.PIPE) as process,
+        ThreadPoolExecutor() as pool,
+    ):
         assert process.stdout
+        peak = pool.submit(_peak, process.pid)
         printed = process.stdout.read(1)
         answered = time.perf_counter() - started, _peak_so_far(process.pid)
         printed += process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if process.returncode:
         sys.exit(f"Failed: {' '.join(command)}")
-    return Measured(
-        json.loads(printed), time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, *answered
-    )
+    return Measured(json.loads(printed), time.perf_counter() - started, peak.result(), *answered)
+
+
+def _peak(pid: int) -> float:
+    """Watched from outside, since a child's `getrusage` starts from the memory of its parent."""
+    peak = 0.0
+    while gigabytes := _peak_so_far(pid):
+        peak = gigabytes
+        time.sleep(0.05)
+    return peak
 
 
 def _peak_so_far(pid: int) -> float:
+    """Zero once it has ended."""
     found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) * 1024 / 1e9 if found else math.nan
+    return int(found[1]) * 1024 / 1e9 if found else 0
 
 
 def embedded_workspace(home: Path | str) -> Workspace:

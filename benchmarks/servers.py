@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from benchmarks.measuring import RUMORSCOPE, data_folder, environment, run
+from benchmarks.measuring import RUMORSCOPE, STARTERS, data_folder, environment, run
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.cascades import read_cascades
 from rumorscope.services.scoring import score
@@ -50,8 +50,7 @@ def start_worker(workspace: Workspace, core: int) -> Iterator[None]:
 
 
 def main_job(home: Path, dataset: str) -> tuple[object, dict[str, float]]:
-    starter = "starter-zh" if dataset == "ced" else "starter-en"
-    job = run(home, "analyze", data_folder(dataset), "--model", starter)
+    job = run(home, "analyze", data_folder(dataset), "--model", STARTERS[dataset])
     print(
         f"{home.name}: verdicts after {job.answered:.1f} s, the graph after {job.seconds:.1f} s", flush=True
     )
@@ -79,9 +78,9 @@ def grow(workspace: Workspace, dataset: str, seed: int) -> None:
     print(f"loading {replies.height} new replies: {loaded.seconds:.1f} s")
 
 
-def timed_score(workspace: Workspace) -> tuple[float, dict[str, float]]:
+def timed_score(workspace: Workspace, dataset: str) -> tuple[float, dict[str, float]]:
     started = time.perf_counter()
-    scored = score(workspace)["scored"]
+    scored = score(workspace, model=STARTERS[dataset])["scored"]
     seconds = time.perf_counter() - started
     print(f"re-score of {scored} cascades: {seconds:.2f} s", flush=True)
     return seconds, {row["id"]: row["risk"] for row in ranked_verdicts(workspace)}
@@ -99,14 +98,13 @@ def main(dataset: str = "ced") -> None:
             print(f"counts: {counts} embedded, {server_counts} on servers")
             print(f"largest gap in risk: {largest_gap(risks, server_risks):.1e}", flush=True)
 
-            score(workspace)  # by the starter of each cascade's language, as from here on
             grow(workspace, dataset, seed=0)
-            partial_seconds, partial = timed_score(workspace)
+            partial_seconds, partial = timed_score(workspace, dataset)
             # Everything is stale, as if every cascade had grown. The text caches stay, as they would then.
             workspace.sql.execute(
                 tables.stage_features.delete(), tables.verdicts.update().values(revision=None)
             )
-            full_seconds, full = timed_score(workspace)
+            full_seconds, full = timed_score(workspace, dataset)
             print(f"partial / full: {partial_seconds / full_seconds:.1%}")
             print(f"largest gap in risk: {largest_gap(partial, full):.1e}")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measuring import data_folder
+from benchmarks.measuring import STARTERS, data_folder
 from rumorscope.corpus.simulation import simulate
 
 CED_CASCADES, CED_MEDIAN = 3387, 228  # with the simulator's tail, this median gives CED's mean size
@@ -26,8 +26,8 @@ class Sample:
 
 def prepare(name: str, folder: Path) -> Sample:
     folder.mkdir(parents=True, exist_ok=True)
-    if name in ("ced", "pheme"):
-        return Sample(name, data_folder(name), folder, "starter-zh" if name == "ced" else "starter-en")
+    if name in STARTERS:
+        return Sample(name, data_folder(name), folder, STARTERS[name])
     source = folder / "posts"
     if not source.exists():
         source.mkdir()

@@ -16,7 +16,7 @@ from benchmarks.visiting import Visitor, serving
 from rumorscope.corpus import Corpus
 from rumorscope.services import cascades
 
-SCORED, OPENED, SENT = 300, 20, 10
+SCORED, OPENED, SENT = 300, 20, 4
 
 
 def pages_and_api(sample: Sample) -> None:

@@ -25,10 +25,9 @@ def workers(sample: Sample) -> None:
 
         first, second = psutil.Process().cpu_affinity()[:2]
         with start_worker(workspace, first):
+            one = min(anew(), anew())  # the first run loads the models
             with start_worker(workspace, second):
-                anew()
-                two = anew()
-            one = anew()
+                two = min(anew(), anew())
     report(
         sample.name, "worker", "features and verdicts", f"one {one:.1f} s, two {two:.1f} s: {one / two:.2f}x"
     )
