@@ -17,7 +17,6 @@ from rumorscope.services.verdicts import NoCascade
 from rumorscope_dashboards import access, monitoring, schemas, shell, signing
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk
-from rumorscope_dashboards.desk import desk as current_desk
 from rumorscope_dashboards.outcomes import describe
 
 FOLDER = Path(__file__).parent
@@ -83,7 +82,5 @@ def _open_to_viewers(server: Flask) -> None:
 def _refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return answer({"error": error.description}, status=error.code or 500)
-    if isinstance(error, Unavailable):
-        current_desk.mend()
     statuses = (code for kind, code in (STATUSES | {ValidationError: 400}).items() if isinstance(error, kind))
     return answer({"error": describe(error)}, status=next(statuses, 500))

@@ -27,12 +27,6 @@ class Desk:
     def largest_upload(self) -> int:
         return self.workspace.settings.upload_megabytes * 2**20
 
-    def mend(self) -> bool:
-        """Whether a writer was killed in the graph. If so, it is being made anew."""
-        if is_torn := self.workspace.has_torn_graph():
-            self.runner.wake()
-        return is_torn
-
 
 desk = cast(Desk, LocalProxy(lambda: current_app.extensions["desk"]))
 member = cast(Member, LocalProxy(lambda: g.member))

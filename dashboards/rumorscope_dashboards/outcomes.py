@@ -11,10 +11,9 @@ from dash import set_props
 from flask import g
 from pydantic import ValidationError
 
-from rumorscope.errors import RumorscopeError, Unavailable
+from rumorscope.errors import RumorscopeError
 from rumorscope.services.workspace import Busy
 from rumorscope_dashboards import parts
-from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.views import Draw, View
 
 UNEXPECTED = "Something went wrong. The server's log has the details."
@@ -34,8 +33,6 @@ def drawn(draw: Draw, view: View) -> Any:
     except (RumorscopeError, ValidationError) as error:
         if isinstance(error, Busy):
             return Unfinished(parts.waiting(f"{error} This will appear by itself."))
-        if isinstance(error, Unavailable) and desk.mend():
-            return Unfinished(parts.waiting("A write was cut short, so the graph is being made anew."))
         return parts.problem(describe(error))
     except Exception:
         logging.exception("Drawing %s failed", draw.__name__)

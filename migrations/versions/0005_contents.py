@@ -36,4 +36,5 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), primary_key=True),
         *(sa.Column(name, sa.Text(), nullable=False) for name in ("kind", "scope")),
         sa.Column("ids", sa.JSON(), nullable=False),
+        sqlite_autoincrement=True,
     )

@@ -173,6 +173,14 @@ def test_one_process_does_loads_that_follow_each_other_and_names_no_path(desk, c
     assert len(processes) == 1
 
 
+def test_a_server_never_answers_from_a_graph_that_is_behind(desk, client_of):
+    client, workspace = client_of("viewer"), desk.workspace
+    workspace.graph.patience, workspace.mirror_elsewhere = 0.1, lambda: None
+    assert client.post("/api/v1/queries/datasets", json={}).status_code == 503
+    workspace.graph.patience, workspace.mirror_elsewhere = 60, desk.runner.wake
+    assert client.post("/api/v1/queries/datasets", json={}).json["rows"][0]["news"] == 2
+
+
 def test_behind_a_proxy_one_visitors_failures_do_not_lock_out_another(desk):
     with serving(
         environment(desk.workspace.home) | {"RUMORSCOPE_PUBLIC_URL": "http://desk.example"},

@@ -14,6 +14,7 @@ from benchmarks.visiting import Visitor, serving
 from conftest import skip_outside_ci
 from rumorscope.services import coordination, inspecting, team, triage
 from rumorscope.services.analysing import analyse
+from rumorscope.services.mirroring import mirror
 from rumorscope.services.showing import show
 from support import crowd, ring, separate_workspace, simulated, store, wait_until
 
@@ -32,6 +33,7 @@ def desk(tmp_path_factory, encoder):
         analyse(workspace, ["known"])
         store(workspace, [*crowd(), *ring(["x", "y", "z"], lambda *_: {"kind": "repost"})], dataset="ring")
         coordination.search(workspace, "ring")
+        mirror(workspace)
         team.set_member(workspace, "ben", "reviewer", PASSWORD)
         yield workspace
 

@@ -1,14 +1,20 @@
 """What a user can do. The CLI, the workers and the dashboard all call these functions."""
 
+import time
+from collections.abc import Callable
 from contextlib import suppress
 
+import sqlalchemy as sa
 from filelock import Timeout
 
 from rumorscope.services.workspace import Progress, Workspace, no_progress
 from rumorscope.settings import Settings, current_settings
-from rumorscope.store.graph import Graph
+from rumorscope.store.graph import Busy, Graph
+from rumorscope.store.tables import graph_changes
 
 __all__ = ["Workspace", "current_graph", "open_workspace", "recover"]
+
+POLL_SECONDS = 0.05
 
 
 def open_workspace(settings: Settings | None = None, progress: Progress = no_progress) -> Workspace:
@@ -31,12 +37,23 @@ def recover(workspace: Workspace) -> None:
 
 
 def current_graph(workspace: Workspace) -> Graph:
-    """The graph, brought up to SQL. A server does not wait for that, and reads it as it was."""
+    """The graph, once it shows all that SQL held at this call."""
     if workspace.is_graph_behind():
         if workspace.mirror_elsewhere:
-            workspace.mirror_elsewhere()
+            _wait_for_graph(workspace, workspace.mirror_elsewhere)
         else:
             from rumorscope.services.mirroring import mirror
 
             mirror(workspace)
     return workspace.graph
+
+
+def _wait_for_graph(workspace: Workspace, wake: Callable[[], None]) -> None:
+    """Later changes are not waited for, or a steady stream of posts would keep every reader out."""
+    numbers, deadline = sa.select(graph_changes.c.id), time.monotonic() + workspace.graph.patience
+    earlier = numbers.where(graph_changes.c.id <= max(workspace.sql.values(numbers), default=0)).limit(1)
+    wake()
+    while workspace.sql.values(earlier) or workspace.has_torn_graph():
+        if time.monotonic() > deadline:
+            raise Busy("The graph is being brought up to date.")
+        time.sleep(POLL_SECONDS)

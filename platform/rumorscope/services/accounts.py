@@ -4,7 +4,7 @@ from rumorscope.errors import InputError
 from rumorscope.services import current_graph, triage
 from rumorscope.services.coordination import coordinated_groups
 from rumorscope.services.queries import run_query
-from rumorscope.services.workspace import Busy, Workspace
+from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 
 MOST_LISTED = 500
@@ -15,8 +15,6 @@ def account_record(workspace: Workspace, platform: str, account: str) -> Row:
     key = f"{platform}:{account}"
     with current_graph(workspace).reading() as session:
         profile, posts = session.read("read/profile", key=key), session.read("read/account_posts", key=key)
-    if profile.is_empty() and workspace.is_graph_behind():
-        raise Busy("The graph is taking in the latest posts.")
     if profile.is_empty():
         raise InputError(f"There is no account with the id {account!r} on {platform}")
     began = sorted({(dataset, news_id) for dataset, post, news_id in posts.rows() if post == news_id})

@@ -5,13 +5,13 @@ The one for loads stays for a while with its models in memory, and is woken thro
 
 import logging
 import os
-import select
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
+from threading import Event, Thread
 from typing import Any
 
 from rumorscope.errors import RumorscopeError
@@ -121,15 +121,19 @@ WORK: dict[str, Callable[..., None]] = {
 }
 
 
-def _is_woken() -> bool:
-    return bool(select.select([sys.stdin], [], [], IDLE_SECONDS)[0] and os.read(sys.stdin.fileno(), 2**16))
+def _listen(woken: Event) -> None:
+    while os.read(sys.stdin.fileno(), 4096):
+        woken.set()
+    woken.set()  # the server has gone
 
 
 def main(kind: str) -> None:
+    (listener := Thread(target=_listen, args=[woken := Event()], daemon=True)).start()
     while True:
+        woken.clear()
         with open_workspace() as workspace:  # anew each time, since a rebuild may have come between
             work_off(workspace, kind)
-        if kind != runs.LOAD or not _is_woken():
+        if kind != runs.LOAD or not listener.is_alive() or not woken.wait(IDLE_SECONDS):
             return
 
 

@@ -3,7 +3,6 @@
 Runs of one kind take turns, so an experiment never holds up a load.
 """
 
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -48,7 +47,7 @@ class Runner:
     def wake(self, kind: str = LOAD) -> None:
         """The process for loads also brings the graph up to date."""
         if (process := self.processes.get(kind)) and process.stdin:
-            with suppress(OSError, ValueError):  # it has ended, or has been told often enough
+            with suppress(OSError, ValueError):  # it has ended
                 process.stdin.write(b"\n")
         self.lanes[kind].submit(self._work, kind)
 
@@ -64,7 +63,6 @@ class Runner:
         if is_needed and not self.is_closed:
             command = [sys.executable, "-P", "-m", "rumorscope.services.running", kind]
             with subprocess.Popen(command, 0, stdin=subprocess.PIPE, start_new_session=True) as process:
-                os.set_blocking(process.stdin.fileno(), False)  # type: ignore[union-attr]
                 self.processes[kind] = process
                 process.wait()
 

@@ -108,7 +108,13 @@ profiles = sa.Table(
 )
 
 graph_changes = sa.Table(
-    "graph_changes", metadata, _serial(), _required("kind"), _required("scope"), _required("ids", JSON)
+    "graph_changes",
+    metadata,
+    _serial(),
+    _required("kind"),
+    _required("scope"),
+    _required("ids", JSON),
+    sqlite_autoincrement=True,
 )
 
 stage_features = sa.Table(
