@@ -124,7 +124,7 @@ def race(actions: pl.DataFrame, python: str) -> None:
 def main(home: str, python: str | None = None) -> None:
     with embedded_workspace(home) as workspace:
         corpus, *times = timed(lambda: read_labelled(workspace, "ced"))
-    print("Reading the graph: {:.1f} s, {:.1f} s CPU".format(*times))
+    print("Reading the workspace: {:.1f} s, {:.1f} s CPU".format(*times))
     actions, *times = timed(lambda: actions_of(corpus))
     print("Finding words and links: {:.1f} s, {:.1f} s CPU".format(*times))
     real, *times = timed(lambda: search(actions))
