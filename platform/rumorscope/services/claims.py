@@ -176,12 +176,10 @@ def _vectors(
 ) -> Embeddings:
     """Zeros for an embedding that `forget` erased along with another post of the same text."""
     wanted = hashes.gather(rows).to_list()
-    missing = list(set(wanted) - fetched.keys())
+    missing = set(wanted) - fetched.keys()
     query = embeddings.select().filter_by(encoder=workspace.settings.text_encoder)
-    for at in range(0, len(missing), sql.IDS_AT_ONCE):
-        for row in workspace.sql.rows(
-            query.where(embeddings.c.text_hash.in_(missing[at : at + sql.IDS_AT_ONCE]))
-        ):
+    for some in sql.among(embeddings.c.text_hash, missing):
+        for row in workspace.sql.rows(query.where(some)):
             fetched[row["text_hash"]] = np.frombuffer(row["vector"], "<f4")
     absent = np.zeros_like(next(iter(fetched.values()), np.zeros(1, np.float32)))
     return np.stack([fetched.get(one, absent) for one in wanted])

@@ -141,8 +141,7 @@ def _posts_of(workspace: Workspace, request: Request) -> pl.DataFrame:
             )
             found.append(posts.select(pl.lit(dataset).alias("dataset"), "id", "news_id"))
     for account in request.accounts:
-        mirror(workspace)
-        with workspace.graph.reading() as session:
+        with current_graph(workspace).reading() as session:
             found.append(session.read("read/account_posts", key=f"{request.platform}:{account}"))
     return pl.concat(part.cast(pl.String) for part in found)
 

@@ -130,11 +130,8 @@ def _outdate_verdicts(workspace: Workspace, shares: list[Share]) -> None:
     for share in shares:
         posts = sa.select(*cascades.c[sql.CASCADE]).join(datasets, datasets.c.name == cascades.c.dataset)
         for part in parts_in(share.folder, "users"):
-            for some in read_part(part, ["id"]).iter_slices(sql.IDS_AT_ONCE):
-                theirs = posts.where(
-                    datasets.c.platform == share.dataset["platform"],
-                    cascades.c.author.in_(some["id"].to_list()),
-                )
+            for some in sql.among(cascades.c.author, read_part(part, ["id"])["id"]):
+                theirs = posts.where(datasets.c.platform == share.dataset["platform"], some)
                 stale = verdicts.update().where(
                     sa.tuple_(*verdicts.c[sql.CASCADE]).in_(theirs), verdicts.c.current
                 )

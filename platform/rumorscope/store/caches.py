@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from filelock import BaseFileLock
 from numpy.typing import NDArray
-from sqlalchemy.dialects import postgresql, sqlite
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import AffectModel, own_words
@@ -18,7 +17,7 @@ from rumorscope.features.extractors import post_clauses, post_words
 from rumorscope.features.text import Embeddings, body_text, post_text, title_text
 from rumorscope.store.files import atomically
 from rumorscope.store.journal import read_part, write_part
-from rumorscope.store.sql import IDS_AT_ONCE, Database
+from rumorscope.store.sql import Database, among, upsert
 from rumorscope.store.tables import embeddings
 
 TEXTS_AT_ONCE = 256
@@ -105,7 +104,6 @@ def _cached(
     hashes = {text: xxh3_128_hexdigest(text.encode()) for text in sorted(texts, key=len)}
     by_length = list(hashes)
     vectors: dict[str, bytes] = {}
-    dialect = sqlite if database.engine.name == "sqlite" else postgresql
     for start in range(0, len(by_length), TEXTS_AT_ONCE):
         some = {hashes[text]: text for text in by_length[start : start + TEXTS_AT_ONCE]}
         stored = embeddings.select().where(embeddings.c.encoder == encoder, embeddings.c.text_hash.in_(some))
@@ -113,7 +111,8 @@ def _cached(
         if new := sorted(some.keys() - vectors.keys()):
             vectors |= zip(new, compute([some[text_hash] for text_hash in new]), strict=True)
             rows = [{"encoder": encoder, "text_hash": one, "vector": vectors[one]} for one in new]
-            database.execute(dialect.insert(embeddings).values(rows).on_conflict_do_nothing())
+            with database.transaction() as connection:
+                connection.execute(upsert(connection, embeddings).values(rows).on_conflict_do_nothing())
         advance(len(some))
     return [vectors[hashes[text]] for text in texts]
 
@@ -127,9 +126,8 @@ def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -
     texts = pl.concat(
         posts.select(title=title_text(), body=body_text(), post=post_text()).get_columns()
     ).unique()
-    for some in texts.to_frame().iter_slices(IDS_AT_ONCE):
-        hashes = [xxh3_128_hexdigest(text.encode()) for text in some.to_series()]
-        database.execute(embeddings.delete().where(embeddings.c.text_hash.in_(hashes)))
+    for some in among(embeddings.c.text_hash, (xxh3_128_hexdigest(text.encode()) for text in texts)):
+        database.execute(embeddings.delete().where(some))
 
 
 def _hashes(texts: pl.Series) -> pl.Series:

@@ -31,5 +31,4 @@ def pending(connection: sa.Connection) -> tuple[list[int], Changes]:
 
 def strike(database: sql.Database, numbers: list[int]) -> None:
     """By number, since Postgres may commit a lower one later."""
-    slices = (numbers[at : at + sql.IDS_AT_ONCE] for at in range(0, len(numbers), sql.IDS_AT_ONCE))
-    database.execute(*(graph_changes.delete().where(graph_changes.c.id.in_(some)) for some in slices))
+    database.execute(*map(graph_changes.delete().where, sql.among(graph_changes.c.id, numbers)))

@@ -112,7 +112,7 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> N
 
 
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
-    """An insert that takes `on_conflict_do_update`."""
+    """An insert that takes `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
 
 
@@ -125,13 +125,19 @@ def continue_ids(connection: sa.Connection, table: sa.Table) -> None:
         )
 
 
+def among(column: sa.ColumnElement[Any], values: Iterable[Any]) -> Iterator[sa.ColumnElement[bool]]:
+    """Conditions that between them match these values, each within the engines' limit on parameters."""
+    values = list(values)
+    for start in range(0, len(values), IDS_AT_ONCE):
+        yield column.in_(values[start : start + IDS_AT_ONCE])
+
+
 def of_cascades(
     table: sa.Table, dataset: str, news_ids: Iterable[str], columns: tuple[str, str] = CASCADE
 ) -> Iterator[sa.ColumnElement[bool]]:
-    """Conditions that between them match these cascades, each within the engines' limit on parameters."""
-    news_ids, (dataset_column, id_column) = list(news_ids), table.c[columns]
-    for start in range(0, len(news_ids), IDS_AT_ONCE):
-        yield (dataset_column == dataset) & id_column.in_(news_ids[start : start + IDS_AT_ONCE])
+    """Conditions that between them match these cascades."""
+    dataset_column, id_column = table.c[columns]
+    return ((dataset_column == dataset) & some for some in among(id_column, news_ids))
 
 
 def select_cascades(
