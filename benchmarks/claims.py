@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.measuring import embedded_workspace, timed
-from rumorscope.services.claims import link_claims
-from rumorscope.store import tables
+from rumorscope.services.claims.linking import link_claims
+from rumorscope.store.sql import tables
 
 SAMPLE = 15
 

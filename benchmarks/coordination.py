@@ -22,8 +22,8 @@ from benchmarks.measuring import embedded_workspace, timed
 from rumorscope.analysis.actions import actions_of
 from rumorscope.analysis.coordination import FEWEST_SHARED, PAIR, coordinated_pairs
 from rumorscope.corpus import Corpus
-from rumorscope.services.cascades import read_labelled
-from rumorscope.services.coordination import FALSE_DISCOVERY, WINDOW_SECONDS
+from rumorscope.services.investigate.coordination import FALSE_DISCOVERY, WINDOW_SECONDS
+from rumorscope.services.workspace.cascades import read_labelled
 
 GROUPS, TURNOUT = 30, 0.8
 search = partial(coordinated_pairs, window=WINDOW_SECONDS, false_discovery=FALSE_DISCOVERY)

@@ -20,7 +20,8 @@ import numpy as np
 
 from benchmarks.measuring import RUMORSCOPE
 from benchmarks.visiting import Call, Visitor, serving
-from rumorscope.services import cascades, open_workspace
+from rumorscope.services import open_workspace
+from rumorscope.services.workspace import cascades
 
 VISITS, USERS, VISITS_EACH = 40, 20, 2
 SORTS = ("priority", "risk", "reach", "growth", "newest")

@@ -15,7 +15,8 @@ from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import shape
 from rumorscope.detectors import Detector, create_detector
 from rumorscope.evaluation.folds import split_folds
-from rumorscope.services import cascades, open_workspace
+from rumorscope.services import open_workspace
+from rumorscope.services.workspace import cascades
 
 
 def without(corpus: Corpus, ids: pl.Series) -> Corpus:

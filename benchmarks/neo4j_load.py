@@ -19,9 +19,9 @@ import polars as pl
 import rumorscope
 from benchmarks.measuring import data_folder
 from rumorscope.corpus import Corpus
-from rumorscope.store import contents, graph_rows
-from rumorscope.store.graph import Write
-from rumorscope.store.neo4j import Neo4jGraph
+from rumorscope.store.graph import Write, writes
+from rumorscope.store.graph.neo4j import Neo4jGraph
+from rumorscope.store.sql import contents
 from rumorscope_workers.stack import Stack
 
 BATCH = 10_000
@@ -33,16 +33,16 @@ ORDER BY type, target
 """
 
 
-def writes(corpus: Corpus) -> Iterator[Write]:
+def cascade_writes(corpus: Corpus) -> Iterator[Write]:
     unenriched = corpus.interactions.join(contents.AFFECT.to_frame(), on="id", how="left")
-    return graph_rows.cascades("ced", replace(corpus, interactions=unenriched))
+    return writes.cascades("ced", replace(corpus, interactions=unenriched))
 
 
 def nodes_and_edges(
     corpus: Corpus,
 ) -> tuple[dict[str, pl.DataFrame], dict[tuple[str, str, str], pl.DataFrame]]:
     """The same rows that the product writes, as tables of nodes and of edges."""
-    rows = dict(writes(corpus))
+    rows = dict(cascade_writes(corpus))
     news, interactions = rows["add_news"], rows["add_interactions"]
     posted_at = pl.from_epoch(pl.col("epoch").cast(pl.Int64)).alias("posted_at")
     nodes = {
@@ -65,7 +65,7 @@ def batches(frame: pl.DataFrame) -> Iterator[list[dict[str, Any]]]:
 
 
 def with_rumorscope(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
-    graph.apply(writes(corpus))
+    graph.apply(cascade_writes(corpus))
 
 
 def with_plain_merge(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:

@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks.measuring import RUMORSCOPE, timed
 from rumorscope.services import open_workspace
-from rumorscope.services.queries import named_queries, run_cypher, run_query
+from rumorscope.services.investigate.queries import named_queries, run_cypher, run_query
 
 HARDEST = {
     "denials": "MATCH (n:News {dataset: 'ced'}) RETURN n.id AS id ORDER BY n.size DESC LIMIT 1",

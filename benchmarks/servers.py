@@ -16,11 +16,11 @@ import polars as pl
 
 from benchmarks.measuring import RUMORSCOPE, STARTERS, data_folder, environment, run
 from rumorscope.services import Workspace, open_workspace
-from rumorscope.services.cascades import read_cascades
-from rumorscope.services.scoring import score
-from rumorscope.services.verdicts import ranked_verdicts
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.verdicts import ranked_verdicts
+from rumorscope.services.workspace.cascades import read_cascades
 from rumorscope.settings import Settings
-from rumorscope.store import tables
+from rumorscope.store.sql import tables
 from rumorscope_workers.stack import Stack
 
 WORKER_START_SECONDS = 5

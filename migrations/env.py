@@ -3,7 +3,7 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from rumorscope.store.tables import metadata
+from rumorscope.store.sql.tables import metadata
 
 
 def migrate(connection: Connection) -> None:

@@ -18,9 +18,9 @@ def die():
 
 def die_at_step(fatal):
     """Steps are the moments around each SQL transaction, graph write and journal move."""
+    from rumorscope.store.graph.ladybug import LadybugSession
+    from rumorscope.store.graph.neo4j import Neo4jSession
     from rumorscope.store.journal import Journal
-    from rumorscope.store.ladybug import LadybugSession
-    from rumorscope.store.neo4j import Neo4jSession
     from rumorscope.store.sql import Database
 
     steps = count(1)
@@ -51,21 +51,21 @@ def die_at_step(fatal):
 
 
 def break_on_cascade(news_id, how):
-    from rumorscope.services import enriching
+    from rumorscope.services.pipeline import features
 
-    staged = enriching.staged
+    staged = features.staged
 
     def poisoned(workspace, corpus, recipe):
         if news_id in corpus.news["id"]:
             how()
         return staged(workspace, corpus, recipe)
 
-    enriching.staged = poisoned
+    features.staged = poisoned
 
 
 def stall_mid_write(flag):
     """Once, halfway through a task's transaction, until the flag's file is deleted."""
-    from rumorscope.store import graph_changes
+    from rumorscope.store.sql import graph_changes
 
     note = graph_changes.note
 
@@ -82,7 +82,7 @@ def stall_mid_write(flag):
 
 def die_inside_commit():
     """As soon as Ladybug's log has content. A shell watches, since the commit holds the GIL."""
-    from rumorscope.store.ladybug import LadybugSession
+    from rumorscope.store.graph.ladybug import LadybugSession
 
     commit = LadybugSession.commit
     log = '"$RUMORSCOPE_HOME"/graph/*.wal*'

@@ -19,11 +19,13 @@ from polars.testing import assert_frame_equal
 from rumorscope.corpus import Records, clean
 from rumorscope.corpus.records import POSTS
 from rumorscope.corpus.simulation import simulate
-from rumorscope.services import cases, current_graph, mirroring, open_workspace
-from rumorscope.services.loading import load_records
-from rumorscope.services.verdicts import dataset_of
+from rumorscope.services import current_graph, open_workspace
+from rumorscope.services.ingest.loading import load_records
+from rumorscope.services.pipeline import graph_sync
+from rumorscope.services.review import cases
+from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.settings import Settings
-from rumorscope.store import tables
+from rumorscope.store.sql import tables
 
 T0 = datetime(2024, 5, 13, 8, tzinfo=UTC)
 FAULTS = Path(__file__).with_name("faults.py")
@@ -76,7 +78,7 @@ def separate_workspace(home, **settings):
 
 def in_place():
     """An embedded graph is changed in its file, however much has changed."""
-    return patch.object(mirroring, "ANEW_FROM_SHARE", math.inf)
+    return patch.object(graph_sync, "ANEW_FROM_SHARE", math.inf)
 
 
 def tiny_encoder(folder):

@@ -18,9 +18,10 @@ from rumorscope.evaluation.crossvalidation import measure
 from rumorscope.evaluation.folds import relabelled, split_folds, transfer_folds
 from rumorscope.evaluation.metrics import AVERAGED
 from rumorscope.evaluation.trials import Condition, Trials
-from rumorscope.services import Workspace, cascades, open_workspace
-from rumorscope.services.researching import bench_of
-from rumorscope.services.starters import FOLDER
+from rumorscope.services import Workspace, open_workspace
+from rumorscope.services.models.experiments import bench_of
+from rumorscope.services.models.starters import FOLDER
+from rumorscope.services.workspace import cascades
 
 AGES = {"whole": None, "first hour": timedelta(hours=1), "post alone": timedelta(seconds=-1)}
 AS_RUMOURS = dict.fromkeys(("true", "false", "unverified"), "rumour") | {"non-rumor": "non-rumour"}

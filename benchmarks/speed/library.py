@@ -19,7 +19,7 @@ from rumorscope.features.extractors import Extractors
 from rumorscope.features.lifecycle import Segmentation, with_stages
 from rumorscope.features.stages import stage_features
 from rumorscope.features.text import body_text, encode
-from rumorscope.services.starters import FOLDER
+from rumorscope.services.models.starters import FOLDER
 
 SEGMENTED, ENCODED = 1000, 600  # cascades and posts; the plain ways would take minutes for all
 

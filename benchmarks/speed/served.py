@@ -14,7 +14,7 @@ from benchmarks.measuring import embedded_workspace, environment, timed
 from benchmarks.speed.inputs import Sample, report
 from benchmarks.visiting import Visitor, serving
 from rumorscope.corpus import Corpus
-from rumorscope.services import cascades
+from rumorscope.services.workspace import cascades
 
 SCORED, OPENED, SENT = 300, 20, 4
 

@@ -7,9 +7,9 @@ import psutil
 from benchmarks.measuring import timed
 from benchmarks.servers import stack_workspace, start_worker
 from benchmarks.speed.inputs import Sample, report
-from rumorscope.services.loading import load
-from rumorscope.services.scoring import score
-from rumorscope.store import tables
+from rumorscope.services.ingest.loading import load
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.store.sql import tables
 
 
 def workers(sample: Sample) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from flask import Response, abort, current_app, g, redirect, request, url_for
 from werkzeug.wrappers import Response as AnyResponse
 
-from rumorscope.services import team
+from rumorscope.services.admin import access
 from rumorscope_dashboards.desk import desk, member
 
 ANYONE = "anyone"
@@ -66,17 +66,17 @@ def cookie_name() -> str:
 
 def is_link_secret(secret: str) -> bool:
     """The link stops working once the team has an admin."""
-    return compare_digest(secret.encode(), desk.secret.encode()) and not team.has_admin(desk.workspace)
+    return compare_digest(secret.encode(), desk.secret.encode()) and not access.has_admin(desk.workspace)
 
 
-def _identify() -> team.Member | None:
+def _identify() -> access.Member | None:
     if bearer := _bearer():
-        kind, secret = team.TOKEN, bearer
+        kind, secret = access.TOKEN, bearer
     else:
-        kind, secret = team.SESSION, request.cookies.get(cookie_name(), "")
+        kind, secret = access.SESSION, request.cookies.get(cookie_name(), "")
     if is_link_secret(secret):
-        return team.Member(getpass.getuser(), team.ADMIN)
-    return team.holder_of(desk.workspace, kind, secret) if secret else None
+        return access.Member(getpass.getuser(), access.ADMIN)
+    return access.holder_of(desk.workspace, kind, secret) if secret else None
 
 
 def _bearer() -> str | None:

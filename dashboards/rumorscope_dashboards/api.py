@@ -9,14 +9,18 @@ from flask import Response, abort, request, send_file
 from flask_openapi import APIBlueprint, Tag
 from pydantic import BaseModel
 
-from rumorscope.services import asking, cases, queries, runs, showing, triage, uploads, verdicts
-from rumorscope.services.exporting import export
-from rumorscope.services.model_thread import in_turn
-from rumorscope.services.starters import cautions
-from rumorscope.services.team import ADMIN, REVIEWER, VIEWER
+from rumorscope.services.admin.access import ADMIN, REVIEWER, VIEWER
+from rumorscope.services.export import export
+from rumorscope.services.ingest import uploads
+from rumorscope.services.investigate import detail, queries
+from rumorscope.services.jobs import runs
+from rumorscope.services.models import unstored
+from rumorscope.services.models.starters import cautions
+from rumorscope.services.review import cases, triage, verdicts
 from rumorscope_dashboards import schemas
 from rumorscope_dashboards.access import allow
 from rumorscope_dashboards.desk import desk, member
+from rumorscope_dashboards.model_thread import in_turn
 
 LARGEST_POSTS = 20 * 2**20
 CASCADE, CASE = "/cascades/<dataset>/<path:id>", "/cases/<dataset>/<path:id>"
@@ -62,7 +66,7 @@ def send_posts(body: schemas.Posts) -> Response:
 def score_posts(body: schemas.Cascades) -> Response:
     """Verdicts on whole cascades, at once
     Nothing is stored. The models are those of the data set, or with none the starters."""
-    return answer(in_turn(asking.verdicts_on, desk.workspace, _lines(body), body.dataset), schemas.Scores)
+    return answer(in_turn(unstored.verdicts_on, desk.workspace, _lines(body), body.dataset), schemas.Scores)
 
 
 def _lines(body: schemas.Cascades) -> BytesIO:
@@ -102,7 +106,7 @@ def list_verdicts(query: schemas.Search) -> Response:
 def read_cascade(path: schemas.CascadePath) -> Response:
     """One cascade in full
     As `rumorscope show --json` gives it, but with no risk where that would say nothing."""
-    cascade = in_turn(showing.show, desk.workspace, path.id, path.dataset)
+    cascade = in_turn(detail.show, desk.workspace, path.id, path.dataset)
     verdict = cascade["verdict"] and verdicts.fit_to_show(cascade["verdict"])
     history = [verdicts.fit_to_show(one) for one in cascade["history"]]
     warnings = cautions({verdict["model"]}) if verdict else []

@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from rumorscope.errors import InputError, RumorscopeError, Unavailable
-from rumorscope.services.cases import Conflict
-from rumorscope.services.team import VIEWER
-from rumorscope.services.verdicts import NoCascade
+from rumorscope.services.admin.access import VIEWER
+from rumorscope.services.review.cases import Conflict
+from rumorscope.services.review.verdicts import NoCascade
 from rumorscope_dashboards import access, monitoring, schemas, shell, signing
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk

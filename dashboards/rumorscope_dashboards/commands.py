@@ -36,22 +36,22 @@ def serve(
 @members.command("list")
 def list_members(as_json: Json = False) -> None:
     """List the members and their roles."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        print_result(team.list_members(workspace), as_json, print_table)
+        print_result(access.list_members(workspace), as_json, print_table)
 
 
 @members.command("add")
 def add_member(name: Name, role: Role = "viewer") -> None:
     """Add a member. It asks for their password, or reads it from standard input."""
     from rumorscope.errors import InputError
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        if any(one["name"] == name.casefold() for one in team.list_members(workspace)):
+        if any(one["name"] == name.casefold() for one in access.list_members(workspace)):
             raise InputError(f"{name} is a member already. `rumorscope members change` changes one.")
-        team.set_member(workspace, name, role, _password())
+        access.set_member(workspace, name, role, _password())
     say(f"Added {name} as {role}.")
 
 
@@ -62,30 +62,30 @@ def change_member(
     password: Annotated[bool, Option("--password", help="Ask for a new password.")] = False,
 ) -> None:
     """Change a member's role or password."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        team.set_member(workspace, team.known(workspace, name), role, _password() if password else None)
+        access.set_member(workspace, access.known(workspace, name), role, _password() if password else None)
     say(f"Changed {name}.")
 
 
 @members.command("remove")
 def remove_member(name: Name) -> None:
     """Remove a member, with their sessions and tokens. Their reviews stay."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        team.remove_member(workspace, name)
+        access.remove_member(workspace, name)
     say(f"Removed {name}.")
 
 
 @tokens.command("list")
 def list_tokens(as_json: Json = False) -> None:
     """List the tokens, without their secrets."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        print_result(team.list_tokens(workspace), as_json, print_table)
+        print_result(access.list_tokens(workspace), as_json, print_table)
 
 
 @tokens.command("add")
@@ -93,19 +93,19 @@ def add_token(
     name: Name, label: Annotated[str | None, Option(help="What it is for.")] = None, as_json: Json = False
 ) -> None:
     """Print a new token that acts as a member. It cannot be shown again."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        print_result(team.add_token(workspace, name, label), as_json, lambda made: say(made["token"]))
+        print_result(access.add_token(workspace, name, label), as_json, lambda made: say(made["token"]))
 
 
 @tokens.command("revoke")
 def revoke_token(number: Annotated[int, Argument(help="The token's id.")]) -> None:
     """Revoke a token at once."""
-    from rumorscope.services import team
+    from rumorscope.services.admin import access
 
     with opened_workspace() as workspace:
-        team.revoke_token(workspace, number)
+        access.revoke_token(workspace, number)
     say(f"Revoked token {number}.")
 
 

@@ -8,8 +8,8 @@ from flask import current_app, g
 from werkzeug.local import LocalProxy
 
 from rumorscope.services import Workspace
-from rumorscope.services.runs import Runner
-from rumorscope.services.team import Member
+from rumorscope.services.admin.access import Member
+from rumorscope.services.jobs.runs import Runner
 
 
 @dataclass(frozen=True)

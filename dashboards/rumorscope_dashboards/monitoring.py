@@ -16,8 +16,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from rumorscope.errors import Unavailable
-from rumorscope.services import alerts, runs, triage
-from rumorscope.services.team import VIEWER
+from rumorscope.services.admin.access import VIEWER
+from rumorscope.services.jobs import runs
+from rumorscope.services.pipeline import alerts
+from rumorscope.services.review import triage
 from rumorscope.services.workspace import Busy
 from rumorscope_dashboards.access import ANYONE, allow
 from rumorscope_dashboards.desk import desk

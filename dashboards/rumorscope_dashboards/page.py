@@ -13,7 +13,7 @@ import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html, set_props
 from flask import g
 
-from rumorscope.services.team import VIEWER
+from rumorscope.services.admin.access import VIEWER
 from rumorscope_dashboards.access import require
 from rumorscope_dashboards.outcomes import Unfinished, drawn, notify, reporting_errors
 from rumorscope_dashboards.views import Draw, View, view_of, whole

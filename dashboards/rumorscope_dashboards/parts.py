@@ -11,8 +11,8 @@ from plotly.graph_objects import Figure
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
 from rumorscope.phrases import risk_text
-from rumorscope.services.starters import cautions
-from rumorscope.services.verdicts import TRAINED_ON
+from rumorscope.services.models.starters import cautions
+from rumorscope.services.review.verdicts import TRAINED_ON
 
 Row = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
-from rumorscope.services.triage import Filters
+from rumorscope.services.review.triage import Filters
 
 
 class Request(BaseModel):

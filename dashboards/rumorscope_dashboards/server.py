@@ -14,7 +14,11 @@ from waitress.server import create_server
 
 from rumorscope.cli.output import note, say
 from rumorscope.errors import InputError, RumorscopeError
-from rumorscope.services import Workspace, inspecting, runs, team, triage
+from rumorscope.services import Workspace
+from rumorscope.services.admin import access
+from rumorscope.services.jobs import runs
+from rumorscope.services.review import triage
+from rumorscope_dashboards import cascade_cache
 from rumorscope_dashboards.app import create_app
 from rumorscope_dashboards.desk import Desk
 
@@ -66,7 +70,7 @@ def _announce(desk: Desk, port: int, browser: bool) -> None:
         "localhost" if desk.host in ("0.0.0.0", "::") else f"[{desk.host}]" if ":" in desk.host else desk.host
     )
     link = desk.public_origin or f"http://{host}:{port}"
-    if team.has_admin(desk.workspace):
+    if access.has_admin(desk.workspace):
         note("Members sign in at this address. Ctrl-C stops the server.")
     else:
         note("Open this link, and keep it secret: it gives full access. Ctrl-C stops the server.")
@@ -84,5 +88,5 @@ def _warm_up(workspace: Workspace) -> None:
                 "cascades"
             ]:
                 if cascade["risk"] is not None:
-                    inspecting.risk_history(workspace, cascade)
+                    cascade_cache.risk_history(workspace, cascade)
     gc.freeze()  # or now and then a request waits while every object of every library is scanned

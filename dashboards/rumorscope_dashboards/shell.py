@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, dcc, html
 from flask import g, has_request_context
 
-from rumorscope.services.team import VIEWER
+from rumorscope.services.admin.access import VIEWER
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures.style import FONTS
 from rumorscope_dashboards.outcomes import Unfinished, drawn

@@ -7,7 +7,7 @@ from cachetools import TTLCache
 from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from rumorscope.services import team
+from rumorscope.services.admin import access
 from rumorscope_dashboards.access import ANYONE, allow, cookie_name, is_link_secret
 from rumorscope_dashboards.desk import desk
 
@@ -55,15 +55,15 @@ def blueprint() -> Blueprint:
         if not attempts.begin(name, address):
             pause = {"Retry-After": str(PAUSE_SECONDS)}
             return _form(f"Too many attempts. Try again in {PAUSE_SECONDS // 60} minutes."), 429, pause
-        if not (secret := team.sign_in(desk.workspace, name, request.form.get("password", ""))):
+        if not (secret := access.sign_in(desk.workspace, name, request.form.get("password", ""))):
             return _form("The name or the password is wrong."), 401
         attempts.succeed(name, address)
         return _enter(secret)
 
     @routes.post("/sign-out")
-    @allow(team.VIEWER)
+    @allow(access.VIEWER)
     def sign_out() -> ResponseReturnValue:
-        team.sign_out(desk.workspace, request.cookies.get(cookie_name(), ""))
+        access.sign_out(desk.workspace, request.cookies.get(cookie_name(), ""))
         response = redirect("/sign-in", 303)
         response.delete_cookie(cookie_name())
         return response
@@ -72,7 +72,9 @@ def blueprint() -> Blueprint:
 
 
 def _form(problem: str | None = None) -> str:
-    return render_template("sign-in.html", problem=problem, has_team=bool(team.list_members(desk.workspace)))
+    return render_template(
+        "sign-in.html", problem=problem, has_team=bool(access.list_members(desk.workspace))
+    )
 
 
 def _enter(secret: str) -> ResponseReturnValue:
@@ -80,6 +82,6 @@ def _enter(secret: str) -> ResponseReturnValue:
     response = redirect(wanted if OWN_PATH.fullmatch(wanted) else "/", 303)
     is_secure = desk.public_origin.startswith("https:")
     response.set_cookie(
-        cookie_name(), secret, team.SESSION_LIFE, secure=is_secure, httponly=True, samesite="Lax"
+        cookie_name(), secret, access.SESSION_LIFE, secure=is_secure, httponly=True, samesite="Lax"
     )
     return response

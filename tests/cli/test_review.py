@@ -1,4 +1,4 @@
-from rumorscope.services import cases
+from rumorscope.services.review import cases
 from support import post, store
 
 

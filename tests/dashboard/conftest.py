@@ -1,7 +1,7 @@
 import pytest
 
-from rumorscope.services import team
-from rumorscope.services.runs import Runner
+from rumorscope.services.admin import access
+from rumorscope.services.jobs.runs import Runner
 from rumorscope_dashboards.app import create_app
 from rumorscope_dashboards.desk import Desk
 from support import post, store
@@ -28,9 +28,9 @@ def client_of(app, desk):
     def make(role=None):
         client = app.server.test_client()
         if role:
-            team.set_member(desk.workspace, role, role)
+            access.set_member(desk.workspace, role, role)
             client.environ_base["HTTP_AUTHORIZATION"] = (
-                f"Bearer {team.add_token(desk.workspace, role)['token']}"
+                f"Bearer {access.add_token(desk.workspace, role)['token']}"
             )
         return client
 

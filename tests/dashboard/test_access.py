@@ -6,9 +6,9 @@ from zipfile import ZipFile
 import pytest
 
 from benchmarks.visiting import call_of
-from rumorscope.services import team
-from rumorscope.services.backups import backup, restore
-from rumorscope.store import tables
+from rumorscope.services.admin import access
+from rumorscope.services.admin.backups import backup, restore
+from rumorscope.store.sql import tables
 from support import separate_workspace
 
 PASSWORD = "a long enough password"
@@ -56,9 +56,9 @@ def test_every_route_and_callback_refuses_a_stranger(app, client_of):
     assert stranger.get("/health").json == {"status": "ok"}
 
 
-@pytest.mark.parametrize("role", team.ROLES)
+@pytest.mark.parametrize("role", access.ROLES)
 def test_every_route_and_callback_refuses_too_low_a_role(app, client_of, role):
-    client, member = client_of(role), team.Member(role, role)
+    client, member = client_of(role), access.Member(role, role)
 
     def beyond(needs):
         return {name for name, needed in needs.items() if not member.may(needed)}
@@ -84,7 +84,7 @@ def test_the_link_works_until_the_team_has_an_admin(desk, client_of):
     assert client.get("/sign-in?secret=wrong").status_code == 401
     cookie = client.get(f"/sign-in?secret={desk.secret}").headers["Set-Cookie"]
     assert ("HttpOnly" in cookie, "SameSite=Lax" in cookie, client.get("/").status_code) == (True, True, 200)
-    team.set_member(desk.workspace, "ana", "admin", PASSWORD)
+    access.set_member(desk.workspace, "ana", "admin", PASSWORD)
     assert client.get("/").status_code == client.get(f"/sign-in?secret={desk.secret}").status_code == 401
 
 
@@ -106,7 +106,7 @@ def test_other_hosts_and_origins_are_refused(desk, client_of):
 
 
 def test_sessions_end_and_guessing_is_limited(desk, client_of):
-    team.set_member(desk.workspace, "Ana", "reviewer", PASSWORD)
+    access.set_member(desk.workspace, "Ana", "reviewer", PASSWORD)
     client = client_of()
     assert sign_in(client, next="//other.example").location == "/"
     assert sign_in(client, "ANA", next="/models").location == "/models"
@@ -153,13 +153,13 @@ def test_large_requests_are_refused_and_leave_no_file(desk, client_of):
 
 
 def test_a_backup_keeps_the_team_but_no_hash(desk, tmp_path):
-    team.set_member(desk.workspace, "ana", "admin", PASSWORD)
-    token = team.add_token(desk.workspace, "ana")["token"]
+    access.set_member(desk.workspace, "ana", "admin", PASSWORD)
+    token = access.add_token(desk.workspace, "ana")["token"]
     stored = repr(desk.workspace.sql.rows(tables.credentials.select()))
     assert (PASSWORD in stored, token in stored) == (False, False)
     backup(desk.workspace, tmp_path / "all.zip")
     assert "sql/credentials.jsonl" not in ZipFile(tmp_path / "all.zip").namelist()
     with separate_workspace(tmp_path / "other") as other:
         restore(other, tmp_path / "all.zip")
-        assert team.list_members(other) == [{"name": "ana", "role": "admin", "has_password": False}]
-        assert team.holder_of(other, team.TOKEN, token) is None
+        assert access.list_members(other) == [{"name": "ana", "role": "admin", "has_password": False}]
+        assert access.holder_of(other, access.TOKEN, token) is None

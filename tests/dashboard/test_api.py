@@ -7,14 +7,16 @@ import requests
 
 from benchmarks.measuring import environment
 from benchmarks.visiting import serving
-from rumorscope.services import cases, runs, triage, uploads
-from rumorscope.services.backups import backup, restore
-from rumorscope.services.forgetting import forget_cascades
-from rumorscope.services.labels import labels_of
-from rumorscope.services.scoring import score
-from rumorscope.services.showing import read_cascade
-from rumorscope.services.verdicts import current_verdict
-from rumorscope.store import tables
+from rumorscope.services.admin.backups import backup, restore
+from rumorscope.services.admin.erasure import forget_cascades
+from rumorscope.services.ingest import uploads
+from rumorscope.services.investigate.detail import read_cascade
+from rumorscope.services.jobs import runs
+from rumorscope.services.models.labels import labels_of
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review import cases, triage
+from rumorscope.services.review.verdicts import current_verdict
+from rumorscope.store.sql import tables
 from support import post, separate_workspace, store, wait_until
 
 CASE = "/api/v1/cases/d/a"

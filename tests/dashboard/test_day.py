@@ -12,10 +12,13 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.measuring import environment
 from benchmarks.visiting import Visitor, serving
 from conftest import skip_outside_ci
-from rumorscope.services import coordination, inspecting, team, triage
-from rumorscope.services.analysing import analyse
-from rumorscope.services.mirroring import mirror
-from rumorscope.services.showing import show
+from rumorscope.services.admin import access
+from rumorscope.services.investigate import coordination
+from rumorscope.services.investigate.detail import show
+from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.review import triage
+from rumorscope_dashboards import cascade_cache
 from support import crowd, ring, separate_workspace, simulated, store, wait_until
 
 MARKUP = Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"
@@ -34,7 +37,7 @@ def desk(tmp_path_factory, encoder):
         store(workspace, [*crowd(), *ring(["x", "y", "z"], lambda *_: {"kind": "repost"})], dataset="ring")
         coordination.search(workspace, "ring")
         mirror(workspace)
-        team.set_member(workspace, "ben", "reviewer", PASSWORD)
+        access.set_member(workspace, "ben", "reviewer", PASSWORD)
         yield workspace
 
 
@@ -226,8 +229,8 @@ def test_posts_sent_to_the_api_get_verdicts(link):
 
 def test_the_pages_risks_are_those_of_the_command_line(desk):
     cascade = triage.summary(desk, "n3", "known")
-    assert inspecting.risk_history(desk, cascade) == show(desk, "n3", "known")["risk_over_time"]
-    assert inspecting.risk_history(desk, cascade)[-1]["risk"] == pytest.approx(cascade["risk"], abs=1e-4)
+    assert cascade_cache.risk_history(desk, cascade) == show(desk, "n3", "known")["risk_over_time"]
+    assert cascade_cache.risk_history(desk, cascade)[-1]["risk"] == pytest.approx(cascade["risk"], abs=1e-4)
 
 
 def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):

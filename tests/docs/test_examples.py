@@ -14,8 +14,8 @@ import pytest
 from typer.main import get_command
 
 from rumorscope.cli import app
-from rumorscope.services.analysing import analyse
-from rumorscope.services.loading import load
+from rumorscope.services.ingest.loading import load
+from rumorscope.services.pipeline.analyze import analyse
 from support import separate_workspace, simulated
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ import pytest
 from readers.samples import CASES, CLEAN, FORMATS, write
 from rumorscope.errors import InputError
 from rumorscope.readers import ReadOptions
-from rumorscope.services.loading import load
+from rumorscope.services.ingest.loading import load
 
 T = "2024-05-13T08:00:00Z"
 RENAMED = CLEAN.replace("id,parent_id,user_id,time", "key,above,who,when", 1)

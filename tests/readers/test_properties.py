@@ -10,8 +10,8 @@ from readers.samples import EPOCH, FORMATS, read, whole, write
 from readers.test_archives import PACKED
 from readers.test_table import SAME_AS_CLEAN
 from rumorscope.errors import InputError
-from rumorscope.services.cascades import read_cascades
-from rumorscope.services.loading import load
+from rumorscope.services.ingest.loading import load
+from rumorscope.services.workspace.cascades import read_cascades
 
 MUTATIONS = int(os.environ.get("MUTATIONS", "15"))  # for each sample
 SAMPLES = {

@@ -10,7 +10,7 @@ import pytest
 
 from readers.samples import read
 from rumorscope.readers.platforms.common import dig
-from rumorscope.services.loading import load
+from rumorscope.services.ingest.loading import load
 
 # News, interactions, and how many of the news are placeholders.
 EXPORTS = {

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from rumorscope.errors import InputError
-from rumorscope.services.analysing import analyse
-from rumorscope.services.backups import backup, restore
-from rumorscope.services.cases import review_history
-from rumorscope.services.models import list_models
-from rumorscope.services.scheduling import run_once
-from rumorscope.services.scoring import score
-from rumorscope.services.training import train
-from rumorscope.services.verdicts import verdict_history
-from rumorscope.store import caches, tables
+from rumorscope.services.admin.backups import backup, restore
+from rumorscope.services.models.registry import list_models
+from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.schedule import run_once
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.cases import review_history
+from rumorscope.services.review.verdicts import verdict_history
+from rumorscope.store.sql import caches, tables
 from support import add_review, assert_same, separate_workspace, simulated, state, store, unlabelled
 
 

@@ -13,14 +13,14 @@ from rumorscope.errors import InputError
 from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.sheets import as_csv, as_excel
 from rumorscope.readers.claimreview import read_fact_checks
-from rumorscope.services.coordination import search
-from rumorscope.services.enriching import enrich
-from rumorscope.services.exporting import KINDS, export, export_file
-from rumorscope.services.loading import load
-from rumorscope.services.scoring import score
-from rumorscope.services.training import train
-from rumorscope.services.verdicts import ranked_verdicts
-from rumorscope.store import tables
+from rumorscope.services.export import KINDS, export, export_file
+from rumorscope.services.ingest.loading import load
+from rumorscope.services.investigate.coordination import search
+from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.verdicts import ranked_verdicts
+from rumorscope.store.sql import tables
 from support import T0, add_review, crowd, post, ring, separate_workspace, store
 
 ROOT = "1790000000000000101"

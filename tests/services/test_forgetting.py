@@ -6,15 +6,15 @@ from rumorscope.detectors import load_detector
 from rumorscope.detectors.snapshot import Snapshot
 from rumorscope.errors import InputError
 from rumorscope.services import open_workspace
-from rumorscope.services.cases import review_history
-from rumorscope.services.enriching import enrich
-from rumorscope.services.forgetting import forget_accounts, forget_cascades, forget_dataset
-from rumorscope.services.mirroring import mirror
-from rumorscope.services.scoring import score
-from rumorscope.services.training import train
-from rumorscope.store import tables
-from rumorscope.store.caches import CachedAffect
-from rumorscope.store.contents import zstd
+from rumorscope.services.admin.erasure import forget_accounts, forget_cascades, forget_dataset
+from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.cases import review_history
+from rumorscope.store.sql import tables
+from rumorscope.store.sql.caches import CachedAffect
+from rumorscope.store.sql.contents import zstd
 from support import add_review, assert_same, post, separate_workspace, state, store
 
 ROWS = [

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rumorscope.errors import InputError
-from rumorscope.store.guard import check
+from rumorscope.store.graph.query.guard import check
 
 
 @pytest.mark.parametrize(

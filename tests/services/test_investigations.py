@@ -6,18 +6,18 @@ import pytest
 
 from rumorscope.errors import InputError
 from rumorscope.readers.claimreview import read_fact_checks
-from rumorscope.services import coordination
-from rumorscope.services.backups import backup, restore
-from rumorscope.services.claims import link_claims
-from rumorscope.services.enriching import enrich
-from rumorscope.services.exporting import export
-from rumorscope.services.fact_checks import checked_posts, import_fact_checks
-from rumorscope.services.forgetting import forget_accounts, forget_cascades, forget_dataset
-from rumorscope.services.queries import find_query, save_query
-from rumorscope.services.rebuilding import rebuild
-from rumorscope.services.same_claim import same_claim
-from rumorscope.services.scheduling import run_once
-from rumorscope.store import tables
+from rumorscope.services.admin.backups import backup, restore
+from rumorscope.services.admin.erasure import forget_accounts, forget_cascades, forget_dataset
+from rumorscope.services.admin.rebuild import rebuild
+from rumorscope.services.claims.fact_checks import checked_posts, import_fact_checks
+from rumorscope.services.claims.linking import link_claims
+from rumorscope.services.claims.same_claim import same_claim
+from rumorscope.services.export import export
+from rumorscope.services.investigate import coordination
+from rumorscope.services.investigate.queries import find_query, save_query
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.pipeline.schedule import run_once
+from rumorscope.store.sql import tables
 from support import add_review, assert_same, crowd, post, ring, separate_workspace, state, store
 
 DAM = "The river dam has burst above the town"

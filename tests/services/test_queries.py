@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 from rumorscope.errors import InputError
-from rumorscope.services.enriching import enrich
-from rumorscope.services.queries import named_queries, run_cypher, run_query
-from rumorscope.store import tables
-from rumorscope.store.bounded import Limits
+from rumorscope.services.investigate.queries import named_queries, run_cypher, run_query
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.store.graph.query.bounded import Limits
+from rumorscope.store.sql import tables
 from support import T0, assert_same, post, state, store, wait_until
 
 CLAIM = "The river dam has burst above town"

@@ -7,10 +7,10 @@ import pytest
 from pydantic import SecretStr
 
 from rumorscope.services import open_workspace
-from rumorscope.services.alerts import list_alerts
-from rumorscope.services.scheduling import inbox_of, run_once
-from rumorscope.services.training import train
-from rumorscope.services.verdicts import ranked_verdicts, verdict_history
+from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.alerts import list_alerts
+from rumorscope.services.pipeline.schedule import inbox_of, run_once
+from rumorscope.services.review.verdicts import ranked_verdicts, verdict_history
 from support import post, store, wait_until
 
 LABELLED = [post("f", text="hoax", label="fake"), post("r", text="fact", label="real")]

@@ -16,20 +16,22 @@ from polars.testing import assert_frame_equal
 
 from rumorscope.errors import InputError, Unavailable
 from rumorscope.services import Workspace, open_workspace
-from rumorscope.services.analysing import analyse
-from rumorscope.services.cascades import read_cascades
-from rumorscope.services.cases import review_history
-from rumorscope.services.enriching import enrich
-from rumorscope.services.loading import load_records
-from rumorscope.services.mirroring import mirror
-from rumorscope.services.models import list_models, promote, roll_back
-from rumorscope.services.queries import run_query
-from rumorscope.services.rebuilding import rebuild
-from rumorscope.services.scoring import score
-from rumorscope.services.showing import show
-from rumorscope.services.training import train
-from rumorscope.services.verdicts import ranked_verdicts, verdict_history
-from rumorscope.store import bundled, ladybug, sql, tables
+from rumorscope.services.admin.rebuild import rebuild
+from rumorscope.services.ingest.loading import load_records
+from rumorscope.services.investigate.detail import show
+from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.models.registry import list_models, promote, roll_back
+from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.cases import review_history
+from rumorscope.services.review.verdicts import ranked_verdicts, verdict_history
+from rumorscope.services.workspace.cascades import read_cascades
+from rumorscope.store import bundled, sql
+from rumorscope.store.graph import ladybug
+from rumorscope.store.sql import tables
 from support import (
     T0,
     add_review,

@@ -11,22 +11,22 @@ from rumorscope.corpus import Records
 from rumorscope.detectors import load_detector
 from rumorscope.detectors.fusion.signals import REMEMBERING
 from rumorscope.errors import InputError
-from rumorscope.services import models
-from rumorscope.services.alerts import raise_alerts
-from rumorscope.services.analysing import analyse
-from rumorscope.services.claims import link_claims
-from rumorscope.services.forgetting import forget_accounts
-from rumorscope.services.labels import labels_of
-from rumorscope.services.loading import load_records
-from rumorscope.services.nearest import nearest_labelled
-from rumorscope.services.queries import run_query
-from rumorscope.services.scheduling import run_once
-from rumorscope.services.scoring import score
-from rumorscope.services.showing import show
-from rumorscope.services.starters import FOLDER, starters
-from rumorscope.services.training import retrain, train
-from rumorscope.services.verdicts import ranked_verdicts
-from rumorscope.store import tables
+from rumorscope.services.admin.erasure import forget_accounts
+from rumorscope.services.claims.linking import link_claims
+from rumorscope.services.claims.nearest import nearest_labelled
+from rumorscope.services.ingest.loading import load_records
+from rumorscope.services.investigate.detail import show
+from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.models import registry
+from rumorscope.services.models.labels import labels_of
+from rumorscope.services.models.starters import FOLDER, starters
+from rumorscope.services.models.training import retrain, train
+from rumorscope.services.pipeline.alerts import raise_alerts
+from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.schedule import run_once
+from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review.verdicts import ranked_verdicts
+from rumorscope.store.sql import tables
 from support import add_review, clear_cut, post, simulated, store, unlabelled
 
 TEXTS = {
@@ -93,7 +93,7 @@ def test_a_labelled_cascade_is_explained_at_every_age_by_a_model_that_never_saw_
     assert "n1" not in [one["id"] for one in whole["verdict"]["evidence"] if one["kind"] == "neighbour"]
 
     analyse(workspace, ["default"])
-    assert len(models.list_models(workspace)) == 1
+    assert len(registry.list_models(workspace)) == 1
 
 
 def test_a_post_that_shares_one_everyday_word_is_no_neighbour(embedded):
@@ -133,8 +133,8 @@ def test_a_worse_model_does_not_take_over_and_a_better_one_can_be_rolled_back(em
     assert (better["current"], better["training"]["contest"]["against"]) == (True, first["name"])
     printed = cli("train", "--dataset", "default", "--detector", "emotion-sequence", "--set", "epochs=1").out
     assert "It is worse, and not in use" in printed
-    assert models.current_model(embedded, "default")["name"] == better["name"]
-    assert models.roll_back(embedded, "default")["current"] == first["name"]
+    assert registry.current_model(embedded, "default")["name"] == better["name"]
+    assert registry.roll_back(embedded, "default")["current"] == first["name"]
 
 
 def test_wrong_new_labels_do_not_replace_a_good_model(embedded):
@@ -185,6 +185,6 @@ def test_decisions_alone_train_a_model_and_the_scheduler_renews_it(embedded):
     assert run_once(embedded).trained == []
     embedded.settings.retrain_hours = 1e-9
     (name,) = run_once(embedded).trained
-    renewed = models.find_model(embedded, name)
+    renewed = registry.find_model(embedded, name)
     assert (renewed["cascades"], load_detector(renewed["folder"]).inverse_penalty) == (3, 7)
     assert run_once(embedded).trained == []

@@ -13,14 +13,16 @@ import pytest
 import sqlalchemy as sa
 
 from rumorscope.errors import StoreDown, Unavailable
-from rumorscope.services import enriching, open_workspace, retrying
-from rumorscope.services.analysing import analyse
-from rumorscope.services.enriching import enrich
+from rumorscope.services import open_workspace
+from rumorscope.services.ingest.loading import load
 from rumorscope.services.jobs import list_jobs, retry_set_aside
-from rumorscope.services.loading import load
-from rumorscope.services.tasks import execute
-from rumorscope.store import tables
-from rumorscope.store.neo4j import Neo4jSession
+from rumorscope.services.jobs.tasks import execute
+from rumorscope.services.pipeline import features
+from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.workspace import retries
+from rumorscope.store.graph.neo4j import Neo4jSession
+from rumorscope.store.sql import tables
 from support import assert_same, separate_workspace, simulated, state, store, wait_until
 
 ROWS = simulated(24)
@@ -167,7 +169,7 @@ def test_a_cascade_that_keeps_failing_is_set_aside_and_the_rest_go_on(servers, w
 def test_set_aside_cascades_can_be_retried_and_a_fault_of_all_stops_the_job(embedded, monkeypatch):
     store(embedded, simulated(2))
     with monkeypatch.context() as broken:
-        broken.setattr(enriching, "staged", None)
+        broken.setattr(features, "staged", None)
         assert enrich(embedded)["set_aside"] == 2
         store(embedded, ROWS, dataset="many")
         with pytest.raises(Unavailable, match="Every cascade fails: TypeError"):
@@ -211,7 +213,7 @@ def test_two_overlapping_loads_at_once(stores, workers, tmp_path):
 
 def test_a_cascade_that_changes_while_it_is_enriched_is_not_given_old_features(embedded, monkeypatch):
     store(embedded, ROWS.filter(pl.col("id") != "n1-0"))
-    staged = enriching.staged
+    staged = features.staged
 
     def overtaken(*arguments):
         store(embedded, ROWS)
@@ -219,7 +221,7 @@ def test_a_cascade_that_changes_while_it_is_enriched_is_not_given_old_features(e
 
     embedded.settings.batch_size = 10_000
     with monkeypatch.context() as racing:
-        racing.setattr(enriching, "staged", overtaken)
+        racing.setattr(features, "staged", overtaken)
         assert "n1" not in (enrich(embedded) and state(embedded)["stage_features"]["news_id"])
     assert enrich(embedded)["enriched"] >= 1
     found = state(embedded)
@@ -231,8 +233,8 @@ def test_a_server_that_stays_down_fails_the_job_and_no_cascade_is_blamed(embedde
         raise StoreDown("The graph does not answer")
 
     store(embedded, ROWS)
-    monkeypatch.setattr(retrying, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(enriching, "staged", down)
+    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(features, "staged", down)
     with pytest.raises(Unavailable, match="does not answer"):
         enrich(embedded)
     found = list_jobs(embedded)

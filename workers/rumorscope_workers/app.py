@@ -5,10 +5,11 @@ from functools import cache
 
 from celery.signals import setup_logging
 
-from rumorscope.services import Workspace, tasks
-from rumorscope.services.retrying import persistently
+from rumorscope.services import Workspace
+from rumorscope.services.jobs.broker import RUN_TASK, celery_app
+from rumorscope.services.jobs.tasks import execute
+from rumorscope.services.workspace.retries import persistently
 from rumorscope.settings import current_settings
-from rumorscope.store.broker import RUN_TASK, celery_app
 from rumorscope_workers.logs import start_logging
 
 TICK_TASK = "rumorscope.tick"
@@ -28,7 +29,7 @@ def workspace() -> Workspace:
 @app.task(name=RUN_TASK)
 def run(workspace_id: str, task_id: int) -> None:
     if workspace_id == workspace().id:
-        tasks.execute(workspace(), task_id)
+        execute(workspace(), task_id)
     else:
         log.error("Ignored a task of another workspace. Give each workspace its own broker database.")
 

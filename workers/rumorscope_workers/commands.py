@@ -13,7 +13,7 @@ from rumorscope_workers.logs import start_logging
 from rumorscope_workers.stack import command as stack
 
 if TYPE_CHECKING:
-    from rumorscope.services.scheduling import Run
+    from rumorscope.services.pipeline.schedule import Run
 
 commands = typer.Typer()
 commands.add_typer(stack.app, name="stack")
@@ -48,8 +48,8 @@ def scheduler(
     as_json: Json = False,
 ) -> None:
     """Keep loading the inbox, re-scoring what changed, and raising alerts."""
-    from rumorscope.services.alerts import webhook_url
-    from rumorscope.services.scheduling import inbox_of, run_once
+    from rumorscope.services.pipeline.alerts import webhook_url
+    from rumorscope.services.pipeline.schedule import inbox_of, run_once
     from rumorscope_workers.runs import loop
 
     with opened_workspace() as workspace:

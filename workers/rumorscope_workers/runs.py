@@ -4,7 +4,7 @@ import logging
 import time
 
 from rumorscope.services import Workspace
-from rumorscope.services.scheduling import run_once
+from rumorscope.services.pipeline.schedule import run_once
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any
 
 from rumorscope.errors import Unavailable
-from rumorscope.store.broker import HEARTBEAT_SECONDS, Broker
+from rumorscope.services.jobs.broker import HEARTBEAT_SECONDS, Broker
 from rumorscope_workers.app import app
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.services.accounts import account_record
+from rumorscope.services.investigate.accounts import account_record
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.grids import grid

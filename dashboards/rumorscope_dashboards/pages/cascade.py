@@ -6,9 +6,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.services import inspecting
-from rumorscope.services.same_claim import same_claim
-from rumorscope_dashboards import parts
+from rumorscope.services.claims.same_claim import same_claim
+from rumorscope_dashboards import cascade_cache, parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures.style import PALETTES
@@ -82,7 +81,7 @@ def post(view: View) -> Any:
 
 @page.panel()
 def mood(view: View) -> Any:
-    clauses, shares = inspecting.moods(desk.workspace, cascade_in(view))
+    clauses, shares = cascade_cache.moods(desk.workspace, cascade_in(view))
     if not clauses:
         return parts.empty("The post has no words")
     colours = PALETTES["emotion"]

@@ -5,8 +5,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.services import alerts, jobs, runs, triage
-from rumorscope.services.team import ADMIN
+from rumorscope.services import jobs
+from rumorscope.services.admin.access import ADMIN
+from rumorscope.services.jobs import runs
+from rumorscope.services.pipeline import alerts
+from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.grids import grid

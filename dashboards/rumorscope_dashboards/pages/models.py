@@ -11,8 +11,9 @@ from rumorscope.detectors import DETECTORS
 from rumorscope.errors import InputError
 from rumorscope.evaluation import figures
 from rumorscope.evaluation.report import SCORES, result_rows, score_text
-from rumorscope.services import models, runs
-from rumorscope.services.team import ADMIN
+from rumorscope.services.admin.access import ADMIN
+from rumorscope.services.jobs import runs
+from rumorscope.services.models import registry
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.patterns import confusion
@@ -28,9 +29,9 @@ page = Page("models", "/models", "Models")
 @page.layout
 def layout(view: View) -> Any:
     trained = sorted(
-        models.list_models(desk.workspace), key=itemgetter("current", "created_at"), reverse=True
+        registry.list_models(desk.workspace), key=itemgetter("current", "created_at"), reverse=True
     )
-    names = [model["name"] for model in (*trained, *models.list_starters())]
+    names = [model["name"] for model in (*trained, *registry.list_starters())]
     choice = page.control(dmc.Select, view, "model", names[0], label="Model", data=names, allowDeselect=False)
     content = [
         parts.heading("Models", "What each model learnt from, and how far to trust it.", choice),
@@ -53,10 +54,10 @@ def layout(view: View) -> Any:
 @page.panel("model")
 def card(view: View) -> Any:
     name = needed(view, "model")
-    for starter in (one for one in models.list_starters() if one["name"] == name):
+    for starter in (one for one in registry.list_starters() if one["name"] == name):
         return _starter(starter)
-    models.find_model(desk.workspace, name)
-    return _trained(next(one for one in models.list_models(desk.workspace) if one["name"] == name))
+    registry.find_model(desk.workspace, name)
+    return _trained(next(one for one in registry.list_models(desk.workspace) if one["name"] == name))
 
 
 @page.action(ADMIN, "detectors")

@@ -6,9 +6,11 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.errors import InputError
-from rumorscope.services import coordination, runs, triage
-from rumorscope.services.queries import run_query
-from rumorscope.services.team import ADMIN, VIEWER
+from rumorscope.services.admin.access import ADMIN, VIEWER
+from rumorscope.services.investigate import coordination
+from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.jobs import runs
+from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.networks import graph_of, network

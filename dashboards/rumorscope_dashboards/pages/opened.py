@@ -3,7 +3,8 @@
 from typing import Any
 
 from rumorscope.corpus import Corpus
-from rumorscope.services import inspecting, triage
+from rumorscope.services.review import triage
+from rumorscope_dashboards import cascade_cache
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.views import View, needed
@@ -16,4 +17,4 @@ def cascade_in(view: View) -> dict[str, Any]:
 
 
 def corpus_in(view: View) -> Corpus:
-    return inspecting.opened(desk.workspace, cascade_in(view))
+    return cascade_cache.opened(desk.workspace, cascade_in(view))

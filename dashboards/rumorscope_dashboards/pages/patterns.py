@@ -7,8 +7,8 @@ import dash_mantine_components as dmc
 from cachetools import LRUCache, cached
 
 from rumorscope.services import Workspace
-from rumorscope.services.patterns import emotion_patterns
-from rumorscope.services.triage import content_version
+from rumorscope.services.investigate.patterns import emotion_patterns
+from rumorscope.services.review.triage import content_version
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import patterns as figures

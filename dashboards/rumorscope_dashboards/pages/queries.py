@@ -5,7 +5,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, State
 
-from rumorscope.services import queries, triage
+from rumorscope.services.investigate import queries
+from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures.networks import MOST_NODES, graph_of, network

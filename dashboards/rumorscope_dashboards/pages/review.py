@@ -6,7 +6,8 @@ import dash_mantine_components as dmc
 from dash import dcc, html, set_props
 
 from rumorscope.errors import InputError
-from rumorscope.services import cases, team
+from rumorscope.services.admin import access
+from rumorscope.services.review import cases
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.pages.opened import cascade_in, page
@@ -15,12 +16,12 @@ from rumorscope_dashboards.views import View
 
 
 def card(cascade: Row) -> Any:
-    if not member.may(team.REVIEWER):
+    if not member.may(access.REVIEWER):
         return parts.card("Review", history(60), about="Your role lets you read reviews.")
     able = [
         one["name"]
-        for one in team.list_members(desk.workspace)
-        if team.Member(one["name"], one["role"]).may(team.REVIEWER)
+        for one in access.list_members(desk.workspace)
+        if access.Member(one["name"], one["role"]).may(access.REVIEWER)
     ]
     names = sorted({member.name, *able, *filter(None, [cascade["assignee"]])})
     assignee = dmc.Select(
@@ -57,13 +58,13 @@ def history(view: View) -> Any:
     ]
 
 
-@page.action(team.REVIEWER, "version", "assignee")
+@page.action(access.REVIEWER, "version", "assignee")
 def assign(view: View, version: int, assignee: str | None) -> str:
     cases.assign(desk.workspace, *_key(view), member.name, version, assignee)
     return f"Assigned to {assignee or 'nobody'}."
 
 
-@page.action(team.REVIEWER, "version", "decision", "note")
+@page.action(access.REVIEWER, "version", "decision", "note")
 def decide(view: View, version: int, decision: str | None, note: str) -> str:
     if not decision:
         raise InputError("Choose a decision first.")
@@ -72,7 +73,7 @@ def decide(view: View, version: int, decision: str | None, note: str) -> str:
     return "The decision is recorded."
 
 
-@page.action(team.REVIEWER, "note")
+@page.action(access.REVIEWER, "note")
 def add_note(view: View, note: str) -> str:
     cases.add_note(desk.workspace, *_key(view), member.name, note)
     set_props("note", {"value": ""})

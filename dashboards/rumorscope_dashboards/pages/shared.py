@@ -7,8 +7,8 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.phrases import risk_text
-from rumorscope.services import runs
-from rumorscope.services.triage import dataset_sizes
+from rumorscope.services.jobs import runs
+from rumorscope.services.review.triage import dataset_sizes
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.outcomes import Unfinished

@@ -7,8 +7,7 @@ from dash import Input, Output, State, dcc, html
 
 from rumorscope.features.extractors import BARE_REPOST
 from rumorscope.phrases import span_text
-from rumorscope.services import inspecting
-from rumorscope_dashboards import parts
+from rumorscope_dashboards import cascade_cache, parts
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures import tree as trees
 from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, figure
@@ -97,7 +96,7 @@ def tree(view: View) -> Any:
 
 def replies_card(view: View) -> Any:
     props = {"placeholder": "Any stance", "aria-label": "Stance", "clearable": True, "size": "xs", "w": 130}
-    stance = page.control(dmc.Select, view, "stance", data=list(inspecting.STANCE_ORDER), **props)
+    stance = page.control(dmc.Select, view, "stance", data=list(cascade_cache.STANCE_ORDER), **props)
     about = "Denials first. Stances and emotions are a model's reading."
     return parts.card("Responses", responses(400), page.pager(view, "replies"), about=about, tools=stance)
 
@@ -105,7 +104,7 @@ def replies_card(view: View) -> Any:
 @page.panel("stance", "replies")
 def responses(view: View) -> Any:
     corpus = corpus_in(view)
-    rows = inspecting.replies(corpus, view.get("stance"))
+    rows = cascade_cache.replies(corpus, view.get("stance"))
     page.count_pages("replies", rows.height, REPLIES_A_PAGE)
     shown = rows.slice(max(whole(view, "replies", 1) - 1, 0) * REPLIES_A_PAGE, REPLIES_A_PAGE).to_dicts()
     return [_response(row, corpus.platform) for row in shown] or parts.empty(

@@ -5,7 +5,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.services import alerts, triage
+from rumorscope.services.pipeline import alerts
+from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.page import Page

@@ -8,8 +8,9 @@ from dash import html, set_props
 
 from rumorscope.cli.options import pairs
 from rumorscope.readers import ReadOptions
-from rumorscope.services import previewing, runs, uploads
-from rumorscope.services.team import ADMIN
+from rumorscope.services.admin.access import ADMIN
+from rumorscope.services.ingest import previewing, uploads
+from rumorscope.services.jobs import runs
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.grids import grid

@@ -6,8 +6,8 @@ from dash import html
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
 from rumorscope.phrases import risk_text
-from rumorscope.services import inspecting, verdicts
-from rumorscope_dashboards import parts
+from rumorscope.services.review import verdicts
+from rumorscope_dashboards import cascade_cache, parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
@@ -79,14 +79,14 @@ def quoted(view: View) -> Any:
 
 @page.panel()
 def risk(view: View) -> Any:
-    if history := inspecting.risk_history(desk.workspace, cascade_in(view)):
+    if history := cascade_cache.risk_history(desk.workspace, cascade_in(view)):
         return parts.plot(figures.risk_over_time(history))
     return parts.empty("There is no risk to show", "It needs a prediction for this cascade.")
 
 
 @page.panel()
 def scores(view: View) -> Any:
-    if not (found := inspecting.detector_scores(desk.workspace, cascade_in(view))):
+    if not (found := cascade_cache.detector_scores(desk.workspace, cascade_in(view))):
         return parts.empty("No model has scored this cascade")
     rows = [
         {

@@ -8,10 +8,12 @@ from typing import Annotated
 import typer
 
 from rumorscope.cli import (
+    alerts,
     analysis,
     data,
     detectors,
     investigating,
+    jobs,
     operations,
     patterns,
     querying,
@@ -34,6 +36,8 @@ for module in (
     detectors,
     research,
     patterns,
+    jobs,
+    alerts,
     operations,
 ):
     app.add_typer(module.commands)

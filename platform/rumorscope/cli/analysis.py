@@ -13,7 +13,7 @@ from rumorscope.errors import InputError
 
 if TYPE_CHECKING:
     from rumorscope.services import Workspace
-    from rumorscope.services.loading import LoadReport
+    from rumorscope.services.ingest.loading import LoadReport
 
 commands = typer.Typer()
 
@@ -46,8 +46,8 @@ def analyze(
 ) -> None:
     """Load, enrich and score, then print the most suspicious cascades."""
     from rumorscope.detectors import check_detector
-    from rumorscope.services.loading import load
-    from rumorscope.services.models import find_model
+    from rumorscope.services.ingest.loading import load
+    from rumorscope.services.models.registry import find_model
 
     if model and (detector or suspicious):
         raise InputError("--model trains nothing, so it does not go with --detector or --suspicious")
@@ -75,7 +75,7 @@ def demo(
 ) -> None:
     """Analyze synthetic cascades from the simulator. In a terminal, end in the dashboard."""
     from rumorscope.detectors import check_detector
-    from rumorscope.services.analysing import load_demo
+    from rumorscope.services.pipeline.analyze import load_demo
 
     check_detector(detector or DETECTOR)
     with changed_workspace() as workspace:
@@ -95,7 +95,7 @@ def _serve() -> None:
 def _analyse(
     workspace: "Workspace", report: "LoadReport", limit: int | None, as_json: bool, **how: Any
 ) -> None:
-    from rumorscope.services.analysing import analyse
+    from rumorscope.services.pipeline.analyze import analyse
 
     if not as_json:
         reading.describe_load(report)

@@ -29,8 +29,8 @@ def load(
     dry_run: reading.DryRun = False,
 ) -> None:
     """Read files, folders or archives into the workspace. What is there already is left alone."""
-    from rumorscope.services.loading import load
-    from rumorscope.services.previewing import preview
+    from rumorscope.services.ingest.loading import load
+    from rumorscope.services.ingest.previewing import preview
 
     how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
     if dry_run:
@@ -44,7 +44,7 @@ def load(
 @commands.command()
 def enrich(dataset: options.AnyDataset = None, as_json: options.Json = False) -> None:
     """Bring affect, stages, shapes, edge weights and claim links up to date."""
-    from rumorscope.services.enriching import enrich
+    from rumorscope.services.pipeline.features import enrich
 
     def describe(result: dict[str, int]) -> None:
         say(f"Enriched {result['enriched']:,} cascades.")

@@ -21,7 +21,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train on a data set's labels and reviews. The model becomes current unless it is the worse one."""
-    from rumorscope.services.training import train
+    from rumorscope.services.models.training import train
 
     def describe(model: dict[str, Any]) -> None:
         say(f"Trained {model['name']} on {model['cascades']:,} cascades: {', '.join(model['classes'])}.")
@@ -51,7 +51,7 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Bring features, then verdicts, up to date."""
-    from rumorscope.services.scoring import score
+    from rumorscope.services.pipeline.scoring import score
 
     def describe(result: dict[str, Any]) -> None:
         used = ", ".join(f"{name} with {' and '.join(panel)}" for name, panel in result["models"].items())
@@ -73,7 +73,7 @@ def models(
     as_json: options.Json = False,
 ) -> None:
     """List the trained models, promote one, or roll back."""
-    from rumorscope.services import models
+    from rumorscope.services.models import registry
 
     def describe(rows: list[dict[str, Any]]) -> None:
         print_table(
@@ -84,12 +84,12 @@ def models(
             ),
             ["name", "current", "cascades", "classes", "macro_f1", "created_at"],
         )
-        for card in models.list_starters():
+        for card in registry.list_starters():
             say(f"{card['name']} is built in. {card['caution']}")
 
     with opened_workspace() as workspace:
         if promote:
-            models.promote(workspace, promote)
+            registry.promote(workspace, promote)
         if rollback:
-            models.roll_back(workspace, rollback)
-        print_result(models.list_models(workspace), as_json, describe)
+            registry.roll_back(workspace, rollback)
+        print_result(registry.list_models(workspace), as_json, describe)

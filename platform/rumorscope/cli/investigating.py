@@ -33,8 +33,8 @@ def claims(
     as_json: options.Json = False,
 ) -> None:
     """Link the posts that make the same claim, or show one cascade's matches."""
-    from rumorscope.services.claims import link_claims
-    from rumorscope.services.same_claim import same_claim
+    from rumorscope.services.claims.linking import link_claims
+    from rumorscope.services.claims.same_claim import same_claim
 
     with changed_workspace() as workspace:
         linked = link_claims(workspace, encode and news_id is None)
@@ -56,7 +56,7 @@ def fact_checks(
     as_json: options.Json = False,
 ) -> None:
     """Import fact-checks, and list the posts that match one."""
-    from rumorscope.services.fact_checks import checked_posts, import_fact_checks
+    from rumorscope.services.claims.fact_checks import checked_posts, import_fact_checks
 
     def describe(result: dict[str, Any]) -> None:
         if files:
@@ -89,7 +89,7 @@ def coordination(
     as_json: options.Json = False,
 ) -> None:
     """Find groups of accounts that repost, write or link the same things at the same time."""
-    from rumorscope.services.coordination import coordinated_groups, search
+    from rumorscope.services.investigate.coordination import coordinated_groups, search
 
     with opened_workspace() as workspace:
         for row in workspace.datasets(dataset):
@@ -117,7 +117,7 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write results to a file, with accounts pseudonymised."""
-    from rumorscope.services.exporting import export_file
+    from rumorscope.services.export import export_file
 
     with opened_workspace() as workspace:
         made = export_file(workspace, kind, file, force, dataset=dataset, news_id=news_id, names=names)

@@ -1,7 +1,7 @@
-"""Running a workspace: jobs, alerts, backups, erasure and repair."""
+"""Running a workspace: backups, erasure and repair."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -14,44 +14,11 @@ commands = typer.Typer()
 
 
 @commands.command()
-def jobs(
-    retry: Annotated[
-        bool, Option("--retry", help="Let the next run try the set-aside cascades again.")
-    ] = False,
-    limit: Annotated[int, Option(min=1, max=10**9, help="The most jobs.")] = 20,
-    as_json: options.Json = False,
-) -> None:
-    """Show the newest jobs, and the cascades that were set aside."""
-    from rumorscope.services.jobs import list_jobs, retry_set_aside
-
-    def describe(result: dict[str, Any]) -> None:
-        print_table(result["jobs"], ["id", "step", "state", "done", "total", "created_at", "error"])
-        if result["set_aside"]:
-            say()
-            say("Set aside, until they change or you pass --retry:")
-            print_table(result["set_aside"], ["dataset", "news_id", "step", "reason"])
-
-    with opened_workspace() as workspace:
-        if retry:
-            retry_set_aside(workspace)
-        print_result(list_jobs(workspace, limit), as_json, describe)
-
-
-@commands.command()
-def alerts(limit: options.Limit = None, as_json: options.Json = False) -> None:
-    """List the scheduler's alerts, the newest first."""
-    from rumorscope.services.alerts import list_alerts
-
-    with opened_workspace() as workspace:
-        print_result(list_alerts(workspace, limit or (None if as_json else 20)), as_json, print_table)
-
-
-@commands.command()
 def backup(
     file: Annotated[Path, Argument(help="The archive to write.")], as_json: options.Json = False
 ) -> None:
     """Write the whole workspace to one archive, which restores on any engine."""
-    from rumorscope.services.backups import backup
+    from rumorscope.services.admin.backups import backup
 
     with opened_workspace() as workspace:
         print_result(
@@ -64,7 +31,7 @@ def restore(
     file: Annotated[Path, Argument(help="An archive from `backup`.")], as_json: options.Json = False
 ) -> None:
     """Fill an empty workspace from a backup."""
-    from rumorscope.services.backups import restore
+    from rumorscope.services.admin.backups import restore
 
     with opened_workspace() as workspace:
         print_result(restore(workspace, file), as_json, _describe_graph)
@@ -73,7 +40,7 @@ def restore(
 @commands.command()
 def rebuild(as_json: options.Json = False) -> None:
     """Make the graph anew from the journal and SQL."""
-    from rumorscope.services.rebuilding import rebuild
+    from rumorscope.services.admin.rebuild import rebuild
 
     with opened_workspace(recovering=False) as workspace:
         print_result(rebuild(workspace), as_json, _describe_graph)
@@ -91,23 +58,23 @@ def forget(
     as_json: options.Json = False,
 ) -> None:
     """Erase accounts, cascades or a data set from every store, for good."""
-    from rumorscope.services import forgetting
+    from rumorscope.services.admin import erasure
 
     def describe(result: dict[str, int]) -> None:
         say(f"Erased {result['posts']:,} posts. Source files, the inbox and backups are left as they were.")
 
     with opened_workspace() as workspace:
         if account and not (cascade or dataset):
-            result = forgetting.forget_accounts(workspace, account, platform)
+            result = erasure.forget_accounts(workspace, account, platform)
         elif cascade and not (account or platform):
-            result = forgetting.forget_cascades(workspace, cascade, dataset)
+            result = erasure.forget_cascades(workspace, cascade, dataset)
         elif dataset and not (account or platform):
             workspace.datasets(dataset)
             if not yes:
                 typer.confirm(
                     f"Erase all of {dataset}, with its reviews? (--yes skips this)", abort=True, err=True
                 )
-            result = forgetting.forget_dataset(workspace, dataset)
+            result = erasure.forget_dataset(workspace, dataset)
         else:
             raise InputError("Give --account [--platform], or --cascade [--dataset], or --dataset alone")
     print_result(result, as_json, describe)
@@ -116,7 +83,7 @@ def forget(
 @commands.command()
 def doctor(as_json: options.Json = False) -> None:
     """Check each part of the workspace, and say how to mend what is wrong."""
-    from rumorscope.services.doctor import examine
+    from rumorscope.services.admin.doctor import examine
     from rumorscope.settings import current_settings
 
     checks = examine(current_settings())

@@ -85,7 +85,7 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
 @contextmanager
 def changed_workspace() -> Iterator["Workspace"]:
     """For a command that changes what the graph shows. It gives its result first, then writes the graph."""
-    from rumorscope.services.mirroring import mirror
+    from rumorscope.services.pipeline.graph_sync import mirror
 
     with opened_workspace() as workspace:
         yield workspace

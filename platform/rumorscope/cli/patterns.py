@@ -20,7 +20,7 @@ def patterns(
     as_json: options.Json = False,
 ) -> None:
     """Find how the posts' emotions, and their order, differ between labels."""
-    from rumorscope.services.patterns import emotion_patterns
+    from rumorscope.services.investigate.patterns import emotion_patterns
 
     with opened_workspace() as workspace:
         found = emotion_patterns(workspace, dataset, support, confidence, longest)

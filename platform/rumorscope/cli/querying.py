@@ -28,7 +28,7 @@ def query(
     as_json: options.Json = False,
 ) -> None:
     """Run a named investigation, or read-only Cypher, over the graph."""
-    from rumorscope.services import queries
+    from rumorscope.services.investigate import queries
 
     if (name and cypher is not None) or (save and cypher is None) or ((delete or source) and not name):
         raise InputError("Give NAME [--source | --delete], or --cypher TEXT [--save NAME]")

@@ -11,8 +11,8 @@ from rumorscope.cli.output import print_table, say
 if TYPE_CHECKING:
     from rumorscope.corpus.records import Source
     from rumorscope.readers import ReadOptions
-    from rumorscope.services.loading import LoadReport
-    from rumorscope.services.previewing import Preview
+    from rumorscope.services.ingest.loading import LoadReport
+    from rumorscope.services.ingest.previewing import Preview
 
 LISTED = 10
 

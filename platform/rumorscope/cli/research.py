@@ -51,7 +51,7 @@ def evaluate(
     """Cross-validate a detector on a data set's labelled cascades, and audit the folds for leaks."""
     from rumorscope.evaluation.experiments import report_of
     from rumorscope.evaluation.report import write_report
-    from rumorscope.services.researching import Design, cross_validate, write_predictions
+    from rumorscope.services.models.experiments import Design, cross_validate, write_predictions
 
     _check_writable("--predictions", predictions)
     _check_report(report)
@@ -94,7 +94,7 @@ def experiment(
     """Compare detectors, and run ablations, early detection, transfer, noise and other experiments."""
     from rumorscope.detectors import DETECTORS
     from rumorscope.evaluation.report import write_report
-    from rumorscope.services.researching import Design, run_experiments
+    from rumorscope.services.models.experiments import Design, run_experiments
 
     _check_report(report)
     detectors = list(DETECTORS) if detector == ["all"] else detector or [DETECTOR]

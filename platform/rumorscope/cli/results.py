@@ -20,7 +20,7 @@ def verdicts(
     dataset: options.AnyDataset = None, limit: options.Limit = None, as_json: options.Json = False
 ) -> None:
     """List the cascades, the riskiest first."""
-    from rumorscope.services.verdicts import ranked_verdicts
+    from rumorscope.services.review.verdicts import ranked_verdicts
 
     with opened_workspace() as workspace:
         names = [dataset] if dataset else []
@@ -41,7 +41,7 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Show one cascade: its verdict, its stages and its interactions."""
-    from rumorscope.services.showing import show
+    from rumorscope.services.investigate.detail import show
 
     with opened_workspace() as workspace:
         cascade = show(workspace, news_id, dataset, options.age(within))
@@ -49,8 +49,8 @@ def show(
 
 
 def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
-    from rumorscope.services.starters import cautions
-    from rumorscope.services.verdicts import OUT_OF_FOLD, TRAINED_ON
+    from rumorscope.services.models.starters import cautions
+    from rumorscope.services.review.verdicts import OUT_OF_FOLD, TRAINED_ON
 
     if not ranked:
         say("No verdicts yet. `rumorscope analyze PATH` or `rumorscope score` makes them.")
@@ -80,7 +80,7 @@ def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
 
 def _verdict_lines(row: dict[str, Any]) -> list[dict[str, Any]]:
     """The post and, under it, why: the reason for giving no label, or else the strongest evidence."""
-    from rumorscope.services.verdicts import fit_to_show
+    from rumorscope.services.review.verdicts import fit_to_show
 
     row = fit_to_show(row)
     signals = [f"{one['signal']} {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "signal"]
@@ -110,8 +110,8 @@ def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOW
 
 
 def _describe_verdict(verdict: dict[str, Any] | None, life: list[dict[str, Any]]) -> None:
-    from rumorscope.services.starters import cautions
-    from rumorscope.services.verdicts import TRAINED_ON
+    from rumorscope.services.models.starters import cautions
+    from rumorscope.services.review.verdicts import TRAINED_ON
 
     if not verdict or verdict["basis"] == TRAINED_ON:
         say(f"No prediction: {verdict['model']} trained on this cascade." if verdict else "No verdict yet.")

@@ -26,8 +26,8 @@ def review(
     as_json: options.Json = False,
 ) -> None:
     """Record a decision on a cascade, and show its history."""
-    from rumorscope.services import cases
-    from rumorscope.services.verdicts import dataset_of
+    from rumorscope.services.review import cases
+    from rumorscope.services.review.verdicts import dataset_of
 
     if (decision, note, reviewer, seen) != (None,) * 4 and None in (news_id, decision):
         raise InputError("A review needs a cascade's id and a --decision")

@@ -10,7 +10,7 @@ from filelock import Timeout
 from rumorscope.services.workspace import Progress, Workspace, no_progress
 from rumorscope.settings import Settings, current_settings
 from rumorscope.store.graph import Busy, Graph
-from rumorscope.store.tables import graph_changes
+from rumorscope.store.sql.tables import graph_changes
 
 __all__ = ["Workspace", "current_graph", "open_workspace", "recover"]
 
@@ -28,8 +28,8 @@ def recover(workspace: Workspace) -> None:
     """Finishes an interrupted load or erasure, unless its process is still alive."""
     if not workspace.has_unfinished_changes():
         return
-    from rumorscope.services.applying import apply_pending  # these cost an import of Polars
-    from rumorscope.services.forgetting import finish_erasure
+    from rumorscope.services.admin.erasure import finish_erasure
+    from rumorscope.services.ingest.applying import apply_pending  # these cost an import of Polars
 
     with suppress(Timeout), workspace.lock("load").acquire(blocking=False):
         finish_erasure(workspace)
@@ -42,7 +42,7 @@ def current_graph(workspace: Workspace) -> Graph:
         if workspace.mirror_elsewhere:
             _wait_for_graph(workspace, workspace.mirror_elsewhere)
         else:
-            from rumorscope.services.mirroring import mirror
+            from rumorscope.services.pipeline.graph_sync import mirror
 
             mirror(workspace)
     return workspace.graph

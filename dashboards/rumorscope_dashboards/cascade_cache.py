@@ -1,0 +1,100 @@
+"""One cascade part by part, for a server: each costly part is made once for a revision, however many ask."""
+
+from dataclasses import replace
+from threading import Condition
+
+import polars as pl
+from cachetools import LRUCache, cached
+
+from rumorscope.affect import EMOTIONS
+from rumorscope.corpus import Corpus
+from rumorscope.features.extractors import BARE_REPOST, post_clauses
+from rumorscope.services.investigate.detail import read_cascade
+from rumorscope.services.models import prediction, registry
+from rumorscope.services.pipeline import features
+from rumorscope.services.review import verdicts
+from rumorscope.services.workspace import Row, Workspace, cascades
+from rumorscope_dashboards.model_thread import in_turn
+
+KEPT_INTERACTIONS, KEPT_RESULTS = 1_000_000, 2000
+STANCE_ORDER = ("deny", "query", "support", "comment", BARE_REPOST)
+
+
+def _key(workspace: Workspace, cascade: Row, *others: str) -> tuple[object, ...]:
+    return workspace.id, cascade["dataset"], cascade["id"], cascade["revision"], cascade["scored_at"], *others
+
+
+def _weight(corpus: Corpus) -> int:
+    return corpus.interactions.height + 1000
+
+
+@cached(LRUCache(KEPT_INTERACTIONS, _weight), _key, condition=Condition())
+def opened(workspace: Workspace, cascade: Row) -> Corpus:
+    """With affect and stages. Here and below, `cascade` is a row of `triage.summaries`."""
+    corpus = read_cascade(workspace, cascade["dataset"], cascade["id"])
+    return features.staged(workspace, corpus, features.recipe_of(workspace))
+
+
+def replies(corpus: Corpus, stance: str | None = None) -> pl.DataFrame:
+    """Denials first, and within a stance those that reached the most."""
+    rows = corpus.interactions.filter(stance=stance) if stance else corpus.interactions
+    place = pl.col("stance").replace_strict(STANCE_ORDER, range(len(STANCE_ORDER)))
+    return rows.sort(place, -pl.col("reach"), "age", maintain_order=True)
+
+
+def moods(workspace: Workspace, cascade: Row) -> tuple[list[tuple[str, str]], pl.DataFrame]:
+    """The post's clauses with their emotions, and each emotion's share in the post and in worded replies."""
+    corpus, name = opened(workspace, cascade), workspace.settings.affect_model
+    extractors = cascades.cached_extractors(workspace)
+    news = extractors.with_emotion_sequences(extractors.with_post_affect(corpus, name), name).news
+    clauses, emotions = news.select(post_clauses(), "emotion_sequence").row(0)
+    crowd = corpus.interactions.filter(pl.col("stance") != BARE_REPOST).select(EMOTIONS).mean()
+    shares = pl.DataFrame(
+        {"emotion": EMOTIONS, "publisher": news.select(EMOTIONS).row(0), "crowd": crowd.row(0)}
+    )
+    return list(zip(filter(None, clauses or []), emotions, strict=False)), shares
+
+
+def risk_history(workspace: Workspace, cascade: Row) -> list[Row]:
+    """Empty where the verdict's risk says nothing."""
+    return (
+        []
+        if cascade["risk"] is None
+        else _risk_history(workspace, cascade, *_version(workspace, cascade["model"]))
+    )
+
+
+def detector_scores(workspace: Workspace, cascade: Row) -> list[Row]:
+    """The stored verdict, then that of the newest model of each other detector trained on the same data."""
+    stored = verdicts.current_verdict(workspace, cascade["dataset"], cascade["id"])
+    current = registry.find_model(workspace, stored["model"]) if stored else {}
+    newest = {
+        model["detector"]: model["name"]
+        for model in registry.list_models(workspace)
+        if model["dataset"] in (cascade["dataset"], current.get("dataset"))
+        and model["detector"] != current.get("detector")
+    }
+    others = [_judged(workspace, cascade, *_version(workspace, name)) for name in newest.values()]
+    return [verdicts.fit_to_show(verdict) for verdict in (stored, *others) if verdict]
+
+
+def _version(workspace: Workspace, model: str) -> tuple[str, str]:
+    """A model keeps its name, but not its folder, when `forget` purges it."""
+    return model, str(registry.find_model(workspace, model)["folder"])
+
+
+@cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
+def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[Row]:
+    return in_turn(prediction.risk_over_time, workspace, model, _for_a_model(workspace, cascade))
+
+
+@cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
+def _judged(workspace: Workspace, cascade: Row, model: str, folder: str) -> Row:
+    return in_turn(prediction.judge, workspace, [model], _for_a_model(workspace, cascade))[0]
+
+
+def _for_a_model(workspace: Workspace, cascade: Row) -> Corpus:
+    """With its affect, but without its stages, which know of the whole cascade's future."""
+    corpus = opened(workspace, cascade)
+    rows = corpus.interactions.drop("speed", "stage", "burst_start", "burst_end")
+    return replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})

@@ -1,0 +1,1 @@
+"""Which posts and fact-checks make the same claim."""

@@ -1,0 +1,77 @@
+"""Exports. Accounts are pseudonymised unless the user asks for names."""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from rumorscope.errors import InputError
+from rumorscope.exports.networks import NETWORK_FORMATS, Network, as_network
+from rumorscope.exports.pseudonyms import Pseudonyms
+from rumorscope.exports.sheets import SHEETS
+from rumorscope.services.export import documents, networks, sheets
+from rumorscope.services.export.scope import Scope
+from rumorscope.services.workspace import Workspace
+from rumorscope.store.files import atomically
+from rumorscope.store.sql import Row
+
+KEY_FACT = "pseudonym-key"
+
+
+class Kind(NamedTuple):
+    formats: tuple[str, ...]
+    make: Callable[[Scope], pl.DataFrame | Network | bytes]
+    of_one_cascade: bool = False
+
+
+KINDS = {
+    "verdicts": Kind(tuple(SHEETS), sheets.verdicts),
+    "features": Kind(tuple(SHEETS), sheets.features),
+    "cascade": Kind(NETWORK_FORMATS, networks.tree, of_one_cascade=True),
+    "co-engagement": Kind(NETWORK_FORMATS, networks.co_engagement),
+    "coordination": Kind(NETWORK_FORMATS, networks.coordination),
+    "claims": Kind(NETWORK_FORMATS, networks.claims),
+    "reviews": Kind(("json", "jsonld"), documents.claim_reviews),
+    "report": Kind(("html",), documents.report, of_one_cascade=True),
+}
+
+
+def export(
+    workspace: Workspace,
+    kind: str,
+    format: str,
+    dataset: str | None = None,
+    news_id: str | None = None,
+    names: bool = False,
+) -> bytes:
+    """`KINDS` says which formats each kind has."""
+    if kind not in KINDS:
+        raise InputError(f"There is no export {kind!r}: choose one of {', '.join(KINDS)}")
+    formats, make, of_one_cascade = KINDS[kind]
+    if format not in formats:
+        raise InputError(f"For {kind}, the file's name must end in .{' or .'.join(formats)}")
+    if of_one_cascade != (news_id is not None):
+        raise InputError(f"Exporting {kind} {'needs a cascade' if of_one_cascade else 'takes no'} --id")
+    key = None if names else _key(workspace)
+    pseudonyms = {row["name"]: Pseudonyms(key, row["platform"]) for row in workspace.datasets(dataset)}
+    made = make(Scope(workspace, dataset, news_id or "", pseudonyms))
+    if isinstance(made, Network):
+        return as_network(made, format)
+    return SHEETS[format](made) if isinstance(made, pl.DataFrame) else made
+
+
+def export_file(workspace: Workspace, kind: str, file: Path, replace: bool = False, **scope: Any) -> Row:
+    """In the format that the file's suffix names."""
+    if file.exists() and not replace:
+        raise InputError(f"{file} exists already. Name a new file, or pass --force.")
+    content = export(workspace, kind, file.suffix.lower().removeprefix("."), **scope)
+    with atomically(file) as partial:
+        partial.write_bytes(content)
+    return {"file": str(file), "bytes": len(content)}
+
+
+def _key(workspace: Workspace) -> bytes:
+    with workspace.lock("setup"):
+        return bytes.fromhex(workspace.fact(KEY_FACT) or workspace.set_fact(KEY_FACT, secrets.token_hex(32)))

@@ -1,0 +1,34 @@
+"""The exports that are written for readers."""
+
+import polars as pl
+
+from rumorscope.exports.claimreview import as_claim_reviews
+from rumorscope.exports.report import as_report
+from rumorscope.services.export.scope import Scope
+from rumorscope.services.investigate.detail import show
+from rumorscope.services.models.starters import cautions
+from rumorscope.services.review.cases import review_history
+from rumorscope.services.workspace.cascades import read_news
+
+
+def claim_reviews(scope: Scope) -> bytes:
+    """The decision that stands on each cascade."""
+    reviews = []
+    for dataset, names in scope.names.items():
+        standing = {row["news_id"]: row for row in review_history(scope.workspace, dataset=dataset)}
+        news = read_news(scope.workspace, dataset, standing)
+        for news_id, time, claim in news.select("id", "time", pl.coalesce("title", "text")).rows():
+            review = standing[news_id] | {
+                "news_id": names.post(news_id),
+                "time": time,
+                "claim": names.text(claim),
+            }
+            reviews.append(review | {"note": names.text(review["note"])})
+    return as_claim_reviews(reviews)
+
+
+def report(scope: Scope) -> bytes:
+    cascade = show(scope.workspace, scope.news_id, scope.dataset)
+    reviews = review_history(scope.workspace, scope.news_id, cascade["dataset"])
+    warnings = cautions({cascade["verdict"]["model"]}) if cascade["verdict"] else []
+    return as_report(cascade, reviews, warnings, scope.names[cascade["dataset"]])

@@ -1,0 +1,53 @@
+"""The exports that are tables."""
+
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from rumorscope.corpus.tables import TIME
+from rumorscope.services.export.scope import Scope
+from rumorscope.services.review.verdicts import fit_to_show, ranked_verdicts
+from rumorscope.store.sql import Row, tables
+
+VERDICTS = {
+    "dataset": str,
+    "id": str,
+    "risk": float,
+    "verdict": str,
+    "reason": str,
+    "model": str,
+    "basis": str,
+    "label": str,
+    "interactions": int,
+    "stale": bool,
+    "synthetic": bool,
+    "text": str,
+}
+
+
+def verdicts(scope: Scope) -> pl.DataFrame:
+    ranked = ranked_verdicts(scope.workspace, *scope.names)
+    return _table(scope, [fit_to_show(row) for row in ranked], VERDICTS)
+
+
+def features(scope: Scope) -> pl.DataFrame:
+    stages, cascades = tables.stage_features, tables.cascades
+    numbers = [column for column in stages.c if not isinstance(column.type, sa.Text)]
+    query = (
+        sa.select(stages.c.dataset, stages.c.news_id.label("id"), *cascades.c["posted_at", "label"], *numbers)
+        .join_from(stages, cascades, tables.same_cascade(stages, cascades))
+        .where(stages.c.dataset.in_(scope.names))
+        .order_by(*stages.primary_key)
+    )
+    schema = {"dataset": str, "id": str, "posted_at": TIME, "label": str}
+    return _table(
+        scope, scope.workspace.sql.rows(query), schema | {one.name: one.type.python_type for one in numbers}
+    )
+
+
+def _table(scope: Scope, rows: list[Row], schema: dict[str, Any]) -> pl.DataFrame:
+    for row in rows:
+        names = scope.names[row["dataset"]]
+        row |= {"id": names.post(row["id"]), "text": names.text(row.get("text"))}
+    return pl.DataFrame(rows, schema)

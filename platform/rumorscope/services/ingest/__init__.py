@@ -1,0 +1,1 @@
+"""Getting posts into the workspace."""

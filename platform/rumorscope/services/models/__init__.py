@@ -1,0 +1,1 @@
+"""Trained models and starters: keeping, training, comparing and running them."""

@@ -1,0 +1,1 @@
+"""The steps that follow a load, from features to alerts."""

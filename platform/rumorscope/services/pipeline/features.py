@@ -1,0 +1,106 @@
+"""Affect, stages, shape and edge weights, for the cascades that lack them."""
+
+import json
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from rumorscope.affect import load_model
+from rumorscope.analysis.shape import burst_synchrony, cascade_shapes
+from rumorscope.corpus import Corpus
+from rumorscope.features.edges import engagements
+from rumorscope.features.lifecycle import with_stages
+from rumorscope.features.stages import stage_features
+from rumorscope.services import jobs
+from rumorscope.services.claims import linking
+from rumorscope.services.investigate import coordination
+from rumorscope.services.workspace import Workspace, cascades
+from rumorscope.store import sql
+from rumorscope.store.sql import contents, graph_changes, tables
+
+Recipe = dict[str, Any]
+
+
+def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
+    """Features for each stale cascade, then what spans cascades: networks, claims and coordination."""
+    outcome = update_features(workspace, dataset)
+    _renew_networks(workspace, {row["platform"] for row in workspace.datasets(dataset)})
+    linking.link_claims(workspace)
+    coordination.repeat_searches(workspace, dataset)
+    return {"enriched": outcome.total, "set_aside": outcome.set_aside}
+
+
+def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
+    recipe = recipe_of(workspace)
+    features = tables.stage_features
+    is_fresh = sa.exists().where(tables.same_cascade(features, tables.cascades), _made_by(recipe))
+    work = [
+        {"dataset": row["name"], "news_ids": news_ids, "recipe": recipe}
+        for row in workspace.datasets(dataset)
+        for news_ids in cascades.in_tasks(
+            workspace, cascades.stored(row["name"]).where(~is_fresh, ~jobs.is_set_aside("features"))
+        )
+    ]
+    return jobs.run(workspace, "features", work)
+
+
+def recipe_of(workspace: Workspace) -> Recipe:
+    """What features depend on besides the cascade. Tasks carry it, so a worker's settings do not matter."""
+    recipe = workspace.settings.model_dump(
+        mode="json", include={"affect_model", "segmentation", "edge_weights"}
+    )
+    return recipe | {"affect_version": load_model(recipe["affect_model"]).version}
+
+
+def staged(workspace: Workspace, corpus: Corpus, recipe: Recipe) -> Corpus:
+    corpus = cascades.cached_extractors(workspace).with_affect(corpus, recipe["affect_model"])
+    return Corpus(
+        corpus.news, with_stages(corpus.interactions, recipe["segmentation"]), corpus.users, corpus.platform
+    )
+
+
+def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[str], recipe: Recipe) -> int:
+    """The step that a `cpu` worker runs."""
+    corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
+    corpus = staged(workspace, corpus, recipe)
+    edges = engagements(corpus.interactions, recipe["edge_weights"])
+    shapes = cascade_shapes(corpus.news, corpus.interactions)
+    features = stage_features(corpus.news, corpus.interactions).join(shapes, on="news_id")
+    features = burst_synchrony(features, edges).with_columns(
+        dataset=pl.lit(dataset),
+        revision=pl.col("news_id").replace_strict(revisions, return_dtype=pl.String),
+        recipe=pl.lit(_text(recipe)),
+    )
+    made = {
+        tables.stage_features: features.to_dicts(),
+        tables.enrichments: contents.enrichment_rows(dataset, corpus, edges),
+    }
+    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+        for table, rows in made.items():
+            sql.delete_cascades(connection, table, dataset, unchanged)
+            sql.insert(connection, table, [row for row in rows if row["news_id"] in unchanged])
+        connection.execute(tables.networks.update().filter_by(platform=corpus.platform).values(whole=False))
+        graph_changes.note(connection, "enrichment", dataset, unchanged)
+    return len(unchanged)
+
+
+def _renew_networks(workspace: Workspace, platforms: set[str]) -> None:
+    """Their CO_ENGAGED edges are found when the graph is next written."""
+    networks = tables.networks
+    with workspace.lock("results"), workspace.sql.transaction() as connection:
+        for platform in platforms - set(
+            connection.scalars(sa.select(networks.c.platform).filter_by(whole=True))
+        ):
+            connection.execute(networks.delete().filter_by(platform=platform))
+            connection.execute(networks.insert().values(platform=platform, whole=True))
+            graph_changes.note(connection, "network", platform, [platform])
+
+
+def _text(recipe: Recipe) -> str:
+    return json.dumps(recipe, sort_keys=True)
+
+
+def _made_by(recipe: Recipe) -> sa.ColumnElement[bool]:
+    features = tables.stage_features.c
+    return (features.revision == tables.cascades.c.revision) & (features.recipe == _text(recipe))

@@ -1,0 +1,1 @@
+"""The desk's list of cascades, and its work on each."""

@@ -1,0 +1,1 @@
+"""Users' Cypher: checked, then run within limits."""

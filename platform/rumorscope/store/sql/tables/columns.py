@@ -1,0 +1,46 @@
+"""What the tables are built from."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Integer, Text
+
+metadata = sa.MetaData()
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """SQLite keeps no zone, so both engines hold UTC without one."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def serial() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def created() -> Column[datetime]:
+    return Column("created_at", UtcTime, nullable=False, default=now)
+
+
+def required(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def cascade_key(**options: Any) -> list[Column[str]]:
+    return [required("dataset", **options), required("news_id", **options)]
+
+
+def same_cascade(left: sa.FromClause, right: sa.FromClause) -> sa.ColumnElement[bool]:
+    return (left.c.dataset == right.c.dataset) & (left.c.news_id == right.c.news_id)

@@ -1,0 +1,56 @@
+"""The desk's members and their work."""
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Text
+
+from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required, serial
+
+reviews = sa.Table(
+    "reviews",
+    metadata,
+    serial(),
+    *cascade_key(),
+    required("decision"),
+    required("reviewer"),
+    Column("note", Text),
+    created(),
+    sa.Index("reviews_by_cascade", "dataset", "news_id"),
+)
+
+# Assignments and notes. They are kept apart from decisions, which become training labels.
+case_events = sa.Table(
+    "case_events",
+    metadata,
+    serial(),
+    *cascade_key(),
+    required("kind"),
+    required("member"),
+    Column("text", Text),  # the note, or the assignee
+    created(),
+    sa.Index("case_events_by_cascade", "dataset", "news_id"),
+)
+
+members = sa.Table("members", metadata, required("name", primary_key=True), required("role"))
+
+# Hashes of passwords, sessions and API tokens. No backup holds them.
+credentials = sa.Table(
+    "credentials",
+    metadata,
+    serial(),
+    required("member"),
+    required("kind"),
+    required("digest", index=True),
+    Column("label", Text),
+    Column("expires_at", UtcTime),
+    created(),
+)
+
+visits = sa.Table(
+    "visits",
+    metadata,
+    required("member", primary_key=True),
+    required("seen_at", UtcTime),
+    Column("since", UtcTime),  # when the visit before this one ended
+)
+
+saved_queries = sa.Table("saved_queries", metadata, required("name", primary_key=True), required("text"))

@@ -1,0 +1,68 @@
+"""Models, their verdicts and the alerts that follow."""
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
+
+from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required, serial
+
+models = sa.Table(
+    "models",
+    metadata,
+    required("name", primary_key=True),
+    required("job", Integer),  # the one that trained it, so that a repeated task adds no second model
+    required("detector"),
+    required("dataset"),
+    required("platform"),
+    required("synthetic", Boolean),
+    Column("language", Text),  # of most of its posts, as an ISO 639 code
+    required("folder"),
+    required("classes", JSON),
+    required("suspicious", JSON),
+    required("cascades", Integer),
+    Column("metrics", JSON),
+    required("training", JSON),  # what it learnt from, and how it did against the model before it
+    Column("promoted_at", UtcTime),  # a data set's current model is the one promoted last
+    created(),
+)
+
+verdicts = sa.Table(
+    "verdicts",
+    metadata,
+    serial(),
+    *cascade_key(),
+    Column("revision", Text),  # null once the model's snapshot or the author's profile has changed
+    required("model"),
+    required("risk", Double),
+    required("verdict"),
+    required("basis"),
+    required("probabilities", JSON),
+    Column("reason", Text),  # why the verdict is no label
+    required("evidence", JSON),  # kept for the current verdict alone
+    required("current", Boolean),
+    created(),
+    # It holds all that triage ranks by, so that the rows, with their bulky evidence, stay unread.
+    sa.Index(
+        "verdicts_by_cascade", "dataset", "news_id", "current", "risk", "verdict", "basis", "created_at"
+    ),
+)
+
+# What the scheduler last saw of each cascade, so that it alerts on a change and only once.
+watched = sa.Table(
+    "watched",
+    metadata,
+    *cascade_key(primary_key=True),
+    required("alerted", Boolean),
+    required("revivals", Integer),
+)
+
+alerts = sa.Table(
+    "alerts",
+    metadata,
+    serial(),
+    *cascade_key(),
+    required("kind"),
+    Column("risk", Double),
+    Column("verdict", Text),
+    required("awaits_webhook", Boolean),
+    created(),
+)
