@@ -19,7 +19,7 @@ from rumorscope.services import current_graph
 from rumorscope.services.ingest.applying import DROP_DERIVED, apply_pending, journal_parts
 from rumorscope.services.investigate import coordination, queries
 from rumorscope.services.jobs import runs
-from rumorscope.services.models.prediction import fold_folders
+from rumorscope.services.models.files import fold_folders
 from rumorscope.services.pipeline import features
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.review.verdicts import dataset_of

@@ -19,7 +19,7 @@ from rumorscope.services.workspace import Workspace
 from rumorscope.services.workspace.retries import persistently
 from rumorscope.store import sql
 from rumorscope.store.journal import JOURNAL_FORMAT, Journal, Spill, Table, latest, read_part
-from rumorscope.store.sql import contents, graph_changes, tables
+from rumorscope.store.sql import changes, contents, graph_changes, tables
 
 EXCERPT_CHARACTERS = 200
 
@@ -148,6 +148,7 @@ def rewrite_cascades(workspace: Workspace, dataset: str, removed: list[str], cor
         connection.execute(tables.networks.update().filter_by(platform=corpus.platform).values(whole=False))
         for some in sql.of_cascades(tables.verdicts, dataset, touched - kept):
             connection.execute(tables.verdicts.update().where(some).values(current=False))
+        changes.note(connection, changes.AFTER_A_LOAD, dataset, touched)
         graph_changes.note(connection, "content", dataset, touched)
 
 

@@ -15,6 +15,7 @@ from rumorscope.detectors.verdicts import verdict_table
 from rumorscope.features.extractors import Extractors
 from rumorscope.features.languages import plausible_languages
 from rumorscope.services.models import registry
+from rumorscope.services.models.files import fold_folders
 from rumorscope.services.review.verdicts import OUT_OF_FOLD, PREDICTION, TRAINED_ON
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import Row
@@ -62,10 +63,6 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
         {"age": age, "interactions": int((ages <= age).sum()), "risk": risk}
         for age, risk in zip(moments, table["risk"], strict=True)
     ]
-
-
-def fold_folders(folder: Path) -> list[Path]:
-    return sorted(folder.glob("fold-*"))
 
 
 def _by_language(panel: list[Row], corpus: Corpus) -> Iterator[tuple[Row, Corpus]]:

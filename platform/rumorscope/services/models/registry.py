@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError
+from rumorscope.services.models.files import model_folder
 from rumorscope.services.models.starters import starters
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
@@ -30,9 +31,11 @@ def list_starters() -> list[Row]:
 
 def find_model(workspace: Workspace, name: str) -> Row:
     """Its `folder` is a whole path. A starter also answers for its earlier versions."""
-    found = workspace.sql.rows(models.select().filter_by(name=name))
-    for model in found or (card for card in starters() if name.startswith(f"starter-{card['language']}")):
-        return model | {"folder": workspace.home / "models" / model["folder"]}
+    for model in workspace.sql.rows(models.select().filter_by(name=name)):
+        return model | {"folder": model_folder(workspace, model["folder"])}
+    for card in starters():
+        if name.startswith(f"starter-{card['language']}"):
+            return card
     raise InputError(f"There is no model {name!r}. `rumorscope models` lists them.")
 
 

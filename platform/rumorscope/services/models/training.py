@@ -18,6 +18,7 @@ from rumorscope.evaluation.trials import Condition, Trials
 from rumorscope.services import jobs
 from rumorscope.services.models import registry
 from rumorscope.services.models.experiments import bench_of, configured, shared_settings
+from rumorscope.services.models.files import new_model_folder
 from rumorscope.services.models.labels import labels_of, read_with
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import Row, tables
@@ -92,16 +93,16 @@ def store_model(
     corpus = read_with(workspace, dataset, labels)
     suspicious = suspicious_among(classes_of(corpus), suspicious)
     corpus = learner.prepare(corpus, extractors := cascades.cached_extractors(workspace))
-    folder = workspace.home / "models" / f"{workspace.id}-{job}"
     current = None if force else registry.current_model(workspace, dataset)
 
     folds = _hardest_folds(corpus, suspicious) if out_of_fold or current else None
-    metrics = _cross_validated(workspace, folds, learner, folder) if folds and out_of_fold else None
-    with workspace.progress(f"Training {detector}", None):
-        result: dict[str, Any] = {}
-        if folds and current and not (rival := load_detector(current["folder"])).is_outdated():
-            result = contest(folds, learner, rival, extractors) | {"against": current["name"]}
-        learner.fit(corpus).save(folder)
+    with new_model_folder(workspace) as folder:
+        metrics = _cross_validated(workspace, folds, learner, folder) if folds and out_of_fold else None
+        with workspace.progress(f"Training {detector}", None):
+            result: dict[str, Any] = {}
+            if folds and current and not (rival := load_detector(current["folder"])).is_outdated():
+                result = contest(folds, learner, rival, extractors) | {"against": current["name"]}
+            learner.fit(corpus).save(folder)
 
     listing = tables.models.insert().values(
         job=job,

@@ -4,6 +4,8 @@ A case is only ever added to, and scoring never touches it. Its version counts i
 Whoever adds one says which version they saw, or else may change only a case that is nobody else's.
 """
 
+from collections.abc import Iterable
+
 import sqlalchemy as sa
 
 from rumorscope.defaults import UNDECIDED
@@ -11,7 +13,7 @@ from rumorscope.errors import InputError
 from rumorscope.services.models import registry
 from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.sql import Row
+from rumorscope.store.sql import Row, changes
 from rumorscope.store.sql.tables import cascades, case_events, reviews
 
 DECISION, ASSIGNMENT, NOTE = "decision", "assignment", "note"
@@ -65,7 +67,7 @@ def decide(
     member, decision = _checked("reviewer", member.strip()), _checked("decision", decision.strip().lower())
     note = _checked("note", note) if note and note.strip() else None
     event = reviews.insert().values(decision=decision, reviewer=member, note=note)
-    _add(workspace, dataset, news_id, member, version, event)
+    _add(workspace, dataset, news_id, member, version, event, ("claims", "priority"))
 
 
 def assign(
@@ -103,7 +105,13 @@ def _checked(name: str, text: str) -> str:
 
 
 def _add(
-    workspace: Workspace, dataset: str, news_id: str, member: str, version: int | None, event: sa.Insert
+    workspace: Workspace,
+    dataset: str,
+    news_id: str,
+    member: str,
+    version: int | None,
+    event: sa.Insert,
+    steps: Iterable[changes.Step] = (),
 ) -> None:
     with workspace.lock("reviews"):
         case = case_of(workspace, dataset, news_id)
@@ -120,4 +128,6 @@ def _add(
                 f"{changers[-1] if changers else 'Someone'} changed this case after you read it, so nothing "
                 "was recorded. Read its history, then try again."
             )
-        workspace.sql.execute(event.values(dataset=dataset, news_id=news_id))
+        with workspace.sql.transaction() as connection:
+            connection.execute(event.values(dataset=dataset, news_id=news_id))
+            changes.note(connection, steps, dataset, [news_id])

@@ -11,7 +11,8 @@ from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store import bundled
 from rumorscope.store.urls import without_secrets
 
-HEAD = "0005"  # the newest migration; Alembic is imported only when the database is behind it
+# The newest migration. Alembic is imported only when the database is behind it.
+HEAD = max(file.name[:4] for file in bundled("migrations").glob("versions/0*.py"))
 IDS_AT_ONCE = 10_000
 CASCADE = ("dataset", "news_id")
 

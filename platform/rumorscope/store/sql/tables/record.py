@@ -70,6 +70,16 @@ profiles = sa.Table(
     Column("created", UtcTime),
 )
 
+changes = sa.Table(
+    "changes",
+    metadata,
+    serial(),
+    required("step", index=True),
+    required("dataset"),
+    required("ids", JSON),
+    sqlite_autoincrement=True,
+)
+
 graph_changes = sa.Table(
     "graph_changes",
     metadata,
@@ -108,4 +118,4 @@ embeddings = sa.Table(
 )
 
 # What is made anew from the journal and the other tables.
-DERIVED = (cascades, contents, profiles, stage_features, enrichments, networks, graph_changes)
+DERIVED = (cascades, contents, profiles, stage_features, enrichments, networks, changes, graph_changes)

@@ -1,0 +1,45 @@
+"""The outbox: the cascades that each step of the pipeline has yet to work through.
+
+A change is listed in the transaction that makes it, so no step has to search for stale rows.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import sqlalchemy as sa
+
+from rumorscope.store import sql
+from rumorscope.store.sql.tables import changes
+
+Step = Literal["features", "signals", "verdicts", "claims", "priority", "alerts"]
+AFTER_A_LOAD: tuple[Step, ...] = ("features", "signals", "verdicts", "claims")
+
+
+def note(connection: sa.Connection, steps: Iterable[Step], dataset: str, news_ids: Iterable[str]) -> None:
+    """List these cascades for each of the steps. A cascade that has gone is listed too."""
+    if news_ids := list(news_ids):
+        sql.insert(
+            connection, changes, [{"step": step, "dataset": dataset, "ids": news_ids} for step in steps]
+        )
+
+
+def is_pending(database: sql.Database, *steps: Step) -> bool:
+    return bool(database.values(sa.select(changes.c.id).where(changes.c.step.in_(steps)).limit(1)))
+
+
+@contextmanager
+def taking(database: sql.Database, step: Step, dataset: str | None = None) -> Iterator[dict[str, set[str]]]:
+    """Yield the ids that are listed for the step, by data set. They are acknowledged if the block succeeds.
+
+    Rows are deleted by id, so what is listed meanwhile stays for the next time.
+    """
+    query = changes.select().filter_by(step=step)
+    rows = database.rows(query.filter_by(dataset=dataset) if dataset else query)
+    listed: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        listed[row["dataset"]].update(row["ids"])
+    yield listed
+    if rows:
+        database.execute(*map(changes.delete().where, sql.among(changes.c.id, (row["id"] for row in rows))))
