@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/python scripts/uv_like_pip.py
 
-.PHONY: setup run test lint docs fixtures constraints
+PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4
+QUICK_TESTS := tests/corpus tests/analysis tests/readers/test_cases.py tests/docs/test_pages.py \
+	tests/services/test_scheduling.py tests/dashboard/test_api.py
+
+.PHONY: setup run check test lint docs fixtures constraints
 
 setup: .venv/installed
 
@@ -11,7 +15,8 @@ setup: .venv/installed
 	@echo "Installing into .venv. The first time, this downloads several GB."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(UV) pip install --python .venv --constraints constraints.txt --editable '.[servers,dev]'
+	$(UV) pip install --python .venv --constraints constraints.txt --compile-bytecode --editable '.[servers,dev]'
+	$(BIN)/python -m compileall -q platform workers dashboards
 	$(BIN)/python scripts/fetch_encoder.py
 	touch $@
 
@@ -19,8 +24,11 @@ run: setup
 	@if test -t 0 && test -t 1; then SERVE=--serve; fi; \
 	$(BIN)/rumorscope $(if $(DATA),analyze "$(DATA:~/%=$(HOME)/%)" $$SERVE,demo)
 
+check: lint
+	$(PYTEST) -m 'not servers' $(QUICK_TESTS)
+
 test: setup
-	$(BIN)/pytest
+	$(PYTEST) --durations 20
 
 lint: setup
 	$(BIN)/ruff check .

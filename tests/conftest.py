@@ -23,6 +23,39 @@ for name in [name for name in os.environ if name.upper().startswith("RUMORSCOPE_
     if name != "RUMORSCOPE_DATA":
         del os.environ[name]
 
+# The wheel's environment has no bytecode at first, and each of its processes would compile PyTorch anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# Started first, so that no process is left alone with one at the end.
+SLOW_FILES = (
+    "workers/test_faults.py",
+    "install/test_wheel.py",
+    "services/test_stores.py",
+    "dashboard/test_day.py",
+    "docs/test_examples.py",
+    "evaluation/test_honesty.py",
+    "detectors/test_contract.py",
+    "stack/test_stack.py",
+    "readers/test_real.py",
+    "cli/test_commands.py",
+)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Give each test process one thread for arithmetic, as there is a process for each core."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "stack" in item.fixturenames or parameters.get("stores") == "servers":
+            item.add_marker("servers")
+    rank = {Path(__file__).parent / name: number for number, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: rank.get(item.path, len(rank)))
+
 
 def skip_outside_ci(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
@@ -49,6 +82,7 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
+    """One for each test process: Neo4j Community has one database, and some tests crash a server."""
     from rumorscope_workers.stack import Stack
 
     stack = Stack(tmp_path_factory.mktemp("stack"))

@@ -30,6 +30,7 @@ class Step(NamedTuple):
 
 STEPS = {
     "features": Step("cpu", "pipeline.features:store_features", "Extracting features"),
+    "signals": Step("gpu", "pipeline.signals:store_signals", "Reading posts and replies"),
     "train": Step("gpu", "models.training:store_model", "Training"),
     "verdicts": Step("gpu", "pipeline.scoring:store_verdicts", "Scoring"),
 }
