@@ -19,8 +19,14 @@ def clean(
     posts: pl.DataFrame, users: pl.DataFrame | None = None, platform: str = "default"
 ) -> tuple[Corpus, pl.DataFrame]:
     """Builds cascades from posts with distinct ids. Also returns each repair, as `id` and `repair`."""
-    posts = _with_membership(posts.sort("time", "text", "id", nulls_last=True))
-    posts, renamed = with_named_roots(posts)
+    return clean_placed(place(posts), users, platform)
+
+
+def clean_placed(
+    posts: pl.DataFrame, users: pl.DataFrame | None = None, platform: str = "default"
+) -> tuple[Corpus, pl.DataFrame]:
+    """The second half of `clean`, for posts that have been through `place`."""
+    posts, renamed = with_named_roots(posts.with_columns(news_id="cascade"))
     is_root = pl.col("id") == pl.col("news_id")
     responses = posts.filter(~is_root).with_columns(parent_id=pl.coalesce("parent_id", "news_id"))
     news, label_repairs = with_response_labels(_news(posts.filter(is_root), responses), responses)
@@ -61,8 +67,9 @@ def clean(
     return corpus, pl.concat(rows.select("id", repair=pl.lit(reason)) for reason, rows in repairs.items())
 
 
-def _with_membership(posts: pl.DataFrame) -> pl.DataFrame:
-    """Sets `news_id` to the end of each post's chain. A chain that loops ends at its earliest post."""
+def place(posts: pl.DataFrame) -> pl.DataFrame:
+    """Sorts by time and adds `cascade`, the end of each post's chain. A loop ends at its earliest post."""
+    posts = posts.sort("time", "text", "id", nulls_last=True)
     upward = posts.select(UPWARD).to_series()
     parent = rows_of(upward, posts["id"])
     is_absent = parent == TOP
@@ -72,7 +79,7 @@ def _with_membership(posts: pl.DataFrame) -> pl.DataFrame:
     parent[looped] = TOP
     top, _, _ = climb(parent)
     chain_end = upward.zip_with(pl.Series(is_absent), posts["id"])
-    return posts.with_columns(news_id=chain_end.gather(top), looped=looped)
+    return posts.with_columns(cascade=chain_end.gather(top), looped=looped)
 
 
 def _news(roots: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
