@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
-from filelock import BaseFileLock
 
 from rumorscope.errors import InputError, RumorscopeError, StoreDown, Unavailable
 from rumorscope.services.jobs.tasks import (
@@ -24,6 +23,7 @@ from rumorscope.services.jobs.tasks import (
 from rumorscope.services.workspace import Workspace
 from rumorscope.services.workspace.retries import persistently
 from rumorscope.store.sql import Row
+from rumorscope.store.sql.locks import Lock
 from rumorscope.store.sql.tables import cascades, jobs, same_cascade, set_aside, tasks
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def run(workspace: Workspace, step: str, work: list[dict[str, Any]]) -> Outcome:
                 fail(workspace, job, error)
             raise
         advance(total - shown)
-    Path(_job_lock(workspace, job).lock_file).unlink(missing_ok=True)
+    Path(workspace.home, "locks", f"job-{workspace.id}-{job}").unlink(missing_ok=True)
     return persistently(_outcome, workspace, job)
 
 
@@ -107,7 +107,7 @@ def retry_set_aside(workspace: Workspace) -> None:
     workspace.sql.execute(set_aside.delete())
 
 
-def _job_lock(workspace: Workspace, job: int) -> BaseFileLock:
+def _job_lock(workspace: Workspace, job: int) -> Lock:
     return workspace.lock(f"job-{workspace.id}-{job}")
 
 

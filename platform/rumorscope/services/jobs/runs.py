@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import BaseFileLock
 
 from rumorscope.errors import InputError
 from rumorscope.services.ingest import uploads
 from rumorscope.services.jobs.tasks import is_held
 from rumorscope.services.workspace import Busy, Workspace
 from rumorscope.store.sql import Row
+from rumorscope.store.sql.locks import Lock
 from rumorscope.store.sql.tables import runs
 
 KINDS = LOAD, SCHEDULE, COORDINATION, EXPERIMENT = "load", "schedule", "coordination", "experiment"
@@ -67,7 +67,7 @@ class Runner:
                 process.wait()
 
 
-def lane_lock(workspace: Workspace, kind: str) -> BaseFileLock:
+def lane_lock(workspace: Workspace, kind: str) -> Lock:
     return workspace.lock(f"runs-{workspace.id}-{kind}")
 
 

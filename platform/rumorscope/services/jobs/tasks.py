@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from filelock import BaseFileLock, Timeout
+from filelock import Timeout
 
 from rumorscope.errors import InputError, RumorscopeError
 from rumorscope.services.workspace import Workspace
 from rumorscope.services.workspace.retries import persistently
 from rumorscope.store import sql
 from rumorscope.store.sql import Row
+from rumorscope.store.sql.locks import Lock
 from rumorscope.store.sql.tables import cascades, jobs, set_aside, tasks
 
 log = logging.getLogger(__name__)
@@ -39,11 +40,11 @@ MOST_SET_ASIDE_WITHOUT_SUCCESS = 20
 DIED = "its process died, perhaps for lack of memory"
 
 
-def task_lock(workspace: Workspace, task_id: int) -> BaseFileLock:
+def task_lock(workspace: Workspace, task_id: int) -> Lock:
     return workspace.lock(f"task-{workspace.id}-{task_id}")
 
 
-def is_held(lock: BaseFileLock) -> bool:
+def is_held(lock: Lock) -> bool:
     with suppress(Timeout), lock.acquire(blocking=False):
         return False
     return True
@@ -80,7 +81,7 @@ def fail(workspace: Workspace, job: int, error: BaseException) -> None:
 def remove_locks(workspace: Workspace, job: int) -> None:
     """Once the job is done, when a late delivery finds nothing to do."""
     for task_id in workspace.sql.values(sa.select(tasks.c.id).filter_by(job=job)):
-        Path(task_lock(workspace, task_id).lock_file).unlink(missing_ok=True)
+        Path(workspace.home, "locks", f"task-{workspace.id}-{task_id}").unlink(missing_ok=True)
 
 
 def _unfinished(workspace: Workspace, task_id: int) -> Row | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import sqlalchemy as sa
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import Timeout
 
 from rumorscope.errors import InputError, Unavailable, check_format
 from rumorscope.settings import Settings
@@ -15,6 +15,7 @@ from rumorscope.store.files import atomically
 from rumorscope.store.graph import GRAPH_FORMAT, Busy, Graph
 from rumorscope.store.graph.ladybug import LadybugGraph
 from rumorscope.store.sql import HEAD, Database, Row, tables
+from rumorscope.store.sql.locks import Lock, Locks
 
 if TYPE_CHECKING:
     from rumorscope.services.jobs.broker import Broker
@@ -38,8 +39,10 @@ class Workspace:
             None  # a server has another process write the graph
         )
         self._prepare_home()
-        with needs_servers_extra(), self.lock("setup"):
+        with needs_servers_extra():
             self.sql = Database(settings.sql_url())
+        self.locks = Locks(self.sql, self.home / "locks")
+        with self.lock("setup"):
             revision = self.sql.revision()
             check_format(f"The database {self.sql.name}", int(revision or 0), int(HEAD))
             if revision != HEAD:
@@ -53,6 +56,7 @@ class Workspace:
         for name in ("unchecked_graph", "broker"):
             if opened := self.__dict__.get(name):
                 opened.close()
+        self.locks.close()
         self.sql.engine.dispose()
 
     def _prepare_home(self) -> None:
@@ -68,9 +72,9 @@ class Workspace:
         except OSError as error:
             raise InputError(f"RUMORSCOPE_HOME: {self.home} cannot be used: {error.strerror}") from None
 
-    def lock(self, name: str) -> BaseFileLock:
+    def lock(self, name: str, shared: bool = False) -> Lock:
         """Across processes, and released by the system if its holder dies."""
-        return FileLock(self.home / "locks" / name)
+        return self.locks.named(name, shared)
 
     @contextmanager
     def turn(self, name: str, holder: str) -> Iterator[None]:
