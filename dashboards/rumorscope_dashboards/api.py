@@ -14,9 +14,9 @@ from rumorscope.services.export import export
 from rumorscope.services.ingest import uploads
 from rumorscope.services.investigate import detail, queries
 from rumorscope.services.jobs import runs
-from rumorscope.services.models import unstored
 from rumorscope.services.models.starters import cautions
-from rumorscope.services.review import cases, triage, verdicts
+from rumorscope.services.pipeline import unstored
+from rumorscope.services.review import cases, triage
 from rumorscope_dashboards import schemas
 from rumorscope_dashboards.access import allow
 from rumorscope_dashboards.desk import desk, member
@@ -63,10 +63,12 @@ def send_posts(body: schemas.Posts) -> Response:
 
 @api.post("/score", tags=READING, responses={200: schemas.Scores})
 @allow(VIEWER)
-def score_posts(body: schemas.Cascades) -> Response:
-    """Verdicts on whole cascades, at once
-    Nothing is stored. The models are those of the data set, or with none the starters."""
-    return answer(in_turn(unstored.verdicts_on, desk.workspace, _lines(body), body.dataset), schemas.Scores)
+def score_posts(body: schemas.Unstored) -> Response:
+    """Rank whole cascades, at once
+    Nothing is stored. A risk is from the named model, the data set's, or the Chinese starter."""
+    return answer(
+        in_turn(unstored.verdicts_on, desk.workspace, _lines(body), body.dataset, body.model), schemas.Scores
+    )
 
 
 def _lines(body: schemas.Cascades) -> BytesIO:
@@ -97,20 +99,17 @@ def list_datasets() -> Response:
 @allow(VIEWER)
 def list_verdicts(query: schemas.Search) -> Response:
     """A page of the ranked cascades"""
-    page = triage.triage(desk.workspace, query)
-    return answer(page | {"cautions": cautions({row["model"] for row in page["cascades"]})}, schemas.Verdicts)
+    total, page = triage.triage(desk.workspace, query)
+    warnings = cautions({row["model"] for row in page})
+    return answer({"total": total, "cascades": page, "cautions": warnings}, schemas.Verdicts)
 
 
 @api.get(CASCADE, tags=READING)
 @allow(VIEWER)
 def read_cascade(path: schemas.CascadePath) -> Response:
     """One cascade in full
-    As `rumorscope show --json` gives it, but with no risk where that would say nothing."""
-    cascade = in_turn(detail.show, desk.workspace, path.id, path.dataset)
-    verdict = cascade["verdict"] and verdicts.fit_to_show(cascade["verdict"])
-    history = [verdicts.fit_to_show(one) for one in cascade["history"]]
-    warnings = cautions({verdict["model"]}) if verdict else []
-    return answer(cascade | {"verdict": verdict, "history": history, "cautions": warnings})
+    As `rumorscope show --json` gives it."""
+    return answer(in_turn(detail.show, desk.workspace, path.id, path.dataset))
 
 
 @api.get("/queries", tags=READING)
@@ -148,6 +147,7 @@ def decide(path: schemas.CascadePath, body: schemas.Decision) -> Response:
     """Record a decision
     Needs the role reviewer."""
     cases.decide(desk.workspace, path.dataset, path.id, member.name, body.version, body.decision, body.note)
+    desk.runner.wake()
     return read_case(path)
 
 

@@ -1,20 +1,25 @@
 """One cascade part by part, for a server: each costly part is made once for a revision, however many ask."""
 
+from contextlib import suppress
 from dataclasses import replace
 from threading import Condition
+from typing import Any
 
 import polars as pl
 from cachetools import LRUCache, cached
 
 from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
+from rumorscope.errors import RumorscopeError
 from rumorscope.features.extractors import BARE_REPOST, post_clauses
 from rumorscope.services.investigate.detail import read_cascade
 from rumorscope.services.models import prediction, registry
 from rumorscope.services.pipeline import features
 from rumorscope.services.review import verdicts
-from rumorscope.services.workspace import Row, Workspace, cascades
+from rumorscope.services.review.ranked import Filters, ranked_cascades
+from rumorscope.services.workspace import Workspace, cascades
 from rumorscope_dashboards.model_thread import in_turn
+from rumorscope_dashboards.parts import Row
 
 KEPT_INTERACTIONS, KEPT_RESULTS = 1_000_000, 2000
 STANCE_ORDER = ("deny", "query", "support", "comment", BARE_REPOST)
@@ -30,7 +35,7 @@ def _weight(corpus: Corpus) -> int:
 
 @cached(LRUCache(KEPT_INTERACTIONS, _weight), _key, condition=Condition())
 def opened(workspace: Workspace, cascade: Row) -> Corpus:
-    """With affect and stages. Here and below, `cascade` is a row of `triage.summaries`."""
+    """With affect and stages. Here and below, `cascade` is a row of `ranked.summaries`."""
     corpus = read_cascade(workspace, cascade["dataset"], cascade["id"])
     return features.staged(workspace, corpus, features.recipe_of(workspace))
 
@@ -55,7 +60,7 @@ def moods(workspace: Workspace, cascade: Row) -> tuple[list[tuple[str, str]], pl
     return list(zip(filter(None, clauses or []), emotions, strict=False)), shares
 
 
-def risk_history(workspace: Workspace, cascade: Row) -> list[Row]:
+def risk_history(workspace: Workspace, cascade: Row) -> list[dict[str, Any]]:
     """Empty where the verdict's risk says nothing."""
     return (
         []
@@ -66,16 +71,30 @@ def risk_history(workspace: Workspace, cascade: Row) -> list[Row]:
 
 def detector_scores(workspace: Workspace, cascade: Row) -> list[Row]:
     """The stored verdict, then that of the newest model of each other detector trained on the same data."""
-    stored = verdicts.current_verdict(workspace, cascade["dataset"], cascade["id"])
-    current = registry.find_model(workspace, stored["model"]) if stored else {}
+    others = [
+        _judged(workspace, cascade, *_version(workspace, name)) for name in other_models(workspace, cascade)
+    ]
+    return [verdict for verdict in (cascade, *others) if verdict["model"]]
+
+
+def other_models(workspace: Workspace, cascade: Row) -> list[str]:
+    current = registry.find_model(workspace, cascade["model"]) if cascade["model"] else {}
     newest = {
         model["detector"]: model["name"]
         for model in registry.list_models(workspace)
         if model["dataset"] in (cascade["dataset"], current.get("dataset"))
         and model["detector"] != current.get("detector")
+        and model["training"].get("skill", {}).get("passed", True)
     }
-    others = [_judged(workspace, cascade, *_version(workspace, name)) for name in newest.values()]
-    return [verdicts.fit_to_show(verdict) for verdict in (stored, *others) if verdict]
+    return list(newest.values())
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Load each data set's model, so that the first cascade to be opened does not wait for it."""
+    for dataset in workspace.datasets():
+        with suppress(RumorscopeError):
+            for cascade in ranked_cascades(workspace, Filters(dataset=dataset["name"], sort="risk"), limit=1):
+                risk_history(workspace, cascade)
 
 
 def _version(workspace: Workspace, model: str) -> tuple[str, str]:
@@ -84,13 +103,13 @@ def _version(workspace: Workspace, model: str) -> tuple[str, str]:
 
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
-def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[Row]:
+def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[dict[str, Any]]:
     return in_turn(prediction.risk_over_time, workspace, model, _for_a_model(workspace, cascade))
 
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _judged(workspace: Workspace, cascade: Row, model: str, folder: str) -> Row:
-    return in_turn(prediction.judge, workspace, [model], _for_a_model(workspace, cascade))[0]
+    return verdicts.verdict_of(*in_turn(prediction.judge, workspace, model, _for_a_model(workspace, cascade)))
 
 
 def _for_a_model(workspace: Workspace, cascade: Row) -> Corpus:

@@ -1,5 +1,6 @@
 """The pieces that pages share. Users' text only ever becomes a text node."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -10,13 +11,15 @@ from dash import dcc, html
 from plotly.graph_objects import Figure
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
-from rumorscope.phrases import risk_text
+from rumorscope.phrases import counted as counted
+from rumorscope.phrases import risk_text, shortened
 from rumorscope.services.models.starters import cautions
 from rumorscope.services.review.verdicts import TRAINED_ON
 
 Row = Mapping[str, Any]
 
 NO_LABEL = (None, UNCERTAIN, TOO_EARLY, UNFAMILIAR, TRAINED_ON)
+FLAG_TONES = {"repeat": "warm", "disputed": "warm", "correction": "cool"}
 NO_TEXT = "(no text)"
 
 
@@ -37,12 +40,8 @@ def when(time: datetime | None) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC" if time else "time unknown"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def cut(text: str | None, longest: int) -> str:
-    return text[:longest] + "…" * (len(text) > longest) if text else NO_TEXT
+    return shortened(text, longest) if text else NO_TEXT
 
 
 def icon(name: str) -> Any:
@@ -106,7 +105,7 @@ def problem(text: str) -> Any:
     return dmc.Alert(text, color="orange", className="text")
 
 
-def caution_lines(models: Iterable[str]) -> list[Any]:
+def caution_lines(models: Iterable[str | None]) -> list[Any]:
     return [html.P(line, className="caution") for line in cautions(set(models))]
 
 
@@ -119,8 +118,29 @@ def tone_of(verdict: Row) -> str:
     return "plain" if verdict["verdict"] in NO_LABEL else "warm" if verdict["risk"] >= 0.5 else "cool"
 
 
+def flag_tag(cascade: Row) -> Any:
+    return cascade["flag"] and tag(cascade["flag"], FLAG_TONES.get(cascade["flag"], "plain"))
+
+
+def priority_meter(cascade: Row) -> Any:
+    tone, priority = FLAG_TONES.get(cascade["flag"], "plain"), cascade["priority"]
+    return html.Div(f"{priority:.2f}", className=f"meter {tone}", style={"--share": f"{priority:.0%}"})
+
+
+def outside_link(url: str | None, text: str) -> Any:
+    is_web = re.match(r"https?://", url or "")
+    return is_web and html.A(text, href=url, title=url, target="_blank", rel="noreferrer noopener")
+
+
+def reason(stated: Row) -> list[Any]:
+    """A reason's sentence. Its address, which comes last, becomes a link."""
+    if link := outside_link(stated.get("url"), "Read the fact-check"):
+        return [stated["summary"].removesuffix(stated["url"]), link]
+    return [stated["summary"]]
+
+
 def verdict_tag(verdict: Row) -> Any:
-    return tag(verdict["verdict"] or "not scored", tone_of(verdict))
+    return verdict["verdict"] and tag(verdict["verdict"], tone_of(verdict))
 
 
 def risk_meter(verdict: Row) -> Any:

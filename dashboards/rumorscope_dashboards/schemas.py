@@ -5,14 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
-from rumorscope.services.review.triage import Filters
+from rumorscope.services.review.triage import PageFilters
+from rumorscope.signals.priority import Flag
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Search(Filters, Request):
+class Search(PageFilters, Request):
     pass
 
 
@@ -44,6 +45,10 @@ class Posts(Cascades):
     platform: str | None = None
 
 
+class Unstored(Cascades):
+    model: str | None = Field(None, description="A model or starter, to give a risk.")
+
+
 class Upload(Request):
     name: str = Field(description="The file's name, whose suffix helps to tell its format.")
 
@@ -61,7 +66,9 @@ class Versioned(Request):
 
 
 class Decision(Versioned):
-    decision: str
+    decision: str = Field(
+        description="false, true, mixed, unverified, not-checkable, unclear, or a label.", examples=["false"]
+    )
     note: str | None = None
 
 
@@ -80,7 +87,19 @@ class Problem(BaseModel):
     error: str
 
 
-class Summary(BaseModel):
+class Reason(BaseModel):
+    kind: str
+    summary: str
+
+
+class Ranking(BaseModel):
+    priority: float = Field(description="From 0 to 1: what to check first, not what is false.")
+    flag: Flag | None = Field(description="Null for a post that cannot be read, or is not ranked yet.")
+    reasons: list[Reason]
+    signals: dict[str, float | None]
+
+
+class Summary(Ranking):
     dataset: str
     id: str
     text: str | None = Field(description="The post's first 200 characters.")
@@ -105,13 +124,15 @@ class Verdicts(BaseModel):
     cautions: list[str]
 
 
-class Score(BaseModel):
+class Score(Ranking):
     id: str
-    risk: float | None = Field(description="Null where it is unfamiliar or trained-on.")
-    verdict: str
+    risk: float | None = Field(
+        description="Null where no model judged it, or it is unfamiliar or trained-on."
+    )
+    verdict: str | None
     reason: str | None
-    model: str
-    basis: str
+    model: str | None
+    basis: str | None
     probabilities: dict[str, float] | None
     evidence: list[dict[str, Any]]
 

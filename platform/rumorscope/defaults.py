@@ -7,5 +7,3 @@ SUSPICIOUS_LABELS = ("fake", "false", "unverified", "rumor", "rumour")
 
 # Verdicts that are no label.
 UNCERTAIN, TOO_EARLY, UNFAMILIAR = "uncertain", "too early", "unfamiliar"
-# Reviewers' decisions that are none.
-UNDECIDED = {"unclear", "unsure", "undecided", "unknown", "open", "skip", UNCERTAIN, TOO_EARLY, UNFAMILIAR}

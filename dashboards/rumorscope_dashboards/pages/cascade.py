@@ -1,6 +1,5 @@
-"""One cascade. The verdict and the review need SQL alone, so they stand while the graph is being written."""
+"""One cascade. The ranking, the verdict and the review need SQL alone."""
 
-import re
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -11,7 +10,7 @@ from rumorscope_dashboards import cascade_cache, parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures.style import PALETTES
-from rumorscope_dashboards.pages import review, shared, spread, verdict
+from rumorscope_dashboards.pages import ranking, review, shared, spread, verdict
 from rumorscope_dashboards.pages.opened import cascade_in, corpus_in, page
 from rumorscope_dashboards.parts import Row
 from rumorscope_dashboards.views import View
@@ -29,14 +28,13 @@ def layout(view: View) -> Any:
     opening = parts.card(None, post(meanwhile=html.Div(cascade["text"], className="post text")))
     return [
         parts.heading("Cascade", about, export),
-        parts.columns(dmc.Stack([opening, verdict.card(cascade)]), review.card(cascade), kind="aside"),
-        spread.life(330),
         parts.columns(
-            parts.card(
-                "Risk over time", verdict.risk(260), about="Each point uses only what was known then."
-            ),
-            parts.card("Each detector's score", verdict.scores()),
+            dmc.Stack([opening, ranking.card(cascade), verdict.card(cascade)]),
+            review.card(cascade),
+            kind="aside",
         ),
+        spread.life(330),
+        verdict.detectors(cascade),
         spread.tree_card(view),
         parts.columns(
             spread.replies_card(view),
@@ -68,12 +66,11 @@ def post(view: View) -> Any:
         parts.when(news["time"]),
         news["label"] and f"labelled {news['label']}",
         news["event"],
-        _outside_link(news["url"], "source"),
+        parts.outside_link(news["url"], "source"),
     )
     counts = {
         "responses": responses.height,
         "accounts": responses["user_id"].drop_nulls().n_unique(),
-        "denials": responses.filter(stance="deny").height,
         "levels deep": responses["depth"].max(),
     }
     return [html.Div(text or absent, className="post text"), facts, parts.figures(counts)]
@@ -106,7 +103,7 @@ def elsewhere(view: View) -> Any:
     same = same_claim(desk.workspace, cascade["id"], cascade["dataset"])
     sections = {
         "Fact-checks": [
-            _item(one["claim"], one["rating"], one["publisher"], _outside_link(one["url"], "read it"))
+            _item(one["claim"], one["rating"], one["publisher"], parts.outside_link(one["url"], "read it"))
             for one in same["fact_checks"]
         ],
         "Decided here": [
@@ -129,8 +126,3 @@ def _linked(other: Row) -> Any:
 
 def _item(content: Any, *facts: Any) -> Any:
     return html.Div([content, parts.faint(*facts)], className="item")
-
-
-def _outside_link(url: str | None, text: str) -> Any:
-    is_web = re.match(r"https?://", url or "")
-    return is_web and html.A(text, href=url, title=url, target="_blank", rel="noreferrer noopener")

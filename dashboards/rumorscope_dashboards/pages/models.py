@@ -11,6 +11,7 @@ from rumorscope.detectors import DETECTORS
 from rumorscope.errors import InputError
 from rumorscope.evaluation import figures
 from rumorscope.evaluation.report import SCORES, result_rows, score_text
+from rumorscope.phrases import counted
 from rumorscope.services.admin.access import ADMIN
 from rumorscope.services.jobs import runs
 from rumorscope.services.models import registry
@@ -86,7 +87,7 @@ def _starter(starter: Row) -> Any:
         for one in starter["scores"]
     ]
     words = [html.P(starter["data"]), html.P(starter["label"]), *parts.caution_lines([starter["name"]])]
-    about = f"Ships with Rumorscope. It learnt from {parts.counted(starter['cascades'], 'cascade')}."
+    about = f"Ships with Rumorscope. It learnt from {counted(starter['cascades'], 'cascade')}."
     return parts.card(starter["name"], *words, parts.table(rows), about=about)
 
 
@@ -101,9 +102,7 @@ def _trained(model: Row) -> Any:
         model["synthetic"]
         and html.P("Its data is synthetic: its scores say nothing of real posts.", className="caution")
     ]
-    if contest := training["contest"]:
-        held_out = f"On {contest['cascades']:,} held-out cascades its macro-F1 was {contest['new']:.1%}"
-        content.append(html.P(f"{held_out}, against {contest['current']:.1%} for {contest['against']}."))
+    content += map(html.P, registry.standing(model))
     if metrics:
         charts = {
             "Calibration": restyled(figures.calibration([metrics])),

@@ -10,7 +10,7 @@ from rumorscope.services.admin.access import ADMIN, VIEWER
 from rumorscope.services.investigate import coordination
 from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.jobs import runs
-from rumorscope.services.review import triage
+from rumorscope.services.review import ranked
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.networks import graph_of, network
@@ -99,7 +99,7 @@ def audience(view: View) -> Any:
         return parts.empty("No two risky cascades share an account")
     graph = graph_of(pairs)
     keys = [(view["dataset"], news_id) for _, news_id in graph]
-    texts = {row["id"]: row["text"] for row in triage.summaries(desk.workspace, keys)}
+    texts = {row["id"]: row["text"] for row in ranked.summaries(desk.workspace, keys)}
     for (_, news_id), node in graph.nodes.items():
         node["text"] = texts.get(news_id)
     rows = [

@@ -1,9 +1,7 @@
 """The cascade page, which several modules fill, and the cascade that a view of it names."""
 
-from typing import Any
-
 from rumorscope.corpus import Corpus
-from rumorscope.services.review import triage
+from rumorscope.services.review import ranked
 from rumorscope_dashboards import cascade_cache
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.page import Page
@@ -12,8 +10,8 @@ from rumorscope_dashboards.views import View, needed
 page = Page("cascade", "/cascade", "Cascade")
 
 
-def cascade_in(view: View) -> dict[str, Any]:
-    return triage.summary(desk.workspace, needed(view, "id"), view.get("dataset"))
+def cascade_in(view: View) -> ranked.Ranked:
+    return ranked.summary(desk.workspace, needed(view, "id"), view.get("dataset"))
 
 
 def corpus_in(view: View) -> Corpus:

@@ -6,6 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from cachetools import LRUCache, cached
 
+from rumorscope.phrases import counted
 from rumorscope.services import Workspace
 from rumorscope.services.investigate.patterns import emotion_patterns
 from rumorscope.services.review.triage import content_version
@@ -40,7 +41,7 @@ def findings(view: View) -> Any:
         parts.card(
             f"Transitions in “{label}”",
             parts.plot(figures.transitions(found["transitions"], label)),
-            about=f"What follows each emotion, in {parts.counted(found['posts'][label], 'post')}.",
+            about=f"What follows each emotion, in {counted(found['posts'][label], 'post')}.",
         )
         for label in labels
     ]

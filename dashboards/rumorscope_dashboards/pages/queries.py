@@ -5,6 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Input, State
 
+from rumorscope.phrases import counted
 from rumorscope.services.investigate import queries
 from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
@@ -95,7 +96,7 @@ def answer(view: View) -> Any:
     if not result.rows:
         return parts.empty("No rows", "The query ran, and nothing matched.")
 
-    count = parts.faint(("The first " if result.truncated else "") + parts.counted(len(result.rows), "row"))
+    count = parts.faint(("The first " if result.truncated else "") + counted(len(result.rows), "row"))
     table = [grid(result.rows, given.get("dataset"), given.get("platform"))]
     if {"risk", "verdict"} & set(result.columns):
         table += parts.caution_lines(triage.models_in_use(desk.workspace))

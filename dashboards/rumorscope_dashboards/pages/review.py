@@ -69,6 +69,7 @@ def decide(view: View, version: int, decision: str | None, note: str) -> str:
     if not decision:
         raise InputError("Choose a decision first.")
     cases.decide(desk.workspace, *_key(view), member.name, version, decision, note)
+    desk.runner.wake()
     set_props("note", {"value": ""})
     return "The decision is recorded."
 

@@ -1,6 +1,6 @@
 """Parts of several pages that read the workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,6 +8,7 @@ from dash import html
 
 from rumorscope.phrases import risk_text
 from rumorscope.services.jobs import runs
+from rumorscope.services.review.ranked import Key
 from rumorscope.services.review.triage import dataset_sizes
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
@@ -35,12 +36,13 @@ def dataset_choice(page: Page, view: View) -> Any:
     )
 
 
-def cascade_list(cascades: Sequence[Row]) -> Any:
-    titles = ("Risk", "Post", "Reach", "Growth", "Verdict")
-    head = html.Div([html.Div(title) for title in titles], className="row head")
-    return html.Div(
-        [head, *map(_cascade_row, cascades), *parts.caution_lines(row["model"] for row in cascades)]
+def cascade_list(cascades: Sequence[Row], earlier: Mapping[Key, float | None] | None = None) -> Any:
+    """`earlier` has the risks at the member's last visit, of the cascades that were there then."""
+    head = html.Div(
+        [html.Div(title) for title in ("Priority", "Post", "Reach", "Growth", "Flag")], className="row head"
     )
+    rows = [_cascade_row(row, earlier) for row in cascades]
+    return html.Div([head, *rows, *parts.caution_lines(row["model"] for row in cascades)])
 
 
 def excerpt(dataset: str, news_id: str, text: str | None) -> Any:
@@ -63,30 +65,35 @@ def following(some_runs: Sequence[Row], content: Any) -> Any:
     return Unfinished(content) if any(run["state"] in runs.UNFINISHED for run in some_runs) else content
 
 
-def _cascade_row(row: Row) -> Any:
+def _cascade_row(row: Row, earlier: Mapping[Key, float | None] | None) -> Any:
     facts = parts.faint(
         row["dataset"],
         row["synthetic"] and "synthetic",
         row["posted_at"] and parts.when(row["posted_at"]),
         row["label"] and f"labelled {row['label']}",
         row["assignee"] and f"assigned to {row['assignee']}",
-        row["verdict"] and row["stale"] and "changed since it was scored",
+        row["stale"] and ("changed since it was ranked" if row["scored_at"] else "not ranked yet"),
     )
-    tags = [parts.verdict_tag(row)]
+    tags = [parts.flag_tag(row), parts.verdict_tag(row)]
     if row["decision"]:
         tags.append(parts.tag(f"✓ {row['decision']}"))
-    if row["new"]:
-        tags.append(parts.tag("new", "cool"))
-    if (
-        None not in (row["risk"], row["earlier_risk"])
-        and abs(row["risk"] - row["earlier_risk"]) >= NOTABLE_CHANGE
-    ):
-        tags.append(parts.tag(f"was {risk_text(row['earlier_risk'])}"))
+    if earlier is not None and row["scored_at"]:
+        was = earlier.get(key := (row["dataset"], row["id"]))
+        if key not in earlier:
+            tags.append(parts.tag("new", "cool"))
+        elif was is not None and row["risk"] is not None and abs(row["risk"] - was) >= NOTABLE_CHANGE:
+            tags.append(parts.tag(f"was {risk_text(was)}"))
+    # The row's other cells say what these reasons would.
+    reasons = [
+        html.Div(parts.reason(reason), className="reason")
+        for reason in row["reasons"]
+        if reason["kind"] not in ("claim", "chatter", "spread")
+    ]
     cells = [
-        parts.risk_meter(row),
-        html.Div([excerpt(row["dataset"], row["id"], row["text"]), facts]),
+        parts.priority_meter(row),
+        html.Div([excerpt(row["dataset"], row["id"], row["text"]), *reasons, facts]),
         html.Div(f"{row['interactions']:,}", title="Responses"),
-        html.Div(f"{row['last_hour']:,}/h", title="Responses in its latest hour"),
+        html.Div(f"{row['last_hour']:,}/h", title="Responses in the last hour"),
         html.Div(tags, className="tags"),
     ]
     return html.Div(cells, className="row")

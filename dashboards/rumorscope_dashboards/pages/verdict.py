@@ -1,4 +1,4 @@
-"""The cascade page: the verdict in plain words, and what it rests on."""
+"""The cascade page: a detector's verdict in plain words, and what it rests on."""
 
 from typing import Any
 
@@ -28,16 +28,13 @@ BASES = {
 MOST_QUOTED = 3
 
 
-def card(cascade: Row) -> Any:
-    if not (stored := verdicts.current_verdict(desk.workspace, cascade["dataset"], cascade["id"])):
-        return parts.card(
-            "Verdict", parts.empty("Not scored yet", "The schedule, or “rumorscope score”, scores it.")
-        )
-    verdict = verdicts.fit_to_show(stored)
-    headline = HEADLINES.get(verdict["verdict"], f"Looks like “{verdict['verdict']}”")
+def card(verdict: Row) -> Any:
+    """Nothing where no detector has judged the cascade."""
+    if not verdict["model"]:
+        return None
+    headline = HEADLINES.get(verdict["verdict"], f"The detector says “{verdict['verdict']}”")
     if verdict["risk"] is not None:
         headline += f" · risk\N{NO-BREAK SPACE}{risk_text(verdict['risk'])}"
-    stale = " The cascade has changed since it was scored." * cascade["stale"]
     signals, words, replies, stages = (
         _of_kind(verdict, kind) for kind in ("signal", "word", "reply", "stage")
     )
@@ -48,21 +45,32 @@ def card(cascade: Row) -> Any:
     if replies:
         cited += [html.H3("Responses that mattered"), quoted(60)]
     chart = signals and html.Div([html.H3("What moved the risk"), parts.plot(figures.evidence(signals))])
-    return parts.card(
-        None,
-        html.Div(headline, className=f"headline {parts.tone_of(verdict)}"),
-        verdict["reason"] and html.P(verdict["reason"]),
-        parts.faint(BASES[verdict["basis"]].format(model=verdict["model"]) + stale),
-        *parts.caution_lines([verdict["model"]]),
+    details = [
         parts.columns(*filter(None, [chart, cited and html.Div(cited)]), kind="thirds"),
         *(parts.faint(one["summary"]) for one in stages),
+    ]
+    return parts.card(
+        None,
+        html.Div(headline, className=f"verdict {parts.tone_of(verdict)}"),
+        verdict["reason"] and html.P(verdict["reason"]),
+        parts.faint(BASES[verdict["basis"]].format(model=verdict["model"])),
+        *parts.caution_lines([verdict["model"]]),
+        html.Details([html.Summary("Details"), *details]) if verdict["evidence"] else None,
+    )
+
+
+def detectors(cascade: Row) -> Any:
+    """Nothing where no model of the workspace could say more."""
+    if not (cascade["model"] or cascade_cache.other_models(desk.workspace, cascade)):
+        return None
+    return parts.columns(
+        parts.card("Risk over time", risk(260), about="Each point uses only what was known then."),
+        parts.card("Each detector's score", scores()),
     )
 
 
 @page.panel()
 def quoted(view: View) -> Any:
-    cascade = cascade_in(view)
-    verdict = verdicts.current_verdict(desk.workspace, cascade["dataset"], cascade["id"])
     texts = dict(corpus_in(view).interactions.select("id", "text").rows())
     return [
         html.Div(
@@ -73,7 +81,7 @@ def quoted(view: View) -> Any:
             ],
             className="item text",
         )
-        for one in (_of_kind(verdict, "reply") if verdict else [])[:MOST_QUOTED]
+        for one in _of_kind(cascade_in(view), "reply")[:MOST_QUOTED]
     ]
 
 

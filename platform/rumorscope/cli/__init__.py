@@ -17,6 +17,7 @@ from rumorscope.cli import (
     operations,
     patterns,
     querying,
+    ranking,
     research,
     results,
     reviewing,
@@ -29,6 +30,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for module in (
     analysis,
     data,
+    ranking,
     results,
     reviewing,
     querying,
@@ -49,7 +51,7 @@ for entry in entry_points(group="rumorscope.commands"):
 def _options(
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Which cascades look like misinformation, how sure we are, and why."""
+    """Which cascades to check first, how sure we are, and why."""
     if show_version:
         print(version("rumorscope"))
         raise typer.Exit

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rumorscope.cli import options, reading
+from rumorscope.cli.detectors import describe_standing
 from rumorscope.cli.output import changed_workspace, print_json, say
-from rumorscope.cli.results import describe_set_aside, describe_verdicts
+from rumorscope.cli.ranking import SHOWN, describe_ranking
+from rumorscope.cli.results import describe_set_aside
 from rumorscope.defaults import DETECTOR
 from rumorscope.errors import InputError
 
@@ -44,7 +46,7 @@ def analyze(
     dayfirst: reading.DayFirst = None,
     encoding: reading.Encoding = None,
 ) -> None:
-    """Load, enrich and score, then print the most suspicious cascades."""
+    """Load, enrich and score, then print the cascades to check first."""
     from rumorscope.detectors import check_detector
     from rumorscope.services.ingest.loading import load
     from rumorscope.services.models.registry import find_model
@@ -107,10 +109,13 @@ def _analyse(
         _describe_model(model)
     describe_set_aside(result)
     say()
-    describe_verdicts(result["verdicts"], limit)
+    if ranked := result["verdicts"]:
+        describe_ranking(ranked[: limit or SHOWN], len(ranked))
 
 
 def _describe_model(model: dict[str, Any]) -> None:
     say(f"{model['name']} learnt from {model['cascades']:,} labelled cascades of {model['dataset']}.")
     if scores := model.get("metrics"):
         say(f"On cascades held out by {scores['split']} split, its macro-F1 is {scores['macro_f1']:.1%}.")
+    if model.get("current") is False:
+        describe_standing(model)

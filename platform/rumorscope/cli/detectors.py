@@ -8,6 +8,7 @@ from rumorscope.cli import options
 from rumorscope.cli.output import changed_workspace, opened_workspace, print_result, print_table, say
 from rumorscope.cli.results import describe_set_aside
 from rumorscope.defaults import DETECTOR
+from rumorscope.phrases import counted
 
 commands = typer.Typer()
 
@@ -20,7 +21,7 @@ def train(
     suspicious: options.Suspicious = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train on a data set's labels and reviews. The model becomes current unless it is the worse one."""
+    """Train on a data set's labels and reviews. The model becomes current if it passes its test."""
     from rumorscope.services.models.training import train
 
     def describe(model: dict[str, Any]) -> None:
@@ -29,33 +30,37 @@ def train(
         if training["reviewed"]:
             say(f"{training['reviewed']:,} of the labels are reviewers' decisions.")
         if training["unused_decisions"]:
-            say(f"Left out, as they are none of its labels: {', '.join(training['unused_decisions'])}.")
-        if contest := training["contest"]:
-            say(
-                "Macro-F1 on {cascades:,} held out: {new:.1%}, and {current:.1%} for {against}.".format(
-                    **contest
-                )
-            )
-        if not model["current"]:
-            say(f"It is worse, and not in use. `rumorscope models --promote {model['name']}` overrules that.")
+            say(f"Left out, as they are none of its classes: {', '.join(training['unused_decisions'])}.")
+        describe_standing(model)
 
     with opened_workspace() as workspace:
         model = train(workspace, dataset, detector, options.detector_settings(settings), suspicious or ())
     print_result(model, as_json, describe)
 
 
+def describe_standing(model: dict[str, Any]) -> None:
+    """Say how the model did on held-out cascades, and how to use it if it is not in use."""
+    from rumorscope.services.models.registry import standing
+
+    for sentence in standing(model):
+        say(sentence)
+    if not model["current"]:
+        say(f"It is not in use for new posts. `rumorscope models --promote {model['name']}` overrules that.")
+
+
 @commands.command()
 def score(
     dataset: options.AnyDataset = None,
-    model: Annotated[str | None, typer.Option(help="Default: each data set's current model.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="A model or starter. Default: each data set's current model, if any.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Bring features, then verdicts, up to date."""
+    """Bring features, verdicts and the ranking up to date."""
     from rumorscope.services.pipeline.scoring import score
 
     def describe(result: dict[str, Any]) -> None:
-        used = ", ".join(f"{name} with {' and '.join(panel)}" for name, panel in result["models"].items())
-        say(f"Scored {result['scored']:,} cascades ({used or 'none is loaded'}).")
+        say(f"Scored {counted(result['scored'], 'cascade')}. `rumorscope verdicts` lists them.")
         describe_set_aside(result)
 
     with changed_workspace() as workspace:

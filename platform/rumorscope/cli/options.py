@@ -1,7 +1,8 @@
 """Options that several commands take."""
 
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -50,3 +51,17 @@ def age(text: str | None) -> timedelta | None:
     if not found or found[2] not in SECONDS:
         raise InputError(f"--within {text}: expected a number and s, m, h or d, such as 90m")
     return timedelta(seconds=float(found[1]) * SECONDS[found[2]])
+
+
+def moment(text: str | None) -> datetime | None:
+    """The time that --since names: an age before now, or a date or time, in UTC unless it has a zone."""
+    if text is None:
+        return None
+    with suppress(InputError, OverflowError):
+        return datetime.now(UTC) - (age(text) or timedelta())
+    with suppress(ValueError, OverflowError):
+        time = datetime.fromisoformat(text.strip().upper())
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    raise InputError(
+        f"--since {text}: expected an age such as 6h, or a time such as 2026-03-02 or 2026-03-02T09:00"
+    )

@@ -1,4 +1,4 @@
-"""Looking at what was found."""
+"""One cascade in full."""
 
 from functools import partial
 from typing import Annotated, Any
@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rumorscope.cli import options
-from rumorscope.cli.output import opened_workspace, print_json, print_result, print_table, say
-from rumorscope.defaults import UNFAMILIAR
+from rumorscope.cli.output import opened_workspace, print_result, print_table, say
 from rumorscope.phrases import risk_text, span_text
 
 SHOWN, QUOTED = 20, 80
@@ -16,85 +15,29 @@ commands = typer.Typer()
 
 
 @commands.command()
-def verdicts(
-    dataset: options.AnyDataset = None, limit: options.Limit = None, as_json: options.Json = False
-) -> None:
-    """List the cascades, the riskiest first."""
-    from rumorscope.services.review.verdicts import ranked_verdicts
-
-    with opened_workspace() as workspace:
-        names = [dataset] if dataset else []
-        ranked = ranked_verdicts(workspace, *names, limit=limit if as_json else limit or SHOWN, evidence=True)
-        rest = [] if as_json else ranked_verdicts(workspace, *names)[len(ranked) :]
-    if as_json:
-        print_json(ranked)
-    else:
-        describe_verdicts(ranked + rest, limit)
-
-
-@commands.command()
 def show(
     news_id: options.NewsId,
     dataset: options.AnyDataset = None,
     within: options.Within = None,
     limit: Annotated[int, typer.Option(min=0, help="The most interactions to list. JSON has all.")] = SHOWN,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add the signals, and a detector's evidence.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show one cascade: its verdict, its stages and its interactions."""
+    """Show one cascade: why to check it, its stages and its interactions."""
     from rumorscope.services.investigate.detail import show
 
     with opened_workspace() as workspace:
         cascade = show(workspace, news_id, dataset, options.age(within))
-    print_result(cascade, as_json, partial(_describe_cascade, limit=limit))
-
-
-def describe_verdicts(ranked: list[dict[str, Any]], limit: int | None) -> None:
-    from rumorscope.services.models.starters import cautions
-    from rumorscope.services.review.verdicts import OUT_OF_FOLD, TRAINED_ON
-
-    if not ranked:
-        say("No verdicts yet. `rumorscope analyze PATH` or `rumorscope score` makes them.")
-        return
-    shown = ranked[: limit or SHOWN]
-    several = ["dataset"] if len({row["dataset"] for row in ranked}) > 1 else []
-    labelled = ["label"] if any(row["label"] for row in shown) else []
-    columns = ["risk", "verdict", *labelled, *several, "id", "text"]
-    print_table((dict.fromkeys(columns) | line for row in shown for line in _verdict_lines(row)), columns)
-    say(f"{len(shown):,} of {len(ranked):,} verdicts. `rumorscope show ID` opens one; --limit lists more.")
-    remarks = {
-        "are of synthetic cascades, made by the simulator": [row["synthetic"] for row in ranked],
-        "are out-of-fold: each is from a model trained without that cascade": [
-            row["basis"] == OUT_OF_FOLD for row in ranked
-        ],
-        "are no predictions, as the model trained on those cascades": [
-            row["basis"] == TRAINED_ON for row in ranked
-        ],
-        "are out of date: run `rumorscope score`": [row["stale"] for row in ranked],
-    }
-    for remark, applies in remarks.items():
-        if any(applies):
-            say(f"{sum(applies):,} {remark}.")
-    for caution in cautions({row["model"] for row in ranked}):
-        say(caution)
-
-
-def _verdict_lines(row: dict[str, Any]) -> list[dict[str, Any]]:
-    """The post and, under it, why: the reason for giving no label, or else the strongest evidence."""
-    from rumorscope.services.review.verdicts import fit_to_show
-
-    row = fit_to_show(row)
-    signals = [f"{one['signal']} {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "signal"]
-    words = [f"“{one['word']}” {one['effect']:+.1f}" for one in row["evidence"] if one["kind"] == "word"]
-    why = row["reason"] or (signals and f"Evidence: {', '.join(signals[:3] + words[:2])}")
-    return [
-        row | ({"risk": "-"} if row["risk"] is None else {}),
-        *[{"text": f"  {why}"}] * bool(why),
-    ]
+    print_result(cascade, as_json, partial(_describe_cascade, limit=limit, details=details))
 
 
 def describe_set_aside(result: dict[str, Any]) -> None:
     if result["set_aside"]:
         say(f"{result['set_aside']:,} kept failing and were set aside. `rumorscope jobs` says why.")
+    for warning in result.get("warnings", ()):
+        say(warning)
 
 
 def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOWN) -> None:
@@ -109,18 +52,33 @@ def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOW
             say()
 
 
-def _describe_verdict(verdict: dict[str, Any] | None, life: list[dict[str, Any]]) -> None:
-    from rumorscope.services.models.starters import cautions
+def _describe_ranking(cascade: dict[str, Any], details: bool) -> None:
+    if not cascade["reasons"]:
+        say("It is not ranked yet. `rumorscope score` ranks it.")
+        return
+    decided = f" The desk decided: {cascade['decision']}." if cascade["decision"] else ""
+    say(f"Priority {cascade['priority']:.2f}, {cascade['flag'] or 'no flag'}.{decided}")
+    for reason in cascade["reasons"]:
+        say(f"  {reason['summary']}")
+    if details:
+        known = {name: value for name, value in cascade["signals"].items() if value is not None}
+        say(f"Signals, from 0 to 1: {', '.join(f'{name} {value:.2f}' for name, value in known.items())}")
+    if cascade["stale"]:
+        say("It has changed since it was ranked: run `rumorscope score`.")
+
+
+def _describe_verdict(cascade: dict[str, Any], details: bool) -> None:
     from rumorscope.services.review.verdicts import TRAINED_ON
 
-    if not verdict or verdict["basis"] == TRAINED_ON:
-        say(f"No prediction: {verdict['model']} trained on this cascade." if verdict else "No verdict yet.")
+    verdict, life = cascade["verdict"], cascade["risk_over_time"]
+    if verdict["basis"] == TRAINED_ON:
+        say(f"No prediction: {verdict['model']} trained on this cascade.")
         return
-    risk = "" if verdict["verdict"] == UNFAMILIAR else f", at risk {verdict['risk']:.3f}"
+    risk = "" if verdict["risk"] is None else f", at risk {verdict['risk']:.3f}"
     say(f"Verdict: {verdict['verdict']}{risk} ({verdict['model']}, {verdict['basis']}).")
     if verdict["reason"]:
         say(verdict["reason"])
-    for one in verdict["evidence"]:
+    for one in verdict["evidence"] if details else ():
         if one.get("effect", 1):
             say(f"  {one['summary']} {one.get('id', '')} {(one.get('text') or '')[:QUOTED]}".rstrip())
     if len(life) > 1:
@@ -128,11 +86,13 @@ def _describe_verdict(verdict: dict[str, Any] | None, life: list[dict[str, Any]]
             "Risk by age: "
             + ", ".join(f"{risk_text(one['risk'])} at {span_text(one['age'])}" for one in life)
         )
-    for caution in cautions({verdict["model"]}):
+    if verdict["evidence"] and not details:
+        say("--details shows what moved the risk.")
+    for caution in cascade["cautions"]:
         say(caution)
 
 
-def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
+def _describe_cascade(cascade: dict[str, Any], limit: int, details: bool) -> None:
     posted = f", posted {cascade['time']:%Y-%m-%d %H:%M} UTC" if cascade["time"] else ""
     say(
         f"{cascade['id']} in {cascade['dataset']}{posted}"
@@ -143,7 +103,10 @@ def _describe_cascade(cascade: dict[str, Any], limit: int) -> None:
     for text in filter(None, (cascade["title"], cascade["text"])):
         say(text)
     say()
-    _describe_verdict(cascade["verdict"], cascade["risk_over_time"])
+    _describe_ranking(cascade, details)
+    if cascade["verdict"]:
+        say()
+        _describe_verdict(cascade, details)
     say()
     describe_same_claim(cascade["same_claim"], limit=5)
     print_table([cascade["shape"]], ["size", "depth", "breadth", "virality", "time_to_peak", "peak_hour"])

@@ -1,14 +1,18 @@
 """Decisions, on the same cases as the dashboard."""
 
 import getpass
-from typing import Annotated, Any
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from rumorscope.cli import options
-from rumorscope.cli.output import opened_workspace, print_result, print_table, say
-from rumorscope.errors import InputError
+from rumorscope.cli.output import note, opened_workspace, print_result, print_table, say
+from rumorscope.errors import InputError, Unavailable
+
+if TYPE_CHECKING:
+    from rumorscope.services import Workspace
 
 commands = typer.Typer()
 
@@ -16,7 +20,10 @@ commands = typer.Typer()
 @commands.command()
 def review(
     news_id: Annotated[str | None, Argument(help="The cascade. Leave it out to list every decision.")] = None,
-    decision: Annotated[str | None, Option(help="Your decision: a label's word, or `unclear`.")] = None,
+    decision: Annotated[
+        str | None,
+        Option(help="One of false, true, mixed, unverified, not-checkable and unclear, or a label."),
+    ] = None,
     note: Annotated[str | None, Option(help="Why.")] = None,
     reviewer: Annotated[str | None, Option(help="Default: your login name.")] = None,
     seen: Annotated[
@@ -39,6 +46,19 @@ def review(
         if decision is not None:
             cases.decide(workspace, dataset, news_id, reviewer or getpass.getuser(), seen, decision, note)
         print_result(cases.case_of(workspace, dataset, news_id), as_json, _describe)
+        if decision is not None:
+            _learn(workspace)
+
+
+def _learn(workspace: "Workspace") -> None:
+    """Re-rank after a decision. If that fails, the decision stands and the next `score` catches up."""
+    from rumorscope.services.pipeline.ranking import rerank
+
+    sys.stdout.flush()
+    try:
+        rerank(workspace)
+    except Unavailable as error:
+        note(f"The decision is recorded, but the ranking has not learnt from it yet. {error}")
 
 
 def _describe(case: dict[str, Any]) -> None:

@@ -14,9 +14,7 @@ from rumorscope.phrases import risk_text, span_text
 BARS, CHART_HEIGHT, LISTED = 48, 120, 20
 
 
-def as_report(
-    cascade: dict[str, Any], reviews: list[dict[str, Any]], cautions: list[str], names: Pseudonyms
-) -> bytes:
+def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pseudonyms) -> bytes:
     """`cascade` is what `show` gives."""
     from jinja2 import Environment, StrictUndefined
 
@@ -29,7 +27,6 @@ def as_report(
     return template.render(
         cascade=cascade,
         reviews=reviews,
-        cautions=cautions,
         evidence=_evidence(cascade, names),
         pseudonymous=names.key is not None,
         chart=_chart(interactions),

@@ -3,10 +3,10 @@
 Priority is severity, raised by spread. They are apart because growth changes with the clock alone.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from math import log
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from rumorscope.decisions import FALSE, TRUE
 from rumorscope.signals.known import KnownClaim
@@ -49,6 +49,12 @@ class Signals:
     desk: float = 0.5  # how like what the desk found false, rather than what it did not
     risk: float | None = None
     matches: Sequence[KnownClaim] = ()  # the closest first
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], **others: Any) -> Self:
+        """The signals that a row states, whatever else is in it."""
+        stated = {**row, **others}
+        return cls(**{one.name: stated[one.name] for one in fields(cls) if stated.get(one.name) is not None})
 
     def strengths(self) -> dict[str, float | None]:
         """Each signal from 0 to 1."""
@@ -119,4 +125,4 @@ def priority_of(severity: Any, reach: Any, growth: Any) -> Any:
 
 
 def _log_odds(chance: float) -> float:
-    return log((chance + 1e-4) / (1 - chance + 1e-4))
+    return log((chance + 1e-9) / (1 - chance + 1e-9))

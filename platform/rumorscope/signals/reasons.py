@@ -9,7 +9,7 @@ from rumorscope.signals.known import KnownClaim
 from rumorscope.signals.priority import Flag, Signals, flag_of
 
 LONGEST_QUOTE = 160
-NOTABLE_REACH, NOTABLE_DESK, NOTABLE_RISK = 10, 0.75, 0.5
+NOTABLE_REACH, NOTABLE_DESK, NOTABLE_RISK = 10, 0.95, 0.5
 VERBS = {"asserts": "repeats", "denies": "contradicts", "mentions": "touches on"}
 
 
@@ -31,6 +31,10 @@ def spread_reasons(reach: int, growth: int) -> list[Reason]:
         return []
     recent = f", {'all' if growth == reach else f'{growth:,}'} of them in the last hour" if growth else ""
     return [{"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{recent}."}]
+
+
+def in_a_line(reasons: list[Reason]) -> str:
+    return " ".join(reason["summary"] for reason in reasons)
 
 
 def _reasons(signals: Signals, flag: Flag | None) -> Iterator[Reason]:

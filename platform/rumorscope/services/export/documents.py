@@ -6,7 +6,6 @@ from rumorscope.exports.claimreview import as_claim_reviews
 from rumorscope.exports.report import as_report
 from rumorscope.services.export.scope import Scope
 from rumorscope.services.investigate.detail import show
-from rumorscope.services.models.starters import cautions
 from rumorscope.services.review.cases import review_history
 from rumorscope.services.workspace.cascades import read_news
 
@@ -30,5 +29,4 @@ def claim_reviews(scope: Scope) -> bytes:
 def report(scope: Scope) -> bytes:
     cascade = show(scope.workspace, scope.news_id, scope.dataset)
     reviews = review_history(scope.workspace, scope.news_id, cascade["dataset"])
-    warnings = cautions({cascade["verdict"]["model"]}) if cascade["verdict"] else []
-    return as_report(cascade, reviews, warnings, scope.names[cascade["dataset"]])
+    return as_report(cascade, reviews, scope.names[cascade["dataset"]])

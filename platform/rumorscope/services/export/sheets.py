@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from rumorscope.corpus.tables import TIME
 from rumorscope.services.export.scope import Scope
-from rumorscope.services.review.verdicts import fit_to_show, ranked_verdicts
+from rumorscope.services.review.ranked import Filters, ranked_cascades
+from rumorscope.signals.reasons import in_a_line
 from rumorscope.store.sql import Row, tables
 
 VERDICTS = {
@@ -23,12 +24,19 @@ VERDICTS = {
     "stale": bool,
     "synthetic": bool,
     "text": str,
+    "priority": float,
+    "flag": str,
+    "reasons": str,
+    "decision": str,
 }
 
 
 def verdicts(scope: Scope) -> pl.DataFrame:
-    ranked = ranked_verdicts(scope.workspace, *scope.names)
-    return _table(scope, [fit_to_show(row) for row in ranked], VERDICTS)
+    rows = [
+        {**row, "reasons": scope.names[row["dataset"]].text(in_a_line(row["reasons"]))}
+        for row in ranked_cascades(scope.workspace, Filters(dataset=scope.dataset))
+    ]
+    return _table(scope, rows, VERDICTS)
 
 
 def features(scope: Scope) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from rumorscope.errors import InputError
 from rumorscope.services import current_graph
 from rumorscope.services.investigate.coordination import coordinated_groups
 from rumorscope.services.investigate.queries import run_query
-from rumorscope.services.review import triage
+from rumorscope.services.review import ranked
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 
@@ -23,12 +23,12 @@ def account_record(workspace: Workspace, platform: str, account: str) -> Row:
     given = {"platform": platform, "account": account, "limit": MOST_LISTED}
     responses = run_query(workspace, "account-history", given).rows if joined else []
     keys = [(row["dataset"], row["news_id"]) for row in responses]
-    answered = {(row["dataset"], row["id"]): row for row in triage.summaries(workspace, keys)}
+    answered = {(row["dataset"], row["id"]): row for row in ranked.summaries(workspace, keys)}
     return {
         "profile": profile.row(0, named=True),
         "began": len(began),
         "joined": len(joined),
-        "posts": triage.summaries(workspace, began[:MOST_LISTED]),
+        "posts": ranked.summaries(workspace, began[:MOST_LISTED]),
         "responses": [
             row | {"cascade": answered.get(key, {})} for row, key in zip(responses, keys, strict=True)
         ],

@@ -9,14 +9,14 @@ from xxhash import xxh3_64_hexdigest
 
 from rumorscope.analysis.actions import actions_of
 from rumorscope.errors import InputError
-from rumorscope.services.ingest.applying import apply_pending
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, tables
+from rumorscope.store.sql import Row, changes, tables
 from rumorscope.store.sql.tables import coordinated_pairs, coordination_searches
 
 WINDOW_SECONDS, FALSE_DISCOVERY = 60, 0.01
 LONGEST_WINDOW = 30 * 86_400
+SEARCHED_UNASKED = 200_000  # responses in a data set; a larger one would hold up its ranking
 
 
 def search(
@@ -38,20 +38,33 @@ def search(
         )
     if last == wanted | {"revision": _revision(workspace, dataset)}:
         return
-    with workspace.lock("load"), workspace.progress("Looking for coordination", None):
-        apply_pending(workspace)
-        pairs = _find(workspace, **wanted)
+    with workspace.lock("coordination"), workspace.progress("Looking for coordination", None):
         wanted["revision"] = _revision(workspace, dataset)
+        actions, members = _actions(workspace, dataset), group_members(workspace, dataset)
+        pairs = _find(actions, wanted["window_seconds"], wanted["false_discovery"])
+        moved = pl.concat([members, _members(pairs)]).unique(keep="none")["user_id"]
+        pushed = actions.filter(pl.col("account").is_in(moved.implode()))["news_id"].unique()
         with workspace.sql.transaction() as connection:
             erase(connection, dataset, with_settings=True)
-            sql.insert(connection, coordinated_pairs, pairs)
+            sql.insert(connection, coordinated_pairs, [pair | {"dataset": dataset} for pair in pairs])
             sql.insert(connection, coordination_searches, [wanted])
+            for some in sql.of_cascades(tables.signals, dataset, pushed):
+                connection.execute(tables.signals.update().where(some).values(revision=None))
+            changes.note(connection, ["signals"], dataset, pushed)
+
+
+def group_members(workspace: Workspace, dataset: str) -> pl.DataFrame:
+    """The `user_id` and `group` of each account in the data set's stored groups."""
+    query = sa.select(*coordinated_pairs.c["account", "other", "group"]).filter_by(dataset=dataset)
+    return _members(workspace.sql.rows(query))
 
 
 def repeat_searches(workspace: Workspace, dataset: str | None = None) -> None:
-    """Keeps up to date the data sets that someone has searched."""
-    for name in workspace.sql.values(sa.select(coordination_searches.c.dataset)):
-        if dataset in (None, name):
+    """Search each data set that someone has searched, and for the ranking's sake each small one."""
+    searched = workspace.sql.values(sa.select(coordination_searches.c.dataset))
+    size = sa.select(sa.func.coalesce(sa.func.sum(tables.cascades.c.interactions), 0))
+    for name in (row["name"] for row in workspace.datasets(dataset)):
+        if name in searched or 0 < workspace.sql.values(size.filter_by(dataset=name))[0] <= SEARCHED_UNASKED:
             search(workspace, name)
 
 
@@ -89,17 +102,22 @@ def erase(connection: sa.Connection, dataset: str, with_settings: bool) -> None:
     connection.execute(change.filter_by(dataset=dataset))
 
 
-def _find(workspace: Workspace, dataset: str, window_seconds: float, false_discovery: float) -> list[Row]:
+def _actions(workspace: Workspace, dataset: str) -> pl.DataFrame:
+    batches = cascades.batches(workspace, cascades.stored(dataset))
+    return pl.concat(
+        actions_of(cascades.read_cascades(workspace, dataset, ids)[0]) for ids in [*batches] or [[]]
+    )
+
+
+def _find(actions: pl.DataFrame, window_seconds: float, false_discovery: float) -> list[Row]:
     from rumorscope.analysis.coordination import coordinated_pairs  # SciPy's graphs are slow to import
 
-    actions = [
-        actions_of(cascades.read_cascades(workspace, dataset, news_ids)[0])
-        for news_ids in cascades.batches(workspace, cascades.stored(dataset))
-    ]
-    if not actions:
-        return []
-    pairs = coordinated_pairs(pl.concat(actions), window_seconds, false_discovery)
-    return pairs.with_columns(dataset=pl.lit(dataset)).to_dicts()
+    return coordinated_pairs(actions, window_seconds, false_discovery).to_dicts()
+
+
+def _members(pairs: list[Row]) -> pl.DataFrame:
+    members = {(pair[end], pair["group"]) for pair in pairs for end in ("account", "other")}
+    return pl.DataFrame(list(members), {"user_id": pl.String, "group": pl.Int64}, orient="row")
 
 
 def _last_search(workspace: Workspace, dataset: str) -> Row:

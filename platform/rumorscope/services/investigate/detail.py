@@ -1,18 +1,25 @@
 """One cascade in full."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from rumorscope.analysis.shape import cascade_shapes
 from rumorscope.corpus import Corpus
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
+from rumorscope.services.claims.known import known_claims
 from rumorscope.services.claims.nearest import nearest_labelled
 from rumorscope.services.claims.same_claim import same_claim
+from rumorscope.services.investigate.coordination import group_members
 from rumorscope.services.models import prediction
+from rumorscope.services.models.starters import cautions
 from rumorscope.services.pipeline import features
-from rumorscope.services.review import verdicts
+from rumorscope.services.pipeline.unstored import rank_in_hand
+from rumorscope.services.review import ranked, verdicts
+from rumorscope.services.review.growth import minute_of
 from rumorscope.services.workspace import Workspace, cascades
+from rumorscope.signals.ranking import Ranking
+from rumorscope.store.sql.tables import now
 
 INTERACTION_FIELDS = (
     "id",
@@ -38,25 +45,25 @@ def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
 def show(
     workspace: Workspace, news_id: str, dataset: str | None = None, within: timedelta | None = None
 ) -> dict[str, Any]:
-    """With `within`, stages and verdict come from what was known at that age, and nothing later."""
-    dataset = verdicts.dataset_of(workspace, news_id, dataset)
+    """With `within`, the ranking, stages and verdict come from the responses up to that age alone."""
+    listed = ranked.summary(workspace, news_id, dataset)
+    dataset = listed["dataset"]
     corpus = read_cascade(workspace, dataset, news_id)
-    corpus = corpus if within is None else corpus.within(within)
-
-    history = verdicts.verdict_history(workspace, dataset, news_id)
-    verdict = verdicts.current_verdict(workspace, dataset, news_id)
-    if verdict and within is not None:
-        (early,) = prediction.judge(workspace, [verdict["model"]], corpus)
-        verdict = {name: early[name] for name in verdict}
-    if verdict:
+    verdict, ranking = verdicts.current_verdict(workspace, dataset, news_id), cast(Ranking, listed)
+    if within is not None:
+        corpus = corpus.within(within)
+        if listed["model"]:
+            verdict = verdicts.verdict_of(*prediction.judge(workspace, listed["model"], corpus))
+        ranking = _early_ranking(workspace, listed, corpus, within, verdict and verdict["risk"])
+    life = []
+    if verdict and verdict["model"] and verdict["risk"] is not None:
         texts = dict(corpus.interactions.select("id", "text").iter_rows())
         cited = [
             one | {"text": texts.get(one["id"])} if one["kind"] == "reply" else one
             for one in verdict["evidence"]
         ]
         verdict["evidence"] = cited + nearest_labelled(workspace, dataset, news_id)
-    is_meaningful = verdict and verdicts.is_meaningful(verdict)
-    life = prediction.risk_over_time(workspace, verdict["model"], corpus) if verdict and is_meaningful else []
+        life = prediction.risk_over_time(workspace, verdict["model"], corpus)
 
     corpus = features.staged(workspace, corpus, features.recipe_of(workspace))
     staged = stage_features(corpus.news, corpus.interactions).row(0, named=True)
@@ -66,6 +73,9 @@ def show(
 
     return corpus.news.row(0, named=True) | {
         "dataset": dataset,
+        **{name: value for name, value in ranking.items() if name in Ranking.__annotations__},
+        "decision": listed["decision"],
+        "stale": listed["stale"],
         "interactions": corpus.interactions.select(
             *INTERACTION_FIELDS, "valence", "emotion", "stance", "stage"
         ).to_dicts(),
@@ -77,5 +87,19 @@ def show(
         "same_claim": same_claim(workspace, news_id, dataset),
         "verdict": verdict,
         "risk_over_time": life,
-        "history": history,
+        "history": verdicts.verdict_history(workspace, dataset, news_id),
+        "cautions": cautions({listed["model"]}),
     }
+
+
+def _early_ranking(
+    workspace: Workspace, listed: ranked.Ranked, corpus: Corpus, age: timedelta, risk: float | None
+) -> Ranking:
+    """Fact-checks, decisions and coordinated groups are today's."""
+    dataset, news_id = listed["dataset"], listed["id"]
+    with workspace.sql.transaction() as connection:
+        matches = known_claims(connection, dataset, [news_id])
+    known = {news_id: {"risk": risk, "matches": matches, "desk": listed["signals"]["desk"]}}
+    minute = minute_of(min(listed["posted_at"] + age, now()) if listed["posted_at"] else now())
+    extractors, members = cascades.cached_extractors(workspace), group_members(workspace, dataset)
+    return rank_in_hand(workspace, corpus, extractors, known, minute, members)[news_id]

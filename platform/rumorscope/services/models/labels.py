@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from xxhash import xxh3_64_hexdigest
 
 from rumorscope.corpus import Corpus
-from rumorscope.defaults import UNDECIDED
+from rumorscope.decisions import NOT_CHECKABLE, UNCLEAR, meaning_of
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import tables
@@ -22,7 +22,7 @@ class Labels:
 
 
 def labels_of(workspace: Workspace, dataset: str) -> Labels:
-    """A standing decision replaces a loaded label. Where labels were loaded, it must be one of them."""
+    """A standing decision replaces a loaded label. Where labels were loaded, it must mean one of them."""
     workspace.datasets(dataset)
     stored, reviews = tables.cascades.c, tables.reviews.c
     decisions = sa.select(reviews.news_id, reviews.decision).filter_by(dataset=dataset).order_by(reviews.id)
@@ -35,14 +35,32 @@ def labels_of(workspace: Workspace, dataset: str) -> Labels:
     }
 
     loaded = {news_id: row["label"] for news_id, row in rows.items() if row["label"] is not None}
-    words = set(loaded.values())
-    words |= set(standing.values()) - UNDECIDED if len(words) < 2 else set()
-    decided = {news_id: word for news_id, word in standing.items() if word in words and news_id in rows}
+    classes = _classes(set(loaded.values()), [word for news_id, word in standing.items() if news_id in rows])
+    decided = {
+        news_id: classes[word] for news_id, word in standing.items() if word in classes and news_id in rows
+    }
     by_id = dict(sorted((loaded | decided).items()))
     content = repr([(news_id, label, rows[news_id]["revision"]) for news_id, label in by_id.items()])
     return Labels(
-        by_id, len(decided), sorted(set(standing.values()) - words), xxh3_64_hexdigest(content.encode())
+        by_id,
+        len(decided),
+        sorted(set(standing.values()) - classes.keys()),
+        xxh3_64_hexdigest(content.encode()),
     )
+
+
+def _classes(labels: set[str], decisions: list[str]) -> dict[str, str]:
+    """The class that each usable decision stands for. Synonyms share one, under the word that came first."""
+    # Twitter15 has both `true` and `non-rumor`: a synonym goes to the plainer word.
+    words = {
+        meaning_of(label): label for label in sorted(labels, key=lambda one: (meaning_of(one) == one, one))
+    }
+    if len(labels) < 2:
+        for word in decisions:
+            if meaning_of(word) not in (UNCLEAR, NOT_CHECKABLE):
+                words.setdefault(meaning_of(word), word)
+    classes = {word: words[meaning_of(word)] for word in decisions if meaning_of(word) in words}
+    return classes | {label: label for label in labels}
 
 
 def read_with(workspace: Workspace, dataset: str, labels: Labels) -> Corpus:

@@ -1,4 +1,4 @@
-"""Puts each cascade before the model that should judge it."""
+"""Runs a model on cascades, each by the copy of it that never saw that cascade."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,15 +7,15 @@ from math import isfinite
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
 from rumorscope.corpus import Corpus
 from rumorscope.detectors import Detector, load_detector
 from rumorscope.detectors.verdicts import verdict_table
+from rumorscope.features.chinese import chinese_ids
 from rumorscope.features.extractors import Extractors
-from rumorscope.features.languages import plausible_languages
 from rumorscope.services.models import registry
 from rumorscope.services.models.files import fold_folders
+from rumorscope.services.models.starters import chinese_starter
 from rumorscope.services.review.verdicts import OUT_OF_FOLD, PREDICTION, TRAINED_ON
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import Row
@@ -25,19 +25,25 @@ MINUTES = (0, 1, 3, 10, 30, 60, 180, 360, 720, 1440, 3 * 1440, 7 * 1440, 30 * 14
 LARGE = 50_000  # interactions; each age costs a copy of them
 
 
-def judge(
-    workspace: Workspace, panel: list[str], corpus: Corpus, extractors: Extractors | None = None
-) -> list[Row]:
-    """A verdict for each cascade, from the model of its language, or else from the panel's first."""
-    verdicts: list[Row] = []
-    extractors = extractors or cascades.cached_extractors(workspace)
-    for model, share in _by_language([registry.find_model(workspace, name) for name in panel], corpus):
-        for detector, basis, some in _by_fold(model, share, extractors):
-            judged = detector.judge(some, _suspicious(model, detector))
-            verdicts += [
-                {name: row[name] for name in FIELDS} | {"model": model["name"], "basis": basis}
-                for row in judged
-            ]
+def judge_and_share(model: str | None, corpus: Corpus) -> tuple[str, Corpus]:
+    """The model to use, and the cascades that it judges. With none named, the starter judges the Chinese."""
+    if model:
+        return model, corpus
+    return chinese_starter()["name"], corpus.select(chinese_ids(corpus))
+
+
+def judge(workspace: Workspace, name: str, corpus: Corpus, extractors: Extractors | None = None) -> list[Row]:
+    """The named model's verdict on each cascade."""
+    if not len(corpus):
+        return []
+    model = registry.find_model(workspace, name)
+    verdicts: list[Row] = [
+        {field: row[field] for field in FIELDS} | {"model": model["name"], "basis": basis}
+        for detector, basis, share in _by_fold(
+            model, corpus, extractors or cascades.cached_extractors(workspace)
+        )
+        for row in detector.judge(share, _suspicious(model, detector))
+    ]
     if failed := [row["model"] for row in verdicts if not isfinite(row["risk"])]:
         raise ArithmeticError(f"{failed[0]} gave a score that is not a number")
     return verdicts
@@ -63,18 +69,6 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
         {"age": age, "interactions": int((ages <= age).sum()), "risk": risk}
         for age, risk in zip(moments, table["risk"], strict=True)
     ]
-
-
-def _by_language(panel: list[Row], corpus: Corpus) -> Iterator[tuple[Row, Corpus]]:
-    if len(panel) == 1:
-        yield panel[0], corpus
-        return
-    places = {model["language"]: place for place, model in enumerate(panel)}
-    chosen = [
-        next((places[code] for code in codes if code in places), 0) for codes in plausible_languages(corpus)
-    ]
-    for place in sorted(set(chosen)):
-        yield panel[place], corpus.select(corpus.news["id"].filter(pl.Series(chosen) == place))
 
 
 def _by_fold(model: Row, corpus: Corpus, extractors: Extractors) -> Iterator[tuple[Detector, str, Corpus]]:

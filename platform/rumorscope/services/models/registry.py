@@ -1,6 +1,7 @@
 """The workspace's trained models, and which of them scores which data set."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -39,23 +40,36 @@ def find_model(workspace: Workspace, name: str) -> Row:
     raise InputError(f"There is no model {name!r}. `rumorscope models` lists them.")
 
 
+def current_name(workspace: Workspace, dataset: str) -> str | None:
+    """The name of the data set's own model that was promoted last."""
+    return next((model["name"] for model in _promoted(workspace) if model["dataset"] == dataset), None)
+
+
 def current_model(workspace: Workspace, dataset: str) -> Row | None:
-    name = next((model["name"] for model in _promoted(workspace) if model["dataset"] == dataset), None)
-    return find_model(workspace, name) if name else None
+    return find_model(workspace, name) if (name := current_name(workspace, dataset)) else None
 
 
-def models_for(workspace: Workspace, dataset: Row) -> list[str]:
-    """The data set's own model, else the newest of its platform, else the newest of all, else the starters.
-
-    Another data set's model must have learnt from posts in the same language, and real ones for real posts.
-    """
-    if own := current_model(workspace, dataset["name"]):
-        return [own["name"]]
-    others = [model for model in _promoted(workspace) if model["synthetic"] == dataset["synthetic"]]
-    languages = languages_in(workspace, dataset["name"]) if others else []
-    suitable = [model for model in others if not languages or model["language"] in languages]
-    best = max(suitable, key=lambda model: model["platform"] == dataset["platform"], default=None)
-    return [model["name"] for model in ([best] if best else starters())]
+def standing(model: Mapping[str, Any]) -> list[str]:
+    """How a trained model did in the tests that decide whether it takes over, as sentences."""
+    skill, contest, sentences = model["training"].get("skill"), model["training"]["contest"], []
+    if skill and "roc_auc" not in skill:
+        sentences.append(
+            "Its labels are too few to test it: that takes ten suspicious cascades and ten others."
+        )
+    elif skill:
+        sentences.append(
+            "On {cascades:,} held-out cascades its ROC AUC is {roc_auc:.1%}, against {default_roc_auc:.1%} "
+            "for the ranking without it, and its macro-F1 is {macro_f1:.1%}.".format(**skill)
+        )
+        if not skill["passed"]:
+            sentences.append("That is not clearly better than both chance and that ranking.")
+    if contest:
+        verb = "worse than" if contest["new"] < contest["current"] else "no worse than"
+        scores = "{against}: a macro-F1 of {new:.1%} against {current:.1%}, on {cascades:,} held out.".format(
+            **contest
+        )
+        sentences.append(f"It is {verb} {scores}")
+    return sentences
 
 
 def languages_in(workspace: Workspace, dataset: str) -> list[str]:

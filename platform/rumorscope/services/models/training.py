@@ -5,23 +5,27 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from rumorscope.corpus import Corpus
 from rumorscope.detectors import Detector, check_detector, load_detector
 from rumorscope.detectors.contract import classes_of, read_description
 from rumorscope.detectors.verdicts import suspicious_among
-from rumorscope.evaluation.contest import contest
-from rumorscope.evaluation.crossvalidation import describe, measure
+from rumorscope.evaluation.contest import contest, first_folds, skill
+from rumorscope.evaluation.crossvalidation import Evaluation, describe, measure
 from rumorscope.evaluation.folds import Folds, Unsplittable, split_folds
 from rumorscope.evaluation.trials import Condition, Trials
 from rumorscope.services import jobs
 from rumorscope.services.models import registry
+from rumorscope.services.models.baseline import default_priorities
 from rumorscope.services.models.experiments import bench_of, configured, shared_settings
 from rumorscope.services.models.files import new_model_folder
 from rumorscope.services.models.labels import labels_of, read_with
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import Row, tables
+
+# What a new model must do to become current: win `all` tests, show `skill` alone, or `nothing`.
+Hurdle = Literal["all", "skill", "nothing"]
 
 
 def train(
@@ -31,9 +35,9 @@ def train(
     settings: dict[str, Any] | None = None,
     suspicious: Sequence[str] = (),
     out_of_fold: bool = False,
-    force: bool = False,
+    hurdle: Hurdle = "all",
 ) -> Row:
-    """Trains a model. It becomes the data set's current one unless it is worse on held-out cascades.
+    """Train a model. It becomes current if it shows skill on held-out cascades, and is not the worse.
 
     With `out_of_fold`, it keeps a model for each fold, to judge the cascades that it learnt from.
     """
@@ -46,33 +50,47 @@ def train(
         "shared": shared_settings(workspace),
         "suspicious": list(suspicious),
         "out_of_fold": out_of_fold,
-        "force": force,
+        "hurdle": hurdle,
     }
     (name,) = jobs.run(workspace, "train", [arguments]).results
     return next(model for model in registry.list_models(workspace) if model["name"] == name)
 
 
 def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Row | None:
-    """As the current model was trained, unless that has been tried with today's labels and affect model."""
-    if not (current := registry.current_model(workspace, dataset)):
+    """Train again as the current model was, or else the newest, unless nothing has changed since."""
+    if not (own := [model for model in registry.list_models(workspace) if model["dataset"] == dataset]):
         return None
-    labels, out_of_fold = labels_of(workspace, dataset), out_of_fold or current["training"]["out_of_fold"]
-    tried = (
-        model["training"]
-        for model in registry.list_models(workspace)
-        if (model["dataset"], model["detector"]) == (dataset, current["detector"])
-    )
-    is_tried = any(one["labels"] == labels.digest and one["out_of_fold"] >= out_of_fold for one in tried)
+    last = next((model for model in own if model["current"]), own[-1])
+    labels, folder = labels_of(workspace, dataset), registry.find_model(workspace, last["name"])["folder"]
+    out_of_fold = out_of_fold or last["training"]["out_of_fold"]
+    is_tried = any(model["detector"] == last["detector"] for model in tried(workspace, dataset, out_of_fold))
     if len(set(labels.by_id.values())) < 2 or (
-        is_tried and not load_detector(current["folder"]).is_outdated()
+        is_tried and not (last["current"] and load_detector(folder).is_outdated())
     ):
         return None
-    settings = read_description(current["folder"])["settings"]
-    suspicious = [label for label in current["suspicious"] if label in labels.by_id.values()]
-    is_same_model = current["training"]["labels"] == labels.digest
+    suspicious = [label for label in last["suspicious"] if label in labels.by_id.values()]
+    is_same_model = last["current"] and last["training"]["labels"] == labels.digest
+    settings = read_description(folder)["settings"]
     return train(
-        workspace, dataset, current["detector"], settings, suspicious, out_of_fold, force=is_same_model
+        workspace,
+        dataset,
+        last["detector"],
+        settings,
+        suspicious,
+        out_of_fold,
+        "nothing" if is_same_model else "all",
     )
+
+
+def tried(workspace: Workspace, dataset: str, out_of_fold: bool) -> list[Row]:
+    """The models that learnt from the data set's labels as they are today, the oldest first."""
+    digest = labels_of(workspace, dataset).digest
+    return [
+        model
+        for model in registry.list_models(workspace)
+        if (model["dataset"], model["training"]["labels"]) == (dataset, digest)
+        and model["training"]["out_of_fold"] >= out_of_fold
+    ]
 
 
 def store_model(
@@ -84,7 +102,7 @@ def store_model(
     shared: dict[str, Any],
     suspicious: list[str],
     out_of_fold: bool,
-    force: bool,
+    hurdle: Hurdle,
 ) -> str:
     """The step that a `gpu` worker runs."""
     if trained := workspace.sql.rows(tables.models.select().filter_by(job=job)):
@@ -93,16 +111,25 @@ def store_model(
     corpus = read_with(workspace, dataset, labels)
     suspicious = suspicious_among(classes_of(corpus), suspicious)
     corpus = learner.prepare(corpus, extractors := cascades.cached_extractors(workspace))
-    current = None if force else registry.current_model(workspace, dataset)
+    current = registry.current_model(workspace, dataset) if hurdle == "all" else None
 
-    folds = _hardest_folds(corpus, suspicious) if out_of_fold or current else None
+    metrics = tested = compared = None
     with new_model_folder(workspace) as folder:
-        metrics = _cross_validated(workspace, folds, learner, folder) if folds and out_of_fold else None
+        if folds := _hardest_folds(corpus, suspicious):
+            folds = folds if out_of_fold else first_folds(folds)
+            held_out = _cross_validated(workspace, folds, learner, folder if out_of_fold else None)
+            metrics = describe(folds) | held_out.metrics if out_of_fold else None
+            priorities = default_priorities(
+                workspace, dataset, corpus.select(held_out.predictions["news_id"]), shared["text_encoder"]
+            )
+            tested = skill(held_out.predictions.with_columns(priority=priorities), suspicious)
+            if current and not (rival := load_detector(current["folder"])).is_outdated():
+                compared = contest(first_folds(folds), held_out.predictions, rival, extractors)
+                compared = compared | {"against": current["name"]} if compared else None
         with workspace.progress(f"Training {detector}", None):
-            result: dict[str, Any] = {}
-            if folds and current and not (rival := load_detector(current["folder"])).is_outdated():
-                result = contest(folds, learner, rival, extractors) | {"against": current["name"]}
             learner.fit(corpus).save(folder)
+    is_worse = compared and compared["new"] < compared["current"]
+    takes_over = hurdle == "nothing" or (tested and tested["passed"] and not is_worse)
 
     listing = tables.models.insert().values(
         job=job,
@@ -121,9 +148,10 @@ def store_model(
             "reviewed": labels.reviewed,
             "unused_decisions": labels.unused,
             "out_of_fold": out_of_fold,
-            "contest": result if result.get("cascades") else None,
+            "skill": tested or {"passed": False, "cascades": 0},
+            "contest": compared,
         },
-        promoted_at=None if result.get("new", 0) < result.get("current", 0) else tables.now(),
+        promoted_at=tables.now() if takes_over else None,
     )
     with workspace.lock("naming"):
         name = f"{detector}-{dataset}-{len(registry.list_models(workspace)) + 1}"
@@ -138,12 +166,15 @@ def _hardest_folds(corpus: Corpus, suspicious: list[str]) -> Folds | None:
     return None
 
 
-def _cross_validated(workspace: Workspace, folds: Folds, learner: Detector, folder: Path) -> dict[str, Any]:
+def _cross_validated(
+    workspace: Workspace, folds: Folds, learner: Detector, folder: Path | None
+) -> Evaluation:
+    """Each fold's model is saved in the `folder`, if there is one."""
     numbers = count()
 
     def keep(fitted: Detector) -> None:
-        if 0 < len(set(fitted.classes) & set(folds.suspicious)) < len(fitted.classes):
+        if folder and 0 < len(set(fitted.classes) & set(folds.suspicious)) < len(fitted.classes):
             fitted.save(folder / f"fold-{next(numbers)}")
 
     trials = Trials(folds, replace(bench_of(workspace), memo={}, keep=keep))
-    return describe(folds) | measure(trials, learner, [Condition()], seeds=1)[0].metrics
+    return measure(trials, learner, [Condition()], seeds=1)[0]

@@ -5,20 +5,40 @@ Whoever adds one says which version they saw, or else may change only a case tha
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import sqlalchemy as sa
 
-from rumorscope.defaults import UNDECIDED
+from rumorscope.decisions import MEANINGS, SYNONYMS, UNCLEAR, meaning_of
 from rumorscope.errors import InputError
-from rumorscope.services.models import registry
 from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row, changes
-from rumorscope.store.sql.tables import cascades, case_events, reviews
+from rumorscope.store.sql.tables import cascades, case_events, reviews, same_cascade
 
 DECISION, ASSIGNMENT, NOTE = "decision", "assignment", "note"
-UNCLEAR = "unclear"
 LONGEST = {"decision": 100, "reviewer": 100, "assignee": 100, "note": 10_000}
+
+
+def _latest(column: sa.Column[Any], *conditions: Any) -> sa.ScalarSelect[Any]:
+    table = column.table
+    query = sa.select(column).where(same_cascade(table, cascades), *conditions).correlate(cascades)
+    return query.order_by(table.c.id.desc()).limit(1).scalar_subquery()
+
+
+def standing_decisions() -> sa.Select:
+    """The `dataset`, `news_id` and `decision` of each decided case. `unclear` leaves a case open."""
+    latest = sa.select(sa.func.max(reviews.c.id)).group_by(*reviews.c["dataset", "news_id"]).correlate(None)
+    query = sa.select(*reviews.c["dataset", "news_id", "decision"])
+    return query.where(reviews.c.id.in_(latest), reviews.c.decision.not_in(SYNONYMS[UNCLEAR]))
+
+
+# Expressions over the `cascades` table.
+DECISION_THAT_STANDS = _latest(reviews.c.decision)
+ASSIGNEE = _latest(case_events.c.text, case_events.c.kind == ASSIGNMENT)
+IS_DECIDED = sa.tuple_(*cascades.c["dataset", "news_id"]).in_(
+    standing_decisions().with_only_columns(*reviews.c["dataset", "news_id"])
+)
 
 
 class Conflict(InputError):
@@ -65,6 +85,10 @@ def decide(
     note: str | None = None,
 ) -> None:
     member, decision = _checked("reviewer", member.strip()), _checked("decision", decision.strip().lower())
+    if decision not in MEANINGS and decision not in _labels(workspace, dataset):
+        raise InputError(
+            f"The decision {decision!r} is not one of: {', '.join(decision_words(workspace, dataset))}"
+        )
     note = _checked("note", note) if note and note.strip() else None
     event = reviews.insert().values(decision=decision, reviewer=member, note=note)
     _add(workspace, dataset, news_id, member, version, event, ("claims", "priority"))
@@ -86,16 +110,15 @@ def add_note(workspace: Workspace, dataset: str, news_id: str, member: str, note
 
 
 def decision_words(workspace: Workspace, dataset: str) -> list[str]:
-    """The data set's labels. While it has fewer than two: the decisions so far, then its model's labels."""
-    words: set[str] = set()
-    for column in (cascades.c.label, reviews.c.decision):
-        if len(words) < 2:
-            words |= set(workspace.sql.values(sa.select(column).filter_by(dataset=dataset).distinct()))
-            words -= {None, *UNDECIDED}
-    if len(words) < 2:
-        name, *_ = registry.models_for(workspace, workspace.datasets(dataset)[0])
-        words |= set(registry.find_model(workspace, name)["classes"])
-    return [*sorted(words), UNCLEAR]
+    """The data set's labels, and one word for each meaning that they leave out."""
+    labels = _labels(workspace, dataset)
+    words = [*sorted(labels), *(meaning for meaning in SYNONYMS if meaning not in map(meaning_of, labels))]
+    return sorted(words, key=lambda word: meaning_of(word) == UNCLEAR)
+
+
+def _labels(workspace: Workspace, dataset: str) -> set[str]:
+    labels = sa.select(cascades.c.label).filter_by(dataset=dataset).where(cascades.c.label.is_not(None))
+    return set(workspace.sql.values(labels.distinct()))
 
 
 def _checked(name: str, text: str) -> str:

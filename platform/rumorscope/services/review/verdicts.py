@@ -1,4 +1,6 @@
-"""The ranked list. It needs SQL alone, and so answers quickly."""
+"""What a detector said of a cascade. No risk that predicts nothing leaves this module."""
+
+from typing import Any, TypedDict
 
 import sqlalchemy as sa
 
@@ -6,72 +8,57 @@ from rumorscope.defaults import UNFAMILIAR
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
-from rumorscope.store.sql.tables import cascades, datasets, same_cascade, verdicts
+from rumorscope.store.sql.tables import cascades, same_cascade, verdicts
 
 # How far a verdict can be trusted.
 PREDICTION = "prediction"  # the model never saw the cascade
 OUT_OF_FOLD = "out-of-fold"  # it has a label, and the score is from a model trained without it
 TRAINED_ON = "trained-on"  # the model learnt from it, so the score predicts nothing
 
-
-def says_nothing() -> sa.ColumnElement[bool]:
-    """Whether a verdict's risk is one that no list should rank or show."""
-    return (verdicts.c.basis == TRAINED_ON) | (verdicts.c.verdict == UNFAMILIAR)
-
-
-def is_meaningful(verdict: Row) -> bool:
-    """The opposite of `says_nothing`, for a verdict in hand."""
-    return verdict["basis"] != TRAINED_ON and verdict["verdict"] != UNFAMILIAR
+IS_CURRENT = same_cascade(verdicts, cascades) & (verdicts.c.current == sa.true())
+RISK = sa.case(((verdicts.c.basis != TRAINED_ON) & (verdicts.c.verdict != UNFAMILIAR), verdicts.c.risk))
+VERDICT = sa.case((verdicts.c.basis == TRAINED_ON, TRAINED_ON), else_=verdicts.c.verdict)
 
 
-def fit_to_show(verdict: Row) -> Row:
-    """Without the numbers that say nothing, nor the word of a model that learnt the answer."""
-    if is_meaningful(verdict):
-        return verdict
-    words = {"verdict": TRAINED_ON, "reason": None} if verdict["basis"] == TRAINED_ON else {}
-    return verdict | words | {"risk": None, "probabilities": None, "evidence": []}
+class Verdict(TypedDict):
+    """All but `evidence` are None where no model has judged the cascade."""
+
+    risk: float | None
+    verdict: str | None
+    reason: str | None
+    model: str | None
+    basis: str | None
+    probabilities: dict[str, float] | None
+    evidence: list[dict[str, Any]]
 
 
-def ranked_verdicts(
-    workspace: Workspace, *names: str, limit: int | None = None, evidence: bool = False
-) -> list[Row]:
-    """The riskiest first, of the named data sets or of all. Scores that predict nothing come last."""
-    for name in names:
-        workspace.datasets(name)
-    query = (
-        sa.select(
-            verdicts.c.news_id.label("id"),
-            *verdicts.c["dataset", "risk", "verdict", "reason", "model", "basis"],
-            *[verdicts.c.evidence] * evidence,
-            *cascades.c["label", "interactions"],
-            cascades.c.excerpt.label("text"),
-            verdicts.c.revision.is_distinct_from(cascades.c.revision).label("stale"),
-            datasets.c.synthetic,
-        )
-        .join_from(verdicts, cascades, same_cascade(verdicts, cascades))
-        .join(datasets, datasets.c.name == verdicts.c.dataset)
-        .where(verdicts.c.current, *([verdicts.c.dataset.in_(names)] if names else []))
-        .order_by(says_nothing(), verdicts.c.risk.desc(), verdicts.c.dataset, verdicts.c.news_id)
-    )
-    return workspace.sql.rows(query.limit(limit))
+def verdict_of(row: Row) -> Verdict:
+    """The verdict in a stored or new row. Risk and evidence are hidden if it is trained-on or unfamiliar."""
+    is_trained_on = row.get("basis") == TRAINED_ON
+    shown = {} if is_trained_on or row.get("verdict") == UNFAMILIAR else row
+    return {
+        "risk": shown.get("risk"),
+        "verdict": TRAINED_ON if is_trained_on else row.get("verdict"),
+        "reason": None if is_trained_on else row.get("reason"),
+        "model": row.get("model"),
+        "basis": row.get("basis"),
+        "probabilities": shown.get("probabilities"),
+        "evidence": shown.get("evidence") or [],
+    }
 
 
 def verdict_history(workspace: Workspace, dataset: str, news_id: str) -> list[Row]:
-    """The oldest first."""
-    columns = verdicts.c["created_at", "risk", "verdict", "model", "basis", "probabilities", "current"]
-    return workspace.sql.rows(
-        sa.select(*columns).filter_by(dataset=dataset, news_id=news_id).order_by(verdicts.c.id)
-    )
+    """Every verdict that the cascade has had, the oldest first."""
+    query = verdicts.select().filter_by(dataset=dataset, news_id=news_id).order_by(verdicts.c.id)
+    return [
+        {"created_at": row["created_at"], "current": row["current"], **verdict_of(row | {"evidence": []})}
+        for row in workspace.sql.rows(query)
+    ]
 
 
-def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Row | None:
-    columns = verdicts.c["risk", "verdict", "reason", "model", "basis", "probabilities", "evidence"]
-    return next(
-        iter(
-            workspace.sql.rows(sa.select(*columns).filter_by(dataset=dataset, news_id=news_id, current=True))
-        ),
-        None,
-    )
+def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Verdict | None:
+    query = verdicts.select().filter_by(dataset=dataset, news_id=news_id, current=True)
+    return next(map(verdict_of, workspace.sql.rows(query)), None)
 
 
 class NoCascade(InputError):
@@ -90,3 +77,9 @@ def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -
     if len(found) > 1:
         raise InputError(f"The cascade {news_id} is in {' and '.join(found)}: choose one with --dataset")
     return found[0]
+
+
+def ranked_verdicts(workspace: Workspace, *names: str, **_: Any) -> list[Any]:
+    from rumorscope.services.review.ranked import ranked_cascades
+
+    return [row for row in ranked_cascades(workspace) if row["dataset"] in names or not names]

@@ -7,5 +7,6 @@ from rumorscope.store.sql.tables.coordination import *
 from rumorscope.store.sql.tables.desk import *
 from rumorscope.store.sql.tables.links import *
 from rumorscope.store.sql.tables.queue import *
+from rumorscope.store.sql.tables.ranking import *
 from rumorscope.store.sql.tables.record import *
 from rumorscope.store.sql.tables.scores import *

@@ -46,12 +46,11 @@ verdicts = sa.Table(
     ),
 )
 
-# What the scheduler last saw of each cascade, so that it alerts on a change and only once.
+# The revivals that the scheduler has seen of each cascade, so that it alerts only on a later one.
 watched = sa.Table(
     "watched",
     metadata,
     *cascade_key(primary_key=True),
-    required("alerted", Boolean),
     required("revivals", Integer),
 )
 
@@ -63,6 +62,7 @@ alerts = sa.Table(
     required("kind"),
     Column("risk", Double),
     Column("verdict", Text),
-    required("awaits_webhook", Boolean),
+    required("awaits_webhook", Boolean, index=True),
     created(),
+    sa.Index("alerts_by_cascade", "dataset", "news_id"),
 )

@@ -1,0 +1,66 @@
+"""Reads the posts and responses of the cascades that changed, for the ranking."""
+
+import polars as pl
+import sqlalchemy as sa
+
+from rumorscope.corpus import Corpus
+from rumorscope.services import jobs
+from rumorscope.services.investigate.coordination import group_members
+from rumorscope.services.review.growth import HOUR, minute_of
+from rumorscope.services.workspace import Workspace, cascades
+from rumorscope.store import sql
+from rumorscope.store.sql import changes, tables
+
+
+def update_signals(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
+    is_fresh = sa.exists().where(
+        tables.same_cascade(tables.signals, tables.cascades),
+        tables.signals.c.revision == tables.cascades.c.revision,
+    )
+    with changes.taking(workspace.sql, "signals", dataset) as listed:
+        work = [
+            {"dataset": name, "news_ids": id_batch, "encoder": workspace.settings.text_encoder}
+            for name, news_ids in listed.items()
+            for wanted in sql.of_cascades(tables.cascades, name, sorted(news_ids))
+            for id_batch in cascades.in_tasks(
+                workspace, cascades.stored(name).where(wanted, ~is_fresh, ~jobs.is_set_aside("signals"))
+            )
+        ]
+        return jobs.run(workspace, "signals", work)
+
+
+def store_signals(workspace: Workspace, job: int, dataset: str, news_ids: list[str], encoder: str) -> int:
+    """The step that a `gpu` worker runs."""
+    from rumorscope.signals.cascades import cascade_signals  # its models are slow to import
+
+    corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
+    found = cascade_signals(
+        corpus, cascades.cached_extractors(workspace), encoder, group_members(workspace, dataset)
+    ).with_columns(revision=pl.col("news_id").replace_strict(revisions, return_dtype=pl.String))
+    made = {tables.signals: found.to_dicts(), tables.activity: _activity(corpus).to_dicts()}
+    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+        for table, rows in made.items():
+            sql.delete_cascades(connection, table, dataset, unchanged)
+            sql.insert(
+                connection, table, [row | {"dataset": dataset} for row in rows if row["news_id"] in unchanged]
+            )
+        changes.note(connection, ["priority"], dataset, unchanged)
+    return len(unchanged)
+
+
+def _activity(corpus: Corpus) -> pl.DataFrame:
+    """Responses by minute, from an hour before each cascade's latest. A time to come is not the latest."""
+    posts = pl.concat(
+        [
+            corpus.news.select("time", news_id="id", responses=0),
+            corpus.interactions.select("time", "news_id", responses=1),
+        ]
+    )
+    minute = pl.col("minute")
+    latest = minute.filter(minute <= minute_of(tables.now())).max().over("news_id").fill_null(0)
+    return (
+        posts.drop_nulls("time")
+        .group_by("news_id", minute=pl.col("time").dt.epoch("s") // 60)
+        .agg(pl.col("responses").sum())
+        .filter(minute > latest - HOUR)
+    )

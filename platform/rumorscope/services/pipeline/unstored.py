@@ -1,0 +1,79 @@
+"""Ranks cascades that are in hand: posts that are not kept, or a stored cascade as it stood at some age."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import BinaryIO
+
+import polars as pl
+
+from rumorscope.corpus import Corpus
+from rumorscope.errors import InputError
+from rumorscope.features.extractors import Extractors
+from rumorscope.readers import ReadOptions, read_whole
+from rumorscope.services.ingest import uploads
+from rumorscope.services.models import prediction, registry
+from rumorscope.services.models.starters import cautions
+from rumorscope.services.review.growth import HOUR, minute_of, present_minute
+from rumorscope.services.review.verdicts import verdict_of
+from rumorscope.services.workspace import Workspace
+from rumorscope.signals.priority import Signals
+from rumorscope.signals.ranking import Ranking, assess, with_spread
+from rumorscope.store.sql import Row
+
+
+def verdicts_on(
+    workspace: Workspace, lines: BinaryIO, dataset: str | None = None, model: str | None = None
+) -> Row:
+    """Rank the whole cascades in the JSON Lines. No table, cache or file holds them afterwards.
+
+    The named model judges them, or else the data set's, or else the Chinese starter.
+    """
+    upload = uploads.keep(workspace, "posts.jsonl", lines)
+    try:
+        corpus, tally = read_whole(uploads.path_of(workspace, upload), ReadOptions())
+    except InputError as error:
+        raise InputError(uploads.without_paths(workspace, str(error))) from None
+    finally:
+        uploads.discard(workspace, upload)
+    if dataset is not None:
+        corpus = replace(corpus, platform=workspace.datasets(dataset)[0]["platform"])
+        model = model or registry.current_name(workspace, dataset)
+    extractors = Extractors()
+    judged = prediction.judge(workspace, *prediction.judge_and_share(model, corpus), extractors)
+    verdicts = defaultdict(lambda: verdict_of({}), {row["news_id"]: verdict_of(row) for row in judged})
+    times = pl.concat([corpus.news["time"], corpus.interactions["time"]]).drop_nulls().sort()
+    minute = present_minute(minute_of(times[-1]) if len(times) else None)
+    known = {news_id: {"risk": verdict["risk"]} for news_id, verdict in verdicts.items()}
+    rankings = rank_in_hand(workspace, corpus, extractors, known, minute)
+    return {
+        "verdicts": [
+            {"id": news_id, **ranking, **verdicts[news_id]} for news_id, ranking in rankings.items()
+        ],
+        "rejected": dict(tally.rejected),
+        "cautions": cautions({row["model"] for row in judged}),
+    }
+
+
+def rank_in_hand(
+    workspace: Workspace,
+    corpus: Corpus,
+    extractors: Extractors,
+    known: Mapping[str, Row],
+    minute: int,
+    members: pl.DataFrame | None = None,
+) -> dict[str, Ranking]:
+    """Each cascade's ranking, with its growth up to that minute. `known` has the signals from outside it."""
+    from rumorscope.signals.cascades import cascade_signals  # its models are slow to import
+
+    is_recent = (pl.col("time").dt.epoch("s") // 60).is_between(minute - HOUR + 1, minute)
+    sizes = corpus.interactions.group_by("news_id").agg(reach=pl.len(), growth=is_recent.sum())
+    rows = cascade_signals(corpus, extractors, workspace.settings.text_encoder, members).join(
+        sizes, "news_id", "left", maintain_order="left"
+    )
+    return {
+        row["news_id"]: with_spread(
+            assess(Signals.of(row, **known.get(row["news_id"], {}))), row["reach"] or 0, row["growth"] or 0
+        )
+        for row in rows.to_dicts()
+    }
