@@ -8,17 +8,24 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import sqlalchemy as sa
 
 from benchmarks.measuring import embedded_workspace, timed
 from rumorscope.services.claims.linking import link_claims
-from rumorscope.store.sql import tables
+from rumorscope.store.sql import changes, tables
+from rumorscope.store.sql.claim_rows import by_dataset
 
 SAMPLE = 15
 
 
 def main(home: str, *files: str) -> None:
     with embedded_workspace(home) as workspace:
-        workspace.sql.execute(tables.claim_links.delete(), tables.claims.delete())
+        with workspace.sql.transaction() as connection:
+            for table in (tables.claim_links, tables.claims, tables.claim_keys):
+                connection.execute(table.delete())
+            stored = connection.execute(sa.select(*tables.cascades.c["dataset", "news_id"]))
+            for group in by_dataset(map(tuple, stored)):
+                changes.note(connection, ["claims"], *group)
         print("All: {}, {:.1f} s, {:.1f} s CPU".format(*timed(lambda: link_claims(workspace))))
         some = tables.claims.update().where(tables.claims.c.text_hash.startswith("00"))
         workspace.sql.execute(some.values(linked=False))

@@ -1,116 +1,94 @@
-"""Which texts make the same claim: candidates from an inverted index, then exact cosines."""
+"""Which posts make the same claim: candidates from an inverted index, then exact cosines."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from rumorscope.analysis.sketches import FIRST_UNSPACED_KEY, KEYS, key_matrix
+from rumorscope.analysis.sketches import FIRST_UNSPACED_KEY
 from rumorscope.corpus.trees import Rows
 from rumorscope.features.text import Embeddings
 
 SAME_WORDING, SAME_MEANING = 0.35, 0.85
 SAME_MEANING_IN_ANOTHER_SCRIPT = 0.75  # a translation lies farther off, and so does everything else
 MOST_LINKS = 5
-TEXTS_A_KEY = 100
 CANDIDATES = 20
 TEXTS_AT_ONCE = 2000
-MATCHES = pl.Schema(
+LINKS = pl.Schema(
     {"row": pl.Int64(), "other": pl.Int64(), "similarity": pl.Float64(), "matched_by": pl.String()}
 )
 
-Flags = NDArray[np.bool_]
-Compared = tuple[NDArray[np.float32], ArrayLike]  # cosines, and the least that makes a match
 
-
-class ClaimIndex:
-    """Texts as rows, the earliest first. `vectors` gives the embeddings of rows that have meaning keys."""
-
-    def __init__(
-        self, wordings: Sequence[bytes], meanings: Sequence[bytes], vectors: Callable[[Rows], Embeddings]
-    ) -> None:
-        self.wording, self.meaning, self.vectors = _tfidf(key_matrix(wordings)), key_matrix(meanings), vectors
-        self.is_unspaced = self.wording[:, FIRST_UNSPACED_KEY:].power(2).sum(axis=1) > 0.5
-
-    def new_matches(self, is_new: Flags, is_check: Flags) -> pl.DataFrame:
-        """From a post's `row` to an `other` post or fact-check, wherever one of the two is new."""
-        posts, new_posts = np.flatnonzero(~is_check), np.flatnonzero(is_new & ~is_check)
-        between_posts = self._matches(new_posts, posts)
-        return pl.concat(
-            [
-                between_posts,
-                between_posts.with_columns(row="other", other="row"),
-                self._matches(new_posts, np.flatnonzero(is_check & ~is_new)),
-                self._matches(posts, np.flatnonzero(is_check & is_new)),
-            ]
-        )
-
-    def _matches(self, rows: Rows, among: Rows) -> pl.DataFrame:
-        found = [MATCHES.to_frame()]
-        for by, keys, compare in (
-            ("wording", self.wording, self._wordings),
-            ("meaning", self.meaning, self._meanings),
-        ):
-            for row, other in _candidates(keys, rows, among):
-                cosines, least = compare(row, other)
-                similarity = cosines.astype(np.float64).round(4).clip(max=1)
-                pairs = pl.DataFrame({"row": row, "other": other, "similarity": similarity})
-                found.append(pairs.filter(similarity >= least).with_columns(matched_by=pl.lit(by)))
-        return pl.concat(found)
-
-    def _wordings(self, row: Rows, other: Rows) -> Compared:
-        return self.wording[row].multiply(self.wording[other]).sum(axis=1), SAME_WORDING
-
-    def _meanings(self, row: Rows, other: Rows) -> Compared:
-        needed, places = np.unique([row, other], return_inverse=True)
-        left, right = self.vectors(needed)[places.reshape(2, -1)]
-        in_one_script = self.is_unspaced[row] == self.is_unspaced[other]
-        least = np.where(in_one_script, SAME_MEANING, SAME_MEANING_IN_ANOTHER_SCRIPT)
-        return np.einsum("ij,ij->i", left, right), least
-
-
-def strongest(matches: pl.DataFrame, is_check: Flags) -> pl.DataFrame:
-    """At most five posts for each row, and five fact-checks: the closest, and always the earliest post.
-
-    Choosing among earlier links and new matches gives the same as choosing among all matches at once.
-    """
-    distinct = matches.sort("similarity", "matched_by", descending=True).unique(
-        ["row", "other"], keep="first"
-    )
-    distinct = distinct.with_columns(is_check=pl.Series(is_check).gather(distinct["other"]))
-    is_earliest = ~pl.col("is_check") & (pl.col("other") == pl.col("other").min().over("row", "is_check"))
-    ranked = distinct.sort("row", ~is_earliest, -pl.col("similarity"), "other")
-    return ranked.filter(pl.int_range(pl.len()).over("row", "is_check") < MOST_LINKS).drop("is_check")
-
-
-def _tfidf(keys: csr_array) -> csr_array:
+def rarity(texts_with: ArrayLike, texts: int) -> NDArray[np.float32]:
+    """The inverse document frequency of keys that so many of the texts have."""
     # As if among at least a thousand texts, or a small workspace would take every shared word for common.
-    texts_with = np.bincount(keys.indices, minlength=KEYS)[keys.indices]
-    keys.data = np.log((keys.shape[0] + 1000) / texts_with).astype(np.float32)
+    return np.log((texts + 1000) / np.asarray(texts_with)).astype(np.float32)
+
+
+def tfidf(keys: csr_array, texts_with: Rows, texts: int) -> csr_array:
+    """Weight each stored key by its rarity, and scale the rows to unit length, in place."""
+    keys.data = rarity(texts_with, texts)
     keys.data /= np.repeat(np.sqrt(keys.power(2).sum(axis=1)), np.diff(keys.indptr))
     return keys
 
 
-def _candidates(keys: csr_array, rows: Rows, among: Rows) -> Iterator[tuple[Rows, Rows]]:
-    """For each row, the texts that share most with it. A key lists only its earliest, to bound the work."""
-    if not (keys.nnz and len(rows) and len(among)):
-        return
-    listed = keys[among].T.tocsr()
-    listed.data[
-        np.arange(listed.nnz) - np.repeat(listed.indptr[:-1], np.diff(listed.indptr)) >= TEXTS_A_KEY
-    ] = 0
-    listed.eliminate_zeros()
-    for start in range(0, len(rows), TEXTS_AT_ONCE):
-        some = rows[start : start + TEXTS_AT_ONCE]
-        shared = (keys[some] @ listed).tocoo()
-        pairs = pl.DataFrame({"row": some[shared.row], "other": among[shared.col], "shared": shared.data})
-        best = (
+def candidates(keys: csr_array, own: Rows, postings: csr_array) -> pl.DataFrame:
+    """For each text, as its id `row`, the ids of the `other` texts that share most with it.
+
+    `keys` is `[texts, keys]`, `own` has those texts' ids, and `postings` is `[keys, ids]`.
+    """
+
+    def best(start: int) -> pl.DataFrame:
+        shared = (keys[start : start + TEXTS_AT_ONCE] @ postings).tocoo()
+        pairs = pl.DataFrame(
+            {"row": own[start + shared.row], "other": shared.col.astype(np.int64), "shared": shared.data}
+        )
+        return (
             pairs.filter(pl.col("row") != pl.col("other"))
             .group_by("row")
             .agg(pl.col("other").top_k_by(["shared", -pl.col("other")], CANDIDATES))
             .explode("other")
         )
-        if best.height:
-            yield best["row"].to_numpy(), best["other"].to_numpy()
+
+    return pl.concat(map(best, range(0, len(own), TEXTS_AT_ONCE)))
+
+
+def close_in_wording(pairs: pl.DataFrame, wordings: csr_array) -> pl.DataFrame:
+    """Those pairs of rows of the TF-IDF matrix that are links."""
+    cosines = [wordings[row].multiply(wordings[other]).sum(axis=1) for row, other in _batches(pairs)]
+    return _links(pairs, cosines, SAME_WORDING, "wording")
+
+
+def close_in_meaning(pairs: pl.DataFrame, vectors: Embeddings, wordings: csr_array) -> pl.DataFrame:
+    """Those pairs of rows of the embeddings that are links. The wordings tell each text's script."""
+    is_unspaced = wordings[:, FIRST_UNSPACED_KEY:].power(2).sum(axis=1) > 0.5
+    in_one_script = is_unspaced[pairs["row"].to_numpy()] == is_unspaced[pairs["other"].to_numpy()]
+    cosines = [np.einsum("ij,ij->i", vectors[row], vectors[other]) for row, other in _batches(pairs)]
+    return _links(
+        pairs, cosines, np.where(in_one_script, SAME_MEANING, SAME_MEANING_IN_ANOTHER_SCRIPT), "meaning"
+    )
+
+
+def strongest(links: pl.DataFrame) -> pl.DataFrame:
+    """At most five links for each row: the closest, and always that to the lowest `other`, the earliest post.
+
+    Choosing among earlier links and new ones gives the same as choosing among all at once.
+    """
+    distinct = links.sort("similarity", "matched_by", descending=True).unique(["row", "other"], keep="first")
+    is_earliest = pl.col("other") == pl.col("other").min().over("row")
+    ranked = distinct.sort("row", ~is_earliest, -pl.col("similarity"), "other")
+    return ranked.filter(pl.int_range(pl.len()).over("row") < MOST_LINKS)
+
+
+def _batches(pairs: pl.DataFrame) -> Iterator[tuple[Rows, Rows]]:
+    return ((batch["row"].to_numpy(), batch["other"].to_numpy()) for batch in pairs.iter_slices(10_000))
+
+
+def _links(
+    pairs: pl.DataFrame, cosines: list[NDArray[np.float32]], least: ArrayLike, matched_by: str
+) -> pl.DataFrame:
+    similarity = np.concatenate([[], *cosines]).round(4).clip(max=1)
+    links = pairs.with_columns(similarity=similarity, matched_by=pl.lit(matched_by))
+    return links.filter(similarity >= least)

@@ -13,12 +13,13 @@ from xxhash import xxh32_intdigest
 from rumorscope.features.text import UNSPACED, Embeddings, body_text, title_text
 
 KEY = np.dtype("<u4")
-KEYS, FIRST_UNSPACED_KEY = 2**21, 2**20
+FIRST_UNSPACED_KEY, FIRST_MEANING_KEY = 2**20, 2**21
 LONGEST_CLAIM = 300
 FEWEST_TERMS = 3
 STEM = 6
 MENTION, MOST_MENTIONED = r"@[\w·-]+", 0.2
 DIRECTIONS, NEAREST_DIRECTIONS = 512, 6
+KEYS = FIRST_MEANING_KEY + DIRECTIONS**2
 
 
 def claim_text() -> pl.Expr:
@@ -62,7 +63,8 @@ def meaning_keys(vectors: Embeddings) -> list[bytes]:
         np.sort(np.argpartition(vectors @ some, -NEAREST_DIRECTIONS)[:, -NEAREST_DIRECTIONS:])
         for some in _directions(vectors.shape[1])
     )
-    return [keys.astype(KEY).tobytes() for keys in first[:, :, None] * DIRECTIONS + second[:, None, :]]
+    combined = FIRST_MEANING_KEY + first[:, :, None] * DIRECTIONS + second[:, None, :]
+    return [keys.tobytes() for keys in combined.astype(KEY)]
 
 
 def key_matrix(sketches: Sequence[bytes]) -> csr_array:

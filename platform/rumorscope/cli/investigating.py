@@ -37,7 +37,7 @@ def claims(
     from rumorscope.services.claims.same_claim import same_claim
 
     with changed_workspace() as workspace:
-        linked = link_claims(workspace, encode and news_id is None)
+        linked = link_claims(workspace, None if encode and news_id else encode)
         if news_id is None:
             print_result(
                 linked, as_json, lambda _: say(f"Looked for the matches of {linked['linked']:,} texts.")
@@ -57,6 +57,7 @@ def fact_checks(
 ) -> None:
     """Import fact-checks, and list the posts that match one."""
     from rumorscope.services.claims.fact_checks import checked_posts, import_fact_checks
+    from rumorscope.services.pipeline.ranking import rerank
 
     def describe(result: dict[str, Any]) -> None:
         if files:
@@ -65,11 +66,18 @@ def fact_checks(
                     **result
                 )
             )
-        print_table(result["matches"], ["dataset", "id", "similarity", "rating", "publisher", "text"])
+        print_table(
+            {"dataset": match["dataset"], "id": match["id"], "text": match["text"]}
+            | {"the post": match["stance"], "the claim": match["claim"], "rated": match["rating"]}
+            | {"by": match["publisher"]}
+            for match in result["matches"]
+        )
 
     with changed_workspace() as workspace:
         workspace.datasets(dataset)
         imported = import_fact_checks(workspace, files, encode) if files else {}
+        if files and encode:
+            rerank(workspace)
         matches = checked_posts(workspace, dataset, limit or (None if as_json else SHOWN))
     print_result({**imported, "matches": matches}, as_json, describe)
 

@@ -19,6 +19,7 @@ PLACES = {
     "publisher": ("author.name", "author", "publisher.name", "publisher.site"),
     "url": ("url",),
     "published": ("datePublished", "reviewDate"),
+    "headline": ("headline", "name", "title"),
 }
 
 

@@ -6,25 +6,38 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from rumorscope.readers.claimreview import read_fact_checks
+from rumorscope.services.claims.known import IS_ITS_FACT_CHECK, with_finding
 from rumorscope.services.claims.linking import link_claims
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
-from rumorscope.store.sql import Row
-from rumorscope.store.sql.tables import FACT_CHECKS, cascades, claim_links, fact_checks, same_cascade
+from rumorscope.store.sql import Row, changes, claim_rows
+from rumorscope.store.sql.tables import FACT_CHECKS, cascades, claim_matches, fact_checks, same_cascade
 
 
-def import_fact_checks(workspace: Workspace, paths: Sequence[Path], encode: bool = False) -> dict[str, int]:
-    """All the files or none. A fact-check with the same address and claim replaces the stored one."""
-    read = [row for path in paths for row in read_fact_checks(path)]
-    rows = {row["id"]: row for row in read if row["claim"]}
-    with workspace.lock("load"), workspace.sql.transaction() as connection:
-        known = rows.keys() & set(connection.scalars(sa.select(fact_checks.c.id)))
-        if known:
-            connection.execute(
-                fact_checks.delete().filter_by(id=sa.bindparam("known")), [{"known": one} for one in known]
-            )
-        sql.insert(connection, fact_checks, list(rows.values()))
+def import_fact_checks(
+    workspace: Workspace, paths: Sequence[Path], encode: bool | None = None
+) -> dict[str, int]:
+    """Store all the files or none, and match posts to them. See `link_claims` for `encode`."""
+    counts = store_fact_checks(workspace, [row for path in paths for row in read_fact_checks(path)])
     link_claims(workspace, encode)
+    return counts
+
+
+def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
+    """List the new and changed ones for matching. One with the same address and claim is replaced."""
+    rows = {row["id"]: row for row in read if row["claim"]}
+    with workspace.lock("claims"), workspace.sql.transaction() as connection:
+        known = {
+            row["id"]: row
+            for some in sql.among(fact_checks.c.id, rows)
+            for row in sql.stream(connection, fact_checks.select().where(some))
+        }
+        if changed := {check_id: row for check_id, row in rows.items() if row != known.get(check_id)}:
+            for some in sql.among(fact_checks.c.id, changed):
+                connection.execute(fact_checks.delete().where(some))
+            sql.insert(connection, fact_checks, list(changed.values()))
+            changes.note(connection, ["claims"], FACT_CHECKS, changed)
+            claim_rows.renew_version(connection, claim_rows.FACT_CHECKS_VERSION)
     return {
         "added": len(rows) - len(known),
         "known": len(known),
@@ -40,12 +53,12 @@ def checked_posts(workspace: Workspace, dataset: str | None = None, limit: int |
             cascades.c.dataset,
             cascades.c.news_id.label("id"),
             cascades.c.excerpt.label("text"),
-            *claim_links.c["similarity", "matched_by"],
-            *fact_checks.c["claim", "rating", "publisher", "url", "published"],
+            *claim_matches.c["similarity", "matched_by", "stance"],
+            *fact_checks.c["claim", "headline", "rating", "publisher", "url", "published"],
         )
-        .join_from(claim_links, cascades, same_cascade(claim_links, cascades))
-        .join(fact_checks, fact_checks.c.id == claim_links.c.other_id)
-        .where(claim_links.c.other_dataset == FACT_CHECKS, cascades.c.dataset.in_(names))
-        .order_by(claim_links.c.similarity.desc(), *claim_links.primary_key)
+        .join_from(claim_matches, cascades, same_cascade(claim_matches, cascades))
+        .join(fact_checks, IS_ITS_FACT_CHECK)
+        .where(cascades.c.dataset.in_(names))
+        .order_by(claim_matches.c.similarity.desc(), *claim_matches.primary_key)
     )
-    return workspace.sql.rows(query.limit(limit))
+    return list(map(with_finding, workspace.sql.rows(query.limit(limit))))

@@ -1,0 +1,63 @@
+"""The inverted index of posts' claims: for each key, how many texts have it, and the first few of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from struct import Struct, iter_unpack
+
+import sqlalchemy as sa
+
+from rumorscope.store import sql
+from rumorscope.store.sql.tables import claim_keys
+
+TEXTS_A_KEY = 100
+POSTING = Struct("<II")  # a claim's id, and how many keys its sketch has
+
+Sketch = tuple[int, bytes]  # a claim's id, and its keys of wording or of meaning
+
+
+def read(connection: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[int, bytes]]:
+    """The number of texts and the postings, for those of the keys that any text has."""
+    return {
+        key: (texts, postings)
+        for some in sql.among(claim_keys.c.key, keys)
+        for key, texts, postings in connection.execute(claim_keys.select().where(some)).all()
+    }
+
+
+def add(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
+    added = _postings(sketches)
+    stored, lists = read(connection, added), {}
+    for key, postings in added.items():
+        texts, listed = stored.get(key, (0, b""))
+        lists[key] = (texts + len(postings), (listed + b"".join(postings))[: TEXTS_A_KEY * POSTING.size])
+    _replace(connection, stored, lists)
+
+
+def remove(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
+    removed = _postings(sketches)
+    stored, lists = read(connection, removed), {}
+    for key, (texts, listed) in stored.items():
+        gone = set(removed[key])
+        kept = (posting for (posting,) in iter_unpack(f"{POSTING.size}s", listed) if posting not in gone)
+        lists[key] = (texts - len(gone), b"".join(kept))
+    _replace(connection, stored, lists)
+
+
+def _postings(sketches: Iterable[Sketch]) -> dict[int, list[bytes]]:
+    postings = defaultdict(list)
+    for claim_id, keys in sketches:
+        posting = POSTING.pack(claim_id, len(keys) // 4)
+        for (key,) in iter_unpack("<I", keys):
+            postings[key].append(posting)
+    return postings
+
+
+def _replace(connection: sa.Connection, old: Iterable[int], lists: dict[int, tuple[int, bytes]]) -> None:
+    for some in sql.among(claim_keys.c.key, old):
+        connection.execute(claim_keys.delete().where(some))
+    rows = [
+        {"key": key, "texts": texts, "postings": listed}
+        for key, (texts, listed) in sorted(lists.items())
+        if texts
+    ]
+    sql.insert(connection, claim_keys, rows)
