@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import polars as pl
+from filelock import FileLock
 
 import rumorscope
 from benchmarks.measuring import data_folder
@@ -65,7 +66,7 @@ def batches(frame: pl.DataFrame) -> Iterator[list[dict[str, Any]]]:
 
 
 def with_rumorscope(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
-    graph.apply(cascade_writes(corpus))
+    graph.apply("benchmark", "", cascade_writes(corpus))
 
 
 def with_plain_merge(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
@@ -103,14 +104,14 @@ def with_py2neo(graph: Neo4jGraph, url: str, corpus: Corpus) -> None:
 
 
 def compare(url: str, locks: Path, corpus: Corpus, rounds: int) -> None:
-    graph = Neo4jGraph(url, locks)
+    graph = Neo4jGraph(url, lambda shared: FileLock(locks / "graph"))
     ways: list[Callable[[Neo4jGraph, str, Corpus], None]] = [with_rumorscope, with_plain_merge]
     ways += [with_py2neo] if find_spec("py2neo") else []
     seconds: dict[str, list[float]] = {way.__name__: [] for way in ways}
     summaries = []
     for number in range(rounds + 1):  # the first round, on a part, warms the JVM
         for way in ways.copy():
-            graph.reset("benchmark", build="")
+            graph.replace("benchmark", "", ())
             started = time.perf_counter()
             try:
                 way(graph, url, corpus if number else corpus.select(corpus.news["id"].head(len(corpus) // 3)))

@@ -17,10 +17,9 @@ def die():
 
 
 def die_at_step(fatal):
-    """Steps are the moments around each SQL transaction, graph write and journal move."""
+    """Steps are the moments around each SQL transaction and graph write."""
     from rumorscope.store.graph.ladybug import LadybugSession
     from rumorscope.store.graph.neo4j import Neo4jSession
-    from rumorscope.store.journal import Journal
     from rumorscope.store.sql import Database
 
     steps = count(1)
@@ -46,7 +45,7 @@ def die_at_step(fatal):
             step()
 
     Database.transaction = counted_transaction
-    for owner, name in ((LadybugSession, "write"), (Neo4jSession, "write"), (Journal, "settle")):
+    for owner, name in ((LadybugSession, "write"), (Neo4jSession, "write")):
         setattr(owner, name, counted(getattr(owner, name)))
 
 

@@ -150,7 +150,8 @@ GRAPH = {
     "news": "MATCH (n:News) RETURN "
     + _properties(
         "n",
-        "key id dataset author posted_at epoch title text label placeholder risk verdict basis size virality",
+        "key id dataset author posted_at epoch title text label placeholder risk verdict basis size virality"
+        " priority flag",
     ),
     "interactions": "MATCH (i:Interaction) RETURN "
     + _properties(

@@ -1,4 +1,4 @@
-CREATE NODE TABLE Workspace (key STRING PRIMARY KEY, build STRING, format INT64);
+CREATE NODE TABLE Workspace (key STRING PRIMARY KEY, build STRING, format INT64, whole BOOL);
 CREATE NODE TABLE User (
     key STRING PRIMARY KEY, id STRING, platform STRING, name STRING,
     followers INT64, following INT64, posts INT64, verified BOOL, verified_type STRING, created DOUBLE
@@ -6,7 +6,7 @@ CREATE NODE TABLE User (
 CREATE NODE TABLE News (
     key STRING PRIMARY KEY, id STRING, dataset STRING, author STRING, posted_at TIMESTAMP, epoch DOUBLE,
     title STRING, text STRING, url STRING, label STRING, event STRING, domain STRING, placeholder BOOL,
-    risk DOUBLE, verdict STRING, basis STRING,
+    risk DOUBLE, verdict STRING, basis STRING, priority DOUBLE, flag STRING, reasons STRING, growth INT64,
     size INT64, depth INT64, breadth INT64, virality DOUBLE, time_to_peak DOUBLE,
     peak_hour INT64, last_hour INT64, last_age DOUBLE, burst_voices INT64, burst_synchrony DOUBLE
 );

@@ -17,7 +17,7 @@ TURN, THREAD = Lock(), ThreadPoolExecutor(1)
 
 
 def in_turn(action: Callable[..., Result], workspace: Workspace, *arguments: Any) -> Result:
-    if not TURN.acquire(timeout=workspace.unchecked_graph.patience):
+    if not TURN.acquire(timeout=workspace.graph.patience):
         raise Busy("The model is at work on another cascade.")
     try:
         return THREAD.submit(action, workspace, *arguments).result()

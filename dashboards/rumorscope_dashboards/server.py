@@ -32,7 +32,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
-    workspace.unchecked_graph.patience = PATIENCE_SECONDS
+    workspace.graph.patience = PATIENCE_SECONDS
     with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
         workspace.mirror_elsewhere = runner.wake
         desk = Desk(workspace, runner, host)

@@ -25,7 +25,7 @@ def test_a_dry_run_shows_what_a_load_would_do_and_stores_nothing(cli, home, tmp_
     ):
         assert words in shown
     dry = cli("load", file, "--dry-run", "--json", *flags).json
-    assert not [*home.glob("journal/*"), *home.glob("rejected/*"), *home.glob("staging/*")]
+    assert not [*home.glob("rejected/*"), *home.glob("cache/*/*")]
     assert cli("load", file).code == 2
     real = cli("load", file, "--json", *flags).json
     assert real | {"rejected_file": None} == {name: dry[name] for name in real}

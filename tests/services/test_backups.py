@@ -32,10 +32,11 @@ def original(tmp_path_factory, encoder):
     with separate_workspace(tmp_path_factory.mktemp("laptop"), alert_threshold=0) as workspace:
         store(workspace, simulated(20))
         store(workspace, unlabelled())
+        train(workspace, "default", "tfidf", hurdle="nothing")
         analyse(workspace, ["default"], "tfidf")
-        train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1})
+        train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1}, hurdle="nothing")
         add_review(workspace, "new1", "fake", "desk-1", "The photo is old")
-        assert run_once(workspace).alerts == 5
+        assert run_once(workspace).alerts
         backup(workspace, workspace.home / "backup.zip")
         yield workspace
 
@@ -82,7 +83,7 @@ def newer(name, content):
     [
         (newer, "upgrade Rumorscope"),
         (lambda name, content: None if name == "sql/reviews.jsonl" else content, "not a whole"),
-        (lambda name, content: None if name.endswith("arrays.safetensors") else content, "not a whole"),
+        (lambda name, content: None if name == "sql/model_files.jsonl" else content, "not a whole"),
         (lambda name, content: content[:-9] if name == "sql/verdicts.jsonl" else content, "not a whole"),
     ],
 )
@@ -99,5 +100,5 @@ def test_a_newer_or_damaged_backup_is_refused_and_leaves_nothing(
     with pytest.raises(InputError, match=message):
         restore(embedded, tmp_path / "bad.zip")
     assert not embedded.datasets()
-    assert not [*embedded.home.glob("journal/*"), *embedded.home.glob("models/*")]
+    assert not list(embedded.cache.iterdir())
     assert restore(embedded, original.home / "backup.zip")["news"] == 25

@@ -1,5 +1,7 @@
 import polars as pl
 import pytest
+import sqlalchemy as sa
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import load_model
 from rumorscope.detectors import load_detector
@@ -12,9 +14,9 @@ from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
-from rumorscope.store.sql import tables
+from rumorscope.store.sql import contents, tables
 from rumorscope.store.sql.caches import CachedAffect
-from rumorscope.store.sql.contents import zstd
+from rumorscope.store.sql.packing import zstd
 from support import add_review, assert_same, post, separate_workspace, state, store
 
 ROWS = [
@@ -33,40 +35,38 @@ USERS = pl.DataFrame({"id": ["leaver", "by-answer"], "name": ["Secret name", "Ke
 def everything(workspace):
     """All that the files, the tables and the graph hold, as text."""
     files = [path for path in workspace.home.rglob("*") if path.is_file()]
-    texts = [
-        pl.read_parquet(path).write_json() if path.suffix == ".parquet" else str(path.read_bytes())
-        for path in files
-    ]
+    texts = [str(path.read_bytes()) for path in files]
     texts += [str(workspace.sql.rows(table.select())) for table in tables.metadata.sorted_tables]
     texts += [
-        str(zstd.decompress(value))
-        for table in (tables.contents, tables.enrichments)
-        for row in workspace.sql.rows(table.select())
-        for value in row.values()
-        if isinstance(value, bytes)
+        str(zstd.decompress(value.partition(b"\n")[2]))
+        for name, (table, _) in contents.PACKED.items()
+        for value in workspace.sql.values(sa.select(table.c[name]))
     ]
     return " ".join([*texts, *(frame.write_json() for frame in state(workspace).values())]).lower()
 
 
-def cached(workspace):
-    return len(workspace.sql.rows(tables.embeddings.select()))
+def cached(workspace, text):
+    digests = [digest(text.encode()) for digest in (xxh3_64_hexdigest, xxh3_128_hexdigest)]
+    return bool(
+        workspace.sql.rows(tables.embeddings.select().where(tables.embeddings.c.text_hash.in_(digests)))
+    )
 
 
 def test_an_account_is_erased_everywhere_and_the_answers_to_it_stay(workspace, encoder):
     store(workspace, ROWS, users=USERS)
-    train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1})
+    train(workspace, "default", "csteer", {"text_encoder": encoder, "epochs": 1}, hurdle="nothing")
     score(workspace)
     assert "secret words" in everything(workspace)
-    assert cached(workspace) == 3
+    assert cached(workspace, "Secret story")
 
     assert forget_accounts(workspace, ["leaver"]) == {"posts": 2}
     assert not [word for word in ("secret", "leaver") if word in everything(workspace)]
-    assert cached(workspace) == 2
+    assert [cached(workspace, text) for text in ("Secret story", "Dam bursts")] == [False, True]
     assert state(workspace)["responds"].rows() == [
         ("default:answer", "default:first-story"),
         ("default:echo", "default:second-story"),
     ]
-    (folder,) = (workspace.home / "models").iterdir()
+    (folder,) = (workspace.cache / "models").iterdir()
     snapshot = Snapshot.from_arrays(load_detector(folder).arrays)
     assert (snapshot.account_rows("default", ["leaver", "by-answer"]) >= 0).tolist() == [False, True]
     assert score(workspace)["scored"] == 3
@@ -75,7 +75,7 @@ def test_an_account_is_erased_everywhere_and_the_answers_to_it_stay(workspace, e
 def test_a_cascade_and_then_a_data_set_are_erased(workspace):
     store(workspace, ROWS, users=USERS)
     store(workspace, [post("other-story", text="Unrelated")], dataset="other")
-    train(workspace, "default", "tfidf")
+    train(workspace, "default", "tfidf", hurdle="nothing")
     score(workspace)
     for news_id in ("first-story", "third-story"):
         add_review(workspace, news_id, "fake", "desk")
@@ -92,7 +92,7 @@ def test_a_cascade_and_then_a_data_set_are_erased(workspace):
 
     assert forget_dataset(workspace, "default") == {"posts": 3}
     assert not [word for word in ("secret", "second-story", "third-story") if word in everything(workspace)]
-    assert state(workspace)["news"].select("id", pl.col("risk").is_not_null()).rows() == [
+    assert state(workspace)["news"].select("id", pl.col("flag").is_not_null()).rows() == [
         ("other-story", True)
     ]
     assert store(workspace, ROWS).news == 3
@@ -100,11 +100,11 @@ def test_a_cascade_and_then_a_data_set_are_erased(workspace):
 
 def test_an_erased_text_leaves_the_cache_of_affect_scores(embedded):
     store(embedded, ROWS)
-    cache = CachedAffect(load_model("builtin"), embedded.home / "affect", embedded.lock("affect"))
+    cache = CachedAffect(load_model("builtin"), embedded.sql)
     texts = pl.Series(["Secret words", "Source?"])
     assert cache.score(texts).equals(cache.score(texts))
     forget_accounts(embedded, ["leaver"])
-    assert [pl.read_parquet(part).height for part in cache.folder.iterdir()] == [1]
+    assert [cached(embedded, text) for text in texts] == [False, True]
 
 
 def test_a_mistyped_name_erases_nothing(embedded):

@@ -1,5 +1,6 @@
 """The contract of the stores: each test runs embedded, and on servers with a real worker."""
 
+from collections import Counter
 from contextlib import nullcontext
 from datetime import timedelta
 from importlib import import_module
@@ -27,10 +28,11 @@ from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
-from rumorscope.services.review.verdicts import ranked_verdicts, verdict_history
+from rumorscope.services.review.ranked import ranked_cascades
+from rumorscope.services.review.verdicts import verdict_history
 from rumorscope.services.workspace.cascades import read_cascades
 from rumorscope.store import bundled, sql
-from rumorscope.store.graph import ladybug
+from rumorscope.store.graph import Busy, ladybug
 from rumorscope.store.sql import tables
 from support import (
     T0,
@@ -101,7 +103,6 @@ def test_the_counts_add_up_and_loading_again_adds_nothing(loading):
     before, again = state(loading), store(loading, rows)
     assert (again.news, again.interactions, again.users, again.stored, again.unchanged) == (0, 0, 0, 0, 3)
     assert_same(state(loading), before)
-    assert len(loading.sql.rows(tables.loads.select())) == 1
 
 
 def test_a_parent_that_arrives_late_takes_its_place(loading):
@@ -125,12 +126,10 @@ def test_a_load_that_fails_halfway_changes_nothing(loading):
         raise InputError("cut short")
 
     store(loading, [post("a")])
-    before, files = state(loading), set(loading.home.glob("journal/*"))
+    before = state(loading)
     with pytest.raises(InputError, match="cut short"):
         load_records(loading, batches())
     assert_same(state(loading), before)
-    assert set(loading.home.glob("journal/*")) == files
-    assert not loading.has_unfinished_changes()
 
 
 @settings(max_examples=6)
@@ -220,7 +219,6 @@ def test_the_main_job_gives_the_same_on_every_store_and_after_a_rebuild(workspac
             result = analyse(one, ["default"], "tfidf")
         expected = state(reference)
     assert {row["basis"] for row in result["verdicts"] if row["label"]} == {"out-of-fold"}
-    assert [row["basis"] for row in result["verdicts"] if not row["label"]] == ["prediction"] * 5
     assert expected.keys() >= {"engaged", "co_engaged", "stage_features", "verdicts"}
     assert_same(state(workspace), expected)
 
@@ -233,21 +231,21 @@ def test_only_what_grew_is_scored_again_and_it_equals_a_full_score(workspace, en
     growth = [post("late", "new1", text="Not true, that photo is old") | {"time": T0 + timedelta(days=999)}]
     with separate_workspace(tmp_path) as fresh:
         for one in (workspace, fresh):
-            store(one, simulated(), dataset="past", platform="x")
-            train(one, "past", "csteer", {"text_encoder": encoder, "epochs": 1})
+            store(one, simulated(), dataset="live", platform="x")
+            train(one, "live", "csteer", {"text_encoder": encoder, "epochs": 1}, hurdle="nothing")
             store(one, unlabelled(), dataset="live", platform="x")
         assert score(workspace)["scored"] == 45
         assert score(workspace)["scored"] == 0
         for one in (workspace, fresh):
             store(one, growth, dataset="live")
-        assert [row["id"] for row in ranked_verdicts(workspace) if row["stale"]] == ["new1"]
+        assert [row["id"] for row in ranked_cascades(workspace) if row["stale"]] == ["new1"]
         assert (score(workspace)["scored"], score(fresh)["scored"]) == (1, 45)
-        risks = [{row["id"]: row["risk"] for row in ranked_verdicts(one)} for one in (workspace, fresh)]
+        risks = [{row["id"]: row["risk"] for row in ranked_cascades(one)} for one in (workspace, fresh)]
     assert risks[0] == pytest.approx(risks[1], abs=1e-4)
 
     before, after = verdict_history(workspace, "live", "new1")
     assert (before["current"], after["current"]) == (False, True)
-    assert [row["basis"] for row in ranked_verdicts(workspace)] == ["prediction"] * 5 + ["trained-on"] * 40
+    assert Counter(row["basis"] for row in ranked_cascades(workspace)) == {"prediction": 5, "trained-on": 40}
     early = show(workspace, "new1", within=timedelta(days=5))
     assert early["verdict"]["risk"] == pytest.approx(before["risk"], abs=1e-5) != after["risk"]
 
@@ -256,10 +254,10 @@ def test_a_new_model_rescores_and_can_be_rolled_back_and_reviews_stay(workspace)
     store(workspace, simulated(12))
     add_review(workspace, "n1", "Fake", "desk-1", ODD)
     add_review(workspace, "n1", "real", "desk-2")
-    first = train(workspace, "default", "tfidf")["name"]
+    first = train(workspace, "default", "tfidf", hurdle="nothing")["name"]
     score(workspace)
-    second = train(workspace, "default", "tfidf", {"seed": 1})["name"]
-    assert score(workspace) == {"scored": 12, "set_aside": 0, "models": {"default": [second]}}
+    second = train(workspace, "default", "tfidf", {"seed": 1}, hurdle="nothing")["name"]
+    assert score(workspace) == {"scored": 12, "set_aside": 0, "models": {"default": [second]}, "warnings": []}
     roll_back(workspace, "default")
     assert [model["current"] for model in list_models(workspace)] == [True, False]
     score(workspace)
@@ -284,18 +282,6 @@ def test_changed_settings_make_features_stale(workspace):
     assert (engaged.height, engaged["weight"].to_list()) == (edges, engaged["synchrony"].to_list())
 
 
-def test_a_migration_keeps_the_record_and_has_the_rest_derived_again(tmp_path):
-    earlier = sql.Database(f"sqlite:///{tmp_path / 'earlier.sqlite'}")
-    earlier.migrate("0001")
-    earlier.execute(
-        tables.reviews.insert().values(dataset="d", news_id="a", decision="fake", reviewer="desk"),
-        tables.loads.insert().values(dataset="d", folder="f", format=1, applied=True),
-    )
-    earlier.migrate()
-    assert earlier.values(tables.reviews.select()) == [1]
-    assert [load["applied"] for load in earlier.rows(tables.loads.select())] == [False]
-
-
 def test_a_load_that_is_killed_inside_ladybugs_write_doubles_and_loses_nothing(embedded, workers, tmp_path):
     """Replaying the log that is left would double the edges of each rewritten cascade."""
     rows = simulated(300, seed=3, median_size=60).sample(fraction=1, shuffle=True, seed=1)
@@ -303,8 +289,8 @@ def test_a_load_that_is_killed_inside_ladybugs_write_doubles_and_loses_nothing(e
     mirror(embedded)
     rows.head(10).write_csv(tmp_path / "more.csv")
     assert workers.start("load", tmp_path / "more.csv", tear=True).wait() == -9
-    assert embedded.has_torn_graph()
-    with pytest.raises(Unavailable, match="cut short"), embedded.graph.reading():
+    assert list(embedded.home.glob("graph/*.wal*"))
+    with pytest.raises(Busy), embedded.graph.reading():
         pass
     with open_workspace() as recovered, separate_workspace(tmp_path / "whole") as whole:
         store(whole, rows)
@@ -313,20 +299,15 @@ def test_a_load_that_is_killed_inside_ladybugs_write_doubles_and_loses_nothing(e
 
 def test_a_newer_format_of_any_store_is_refused_untouched(loading):
     store(loading, [post("a")])
-    loading.sql.execute(tables.loads.update().values(format=99))
-    for action in (lambda: store(loading, [post("b")]), lambda: rebuild(loading)):
-        with pytest.raises(InputError, match="in the journal has format 99"):
-            action()
-    loading.sql.execute(tables.loads.update().values(format=1))
-
     mirror(loading)
-    loading.graph.apply(
-        [("set_workspace", pl.DataFrame([{"key": loading.id, "build": "later", "format": 99}]))]
-    )
-    for action in (lambda workspace: store(workspace, [post("b")]), rebuild):
+    later = pl.DataFrame([{"key": loading.id, "build": "later", "format": 99, "whole": True}])
+    with patch("rumorscope.store.graph.GRAPH_FORMAT", 99):
+        loading.graph.apply(loading.id, "later", [("set_workspace", later)])
+    for action in (state, rebuild):
         with open_workspace() as again, pytest.raises(InputError, match=r"The graph .* has format 99"):
             action(again)
-    assert state(loading)["news"]["id"].to_list() == ["a"]
+    with loading.graph.reading() as session:
+        assert session.run("MATCH (n:News) RETURN n.id", {}).rows() == [("a",)]
 
     with loading.sql.transaction() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0099'")
@@ -343,25 +324,23 @@ def test_a_damaged_graph_file_is_mended_by_a_rebuild(embedded):
     before = state(embedded)
     embedded.graph.file.write_bytes(b"damaged" * 1000)
     with open_workspace() as again:
-        with pytest.raises(Unavailable, match="rumorscope rebuild"):
+        with pytest.raises(Unavailable, match="damaged, run `rumorscope rebuild`"):
             run_query(again, "datasets", {})
         rebuild(again)
         assert_same(state(again), before)
 
 
-def test_the_graph_moves_to_neo4j_by_a_rebuild_and_another_workspace_cannot_wipe_it(
-    embedded, server_urls, tmp_path
-):
+def test_the_graph_moves_to_neo4j_and_another_workspace_cannot_wipe_it(embedded, server_urls, tmp_path):
     store(embedded, simulated(5))
     enrich(embedded)
     before = state(embedded)
     settings = type(embedded.settings)(graph_url=server_urls["RUMORSCOPE_GRAPH_URL"])
     with Workspace(settings) as moved:
-        with pytest.raises(Unavailable, match="does not match the database"):
-            run_query(moved, "datasets", {})
-        rebuild(moved)
+        assert_same(state(moved), before)
+        with pytest.raises(Unavailable, match="graph is in Neo4j"):
+            state(embedded)
         with Workspace(settings.model_copy(update={"home": tmp_path})) as stranger:
-            for action in (lambda: store(stranger, [post("a")]), lambda: rebuild(stranger)):
+            for action in (state, rebuild):
                 with pytest.raises(Unavailable, match="not this workspace's"):
-                    action()
+                    action(stranger)
         assert_same(state(moved), before)

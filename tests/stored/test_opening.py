@@ -5,6 +5,7 @@ import lzma
 import shutil
 import tarfile
 from importlib.metadata import version
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,10 @@ def assert_holds(found, known, where):
 
 def assert_whole(expected, server):
     for question, answer in expected["answers"].items():
-        assert_holds(ask(question, server), answer, question)
+        found = ask(question, server)
+        if question == "verdicts":  # now in order of priority
+            found, answer = (sorted(rows, key=itemgetter("dataset", "id")) for rows in (found, answer))
+        assert_holds(found, answer, question)
     assert {row["name"]: row["role"] for row in ask("members list")} == ROLES
 
     risks = risks_by_model()

@@ -196,7 +196,6 @@ def test_a_loader_killed_at_random_points_leaves_the_load_absent_or_whole(stores
                 is_whole = load(workspace, [file]).stored == 0
                 assert_same(found, state(reference) if is_whole else absent)
                 assert_same(state(workspace), state(reference))
-                assert not workspace.has_unfinished_changes()
             outcomes.add(is_whole)
     assert outcomes == {True, False}
 

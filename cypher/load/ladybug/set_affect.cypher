@@ -1,3 +1,3 @@
 LOAD FROM $rows
 MATCH (i:Interaction {key: key})
-SET i.valence = valence, i.emotion = emotion, i.stance = stance, i.stage = stage;
+SET i.reach = reach, i.valence = valence, i.emotion = emotion, i.stance = stance, i.stage = stage;

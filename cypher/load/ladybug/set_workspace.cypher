@@ -1,4 +1,4 @@
 LOAD FROM $rows
-WITH key AS workspace, build, format
+WITH key AS workspace, build, format, whole
 MERGE (w:Workspace {key: workspace})
-SET w.build = build, w.format = format;
+SET w.build = build, w.format = format, w.whole = whole;

@@ -1,3 +1,2 @@
-MATCH (w:Workspace) REMOVE w.build;
 MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 50000 ROWS;
 MATCH (n) WHERE NOT n:Workspace CALL (n) { DELETE n } IN TRANSACTIONS OF 50000 ROWS;

@@ -75,7 +75,7 @@ def _form(view: View, query: Row) -> Any:
 
 
 def _console(view: View) -> Any:
-    dialect = desk.workspace.unchecked_graph.dialect
+    dialect = desk.workspace.graph.dialect
     props = {"autosize": True, "minRows": 4, "spellCheck": False, "aria-label": "Cypher", "className": "code"}
     editor = page.control(dmc.Textarea, view, "cypher", EXAMPLE, **props)
     about = f"The engine is {dialect}.{DIALECTS.get(dialect, '')}"

@@ -6,7 +6,7 @@ from typing import Any
 from rich.cells import cell_len
 from rich.text import Text
 
-from rumorscope.cli.output import _console, plain
+from rumorscope.cli.output import console_for, plain
 
 INDENT = 4
 
@@ -16,7 +16,7 @@ def print_list(rows: Sequence[Mapping[str, Any]], sentences: Sequence[Sequence[s
     columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
     lines = [columns, *([plain(row[name]) for name in columns] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    console = _console()
+    console = console_for()
     for cells, below in zip(lines, [(), *sentences], strict=True):
         lead = "".join(
             cell + " " * (width - cell_len(cell) + 2) for cell, width in zip(cells[:-1], widths, strict=False)

@@ -39,10 +39,10 @@ def restore(
 
 @commands.command()
 def rebuild(as_json: options.Json = False) -> None:
-    """Make the graph anew from the journal and SQL."""
+    """Make the cascades, their features and the graph anew from the stored posts."""
     from rumorscope.services.admin.rebuild import rebuild
 
-    with opened_workspace(recovering=False) as workspace:
+    with opened_workspace() as workspace:
         print_result(rebuild(workspace), as_json, _describe_graph)
 
 
@@ -55,6 +55,7 @@ def forget(
         str | None, Option(help="The cascade's data set or, alone, a data set to erase.")
     ] = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask before erasing a whole data set.")] = False,
+    lift: Annotated[bool, Option("--lift", help="Erase nothing: let later loads bring these back.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Erase accounts, cascades or a data set from every store, for good."""
@@ -63,20 +64,24 @@ def forget(
     def describe(result: dict[str, int]) -> None:
         say(f"Erased {result['posts']:,} posts. Source files, the inbox and backups are left as they were.")
 
+    if bool(account) == bool(cascade or dataset) or (platform and not account):
+        raise InputError("Give --account [--platform], or --cascade [--dataset], or --dataset alone")
     with opened_workspace() as workspace:
-        if account and not (cascade or dataset):
+        if lift:
+            lifted = erasure.lift(workspace, account or [], cascade or [], platform or dataset)
+            print_result(lifted, as_json, lambda _: say("A later load may now bring these back."))
+            return
+        if account:
             result = erasure.forget_accounts(workspace, account, platform)
-        elif cascade and not (account or platform):
+        elif cascade:
             result = erasure.forget_cascades(workspace, cascade, dataset)
-        elif dataset and not (account or platform):
+        elif dataset:
             workspace.datasets(dataset)
             if not yes:
                 typer.confirm(
                     f"Erase all of {dataset}, with its reviews? (--yes skips this)", abort=True, err=True
                 )
             result = erasure.forget_dataset(workspace, dataset)
-        else:
-            raise InputError("Give --account [--platform], or --cascade [--dataset], or --dataset alone")
     print_result(result, as_json, describe)
 
 
@@ -94,8 +99,10 @@ def doctor(as_json: options.Json = False) -> None:
 @commands.command()
 def migrate(as_json: options.Json = False) -> None:
     """Create or upgrade the stores now. Otherwise the first command to use them does."""
+    from rumorscope.services import current_graph
+
     with opened_workspace() as workspace:
-        stores = {"database": workspace.sql.name, "graph": workspace.graph.name}
+        stores = {"database": workspace.sql.name, "graph": current_graph(workspace).name}
     print_result(
         stores, as_json, lambda stores: say(f"{stores['database']} and {stores['graph']} are up to date.")
     )

@@ -12,6 +12,8 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Column, Table
 
+from rumorscope.errors import StoreDown
+
 if TYPE_CHECKING:
     from rumorscope.services import Workspace
 
@@ -20,7 +22,7 @@ UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]
 PIPED_WIDTH = 160
 
 
-def _console(stderr: bool = False) -> Console:
+def console_for(stderr: bool = False) -> Console:
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else PIPED_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
@@ -41,11 +43,11 @@ def plain(value: Any) -> str:
 
 
 def say(text: str = "") -> None:
-    _console().print(plain(text), soft_wrap=True)
+    console_for().print(plain(text), soft_wrap=True)
 
 
 def note(text: str) -> None:
-    _console(stderr=True).print(plain(text), soft_wrap=True)
+    console_for(stderr=True).print(plain(text), soft_wrap=True)
 
 
 def complain(text: str) -> None:
@@ -79,7 +81,7 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
     table = Table(*layout, box=None, pad_edge=False, expand="text" in columns)
     for row in rows:
         table.add_row(*(plain(row[name]) for name in columns))
-    _console().print(table)
+    console_for().print(table)
 
 
 @contextmanager
@@ -90,21 +92,23 @@ def changed_workspace() -> Iterator["Workspace"]:
     with opened_workspace() as workspace:
         yield workspace
         sys.stdout.flush()
-        mirror(workspace)
+        try:
+            mirror(workspace)
+        except StoreDown as error:
+            note(f"{error}. Your change is stored, and the graph will catch up.")
 
 
 @contextmanager
-def opened_workspace(recovering: bool = True) -> Iterator["Workspace"]:
+def opened_workspace() -> Iterator["Workspace"]:
     """The workspace, with progress bars on a terminal and a line for each step elsewhere."""
-    from rumorscope.services import Workspace, recover
-    from rumorscope.settings import current_settings
+    from rumorscope.services import open_workspace
 
     display = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
-        console=_console(stderr=True),
+        console=console_for(stderr=True),
         transient=True,
         redirect_stdout=False,
     )
@@ -123,7 +127,5 @@ def opened_workspace(recovering: bool = True) -> Iterator["Workspace"]:
             if not display.tasks and display.live.is_started:
                 display.stop()
 
-    with Workspace(current_settings(), progress) as workspace:
-        if recovering:
-            recover(workspace)
+    with open_workspace(progress=progress) as workspace:
         yield workspace

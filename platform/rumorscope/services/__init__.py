@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 import sqlalchemy as sa
-from filelock import Timeout
 
-from rumorscope.services.workspace import Progress, Workspace, no_progress
+from rumorscope.services.workspace import ERASED_AT, JOURNAL, Progress, Workspace, no_progress
 from rumorscope.settings import Settings, current_settings
 from rumorscope.store.graph import Busy, Graph
-from rumorscope.store.sql.tables import graph_changes
+from rumorscope.store.sql.tables import facts, graph_changes
 
 __all__ = ["Workspace", "current_graph", "open_workspace", "recover"]
 
@@ -18,42 +16,48 @@ POLL_SECONDS = 0.05
 
 
 def open_workspace(settings: Settings | None = None, progress: Progress = no_progress) -> Workspace:
-    """Creates or migrates the workspace as needed, and finishes any change that was cut short."""
+    """Open the workspace, which is created or upgraded as needed."""
     workspace = Workspace(settings or current_settings(), progress)
     recover(workspace)
     return workspace
 
 
 def recover(workspace: Workspace) -> None:
-    """Finishes an interrupted load or erasure, unless its process is still alive."""
-    if not workspace.has_unfinished_changes():
-        return
-    from rumorscope.services.admin.erasure import finish_erasure
-    from rumorscope.services.ingest.applying import apply_pending  # these cost an import of Polars
+    """Finish an upgrade from 0.1.0, and drop this host's copies of what any host has erased."""
+    rows = workspace.sql.rows(facts.select().where(facts.c.name.in_([JOURNAL, ERASED_AT])))
+    found = {row["name"]: row["value"] for row in rows}
+    if JOURNAL in found:
+        from rumorscope.services.admin.upgrade import import_journal  # these cost an import of Polars
 
-    with suppress(Timeout), workspace.lock("load").acquire(blocking=False):
-        finish_erasure(workspace)
-        apply_pending(workspace)
+        import_journal(workspace)
+    if int(found.get(ERASED_AT, 0)) != workspace.swept_at():
+        from rumorscope.services.admin.sweeping import sweep_host
+
+        sweep_host(workspace)
 
 
 def current_graph(workspace: Workspace) -> Graph:
-    """The graph, once it shows all that SQL held at this call."""
-    if workspace.is_graph_behind():
+    """Return the graph, once it shows all that SQL held at this call."""
+    if workspace.is_graph_behind() or not workspace.has_its_graph():
         if workspace.mirror_elsewhere:
             _wait_for_graph(workspace, workspace.mirror_elsewhere)
         else:
             from rumorscope.services.pipeline.graph_sync import mirror
 
-            mirror(workspace)
+            mirror(workspace, checking=True)
     return workspace.graph
 
 
 def _wait_for_graph(workspace: Workspace, wake: Callable[[], None]) -> None:
     """Later changes are not waited for, or a steady stream of posts would keep every reader out."""
     numbers, deadline = sa.select(graph_changes.c.id), time.monotonic() + workspace.graph.patience
-    earlier = numbers.where(graph_changes.c.id <= max(workspace.sql.values(numbers), default=0)).limit(1)
+    if not (listed := workspace.sql.values(numbers)):
+        workspace.sql.execute(
+            graph_changes.insert().values(kind="verdict", scope="", ids=[])
+        )  # for the writer
+    earlier = numbers.where(graph_changes.c.id <= max(listed, default=0)).limit(1)
     wake()
-    while workspace.sql.values(earlier) or workspace.has_torn_graph():
+    while workspace.sql.values(earlier) or not workspace.has_its_graph():
         if time.monotonic() > deadline:
             raise Busy("The graph is being brought up to date.")
         time.sleep(POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""Where things are kept: the journal, the graph, SQL and the caches."""
+"""Where things are kept: SQL, which holds the record, and the graph, which follows it."""
 
 from pathlib import Path
 

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-import sqlalchemy as sa
-
 from rumorscope.errors import RumorscopeError, StoreDown
-from rumorscope.services.workspace import Workspace
+from rumorscope.services.workspace import JOURNAL, Workspace
 from rumorscope.settings import Settings
 from rumorscope.store.sql import tables
 
@@ -39,8 +37,8 @@ def examine(settings: Settings) -> list[Check]:
 def _checks(workspace: Workspace) -> Iterator[Check]:
     parts: dict[str, Callable[[Workspace], str]] = {
         "home": _home,
-        "graph": lambda workspace: workspace.graph.name,
-        "journal": _journal,
+        "graph": _graph,
+        "record": _record,
         "workers": _workers,
         "models": _models,
         "affect model": _affect_model,
@@ -71,22 +69,21 @@ def _home(workspace: Workspace) -> str:
     return f"{workspace.home}, with {free / 2**30:,.0f} GB free"
 
 
-def _journal(workspace: Workspace) -> str:
-    import polars as pl
+def _graph(workspace: Workspace) -> str:
+    workspace.graph.check_replaceable(workspace.id)
+    if not workspace.is_graph_behind() and workspace.has_its_graph():
+        with workspace.graph.reading() as session:
+            session.stamps()
+    return workspace.graph.name
 
-    from rumorscope.store.journal import Journal
 
-    folders = workspace.sql.values(sa.select(tables.loads.c.folder).filter_by(applied=True))
-    for part in (
-        part for table in ("posts", "users") for part in Journal(workspace.home).parts(folders, table)
-    ):
-        try:
-            pl.scan_parquet(part, glob=False).collect_schema()
-        except (pl.exceptions.PolarsError, OSError):
-            raise RumorscopeError(f"{part} is damaged. Restore a backup into a new home.") from None
-    if workspace.has_unfinished_changes():
-        raise Concern("A load or an erasure is under way. If it was cut short, the next command finishes it.")
-    return f"{len(folders):,} loads"
+def _record(workspace: Workspace) -> str:
+    from rumorscope.services.admin.backups import check_record
+
+    if workspace.fact(JOURNAL):
+        raise Concern("An upgrade from 0.1.0 is unfinished. Run `rumorscope migrate`.")
+    with workspace.sql.snapshot() as connection:
+        return f"{check_record(workspace, connection):,} posts"
 
 
 def _workers(workspace: Workspace) -> str:
@@ -101,14 +98,11 @@ def _workers(workspace: Workspace) -> str:
 
 def _models(workspace: Workspace) -> str:
     from rumorscope.detectors.contract import read_description
+    from rumorscope.services.models.files import model_folder
 
     models = workspace.sql.rows(tables.models.select())
     for model in models:
-        if not (folder := workspace.home / "models" / model["folder"]).is_dir():
-            raise RumorscopeError(
-                f"The files of {model['name']} are not in {folder}. Train again, or restore a backup."
-            )
-        read_description(folder)
+        read_description(model_folder(workspace, model["folder"]))
     return f"{len(models):,} trained"
 
 

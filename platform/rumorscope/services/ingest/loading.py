@@ -1,22 +1,23 @@
-"""Loading: read everything, keep what is new in the journal, and only then make its cascades."""
+"""Loading: read everything, work out what it changes, and store that in one transaction."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
-import polars as pl
-import sqlalchemy as sa
-
-from rumorscope.corpus.records import POSTS, Records, Source
+from rumorscope.corpus.records import Records, Source
 from rumorscope.readers import ReadOptions, read_paths
-from rumorscope.services.ingest.applying import Applied, apply_pending, settle
-from rumorscope.services.ingest.staging import Share, Staged, stage
+from rumorscope.services.ingest import rejected
+from rumorscope.services.ingest.planning import Plan
+from rumorscope.services.ingest.revising import committing, write_revisions
+from rumorscope.services.ingest.staging import Staged, stage
 from rumorscope.services.workspace import Workspace
 from rumorscope.services.workspace.retries import persistently
-from rumorscope.store import sql
-from rumorscope.store.journal import JOURNAL_FORMAT, parts_in, read_part
 from rumorscope.store.sql import tables
+
+ERASED = "erased by `forget`"
 
 
 @dataclass
@@ -77,77 +78,39 @@ def _remembered_columns(workspace: Workspace, dataset: str | None) -> dict[str, 
 def load_records(workspace: Workspace, batches: Iterable[Records], synthetic: bool = False) -> LoadReport:
     """Takes checked records from any source."""
     with workspace.lock("load"):
-        apply_pending(workspace)
-        workspace.graph  # noqa: B018 (a graph that cannot be reached stops the load before it starts)
-        try:
-            staged = stage(workspace, batches, synthetic)
-            rejected_file = _keep_rejected(workspace, staged)
-            changed = [share for share in staged.shares.values() if any(share.folder.iterdir())]
-            persistently(_outdate_verdicts, workspace, changed)
-            persistently(_commit, workspace, changed)
-        finally:
-            persistently(settle, workspace)
-        applied = apply_pending(workspace)
-    return replace(report_of(staged, applied), rejected_file=rejected_file)
+        staged = stage(workspace, batches, synthetic)
+        path = workspace.home / "rejected" / f"{tables.now():%Y%m%d-%H%M%S-%f}.jsonl"
+        plan = persistently(_store, workspace, staged, path.name)
+        if not plan.tally.rejected:
+            return report_of(staged, plan)
+        with workspace.sql.transaction() as connection:
+            rejected.write_copy(connection, path)
+    return replace(report_of(staged, plan), rejected_file=str(path))
 
 
-def report_of(staged: Staged, applied: Applied) -> LoadReport:
-    tally = staged.tally
+def _store(workspace: Workspace, staged: Staged, rejected_file: str) -> Plan:
+    plan = Plan(workspace, staged)
+    if plan.revisions or plan.tally.rejected:
+        with committing(workspace, plan.version) as connection:
+            write_revisions(connection, plan.revisions, plan.version)
+            if plan.tally.rejected:
+                parts = (rejected.as_lines(rows, dataset) for dataset, rows in plan.rejected_rows())
+                rejected.store(connection, rejected_file, chain.from_iterable(parts))
+    return plan
+
+
+def report_of(staged: Staged, plan: Plan) -> LoadReport:
+    tally = plan.tally
     return LoadReport(
         datasets=list(staged.shares),
-        news=applied.news,
-        interactions=applied.interactions,
-        users=applied.users,
-        read=tally.read,
-        stored=staged.changed,
-        unchanged=tally.read - staged.changed - tally.rejected.total(),
-        repaired=dict(sorted(applied.repaired.items())),
-        rejected=dict(sorted(tally.rejected.items())),
+        news=sum(revision.news for revision in plan.revisions),
+        interactions=sum(revision.interactions for revision in plan.revisions),
+        users=plan.new_accounts,
+        read=tally.read + staged.erased,
+        stored=plan.changed,
+        unchanged=tally.read - plan.changed - tally.rejected.total(),
+        repaired=dict(sorted(sum((revision.repaired for revision in plan.revisions), Counter()).items())),
+        rejected=dict(sorted((tally.rejected + Counter({ERASED: staged.erased})).items())),
         sources=tally.sources,
         skipped=tally.skipped,
     )
-
-
-def _keep_rejected(workspace: Workspace, staged: Staged) -> str | None:
-    """Writes the rejected rows as a plain table, which can be mended and loaded."""
-    if not staged.tally.rejected:
-        return None
-    path = workspace.home / "rejected" / f"{tables.now():%Y%m%d-%H%M%S-%f}.jsonl"
-    path.parent.mkdir(exist_ok=True)
-    time = pl.coalesce("stated_time", pl.col("time").dt.to_string("iso:strict"))
-    fields = [name for name in POSTS if name != "yearless"]
-    with path.open("wb") as file:
-        for share in staged.shares.values():
-            into = {"dataset": pl.lit(share.dataset["name"]), "platform": pl.lit(share.dataset["platform"])}
-            for rows in share.rejected.parts():
-                rows = rows.with_columns(time=time, reason="problem")
-                rows.select("file", "line", "reason", *fields, "raw", **into).write_ndjson(file)
-    return str(path)
-
-
-def _outdate_verdicts(workspace: Workspace, shares: list[Share]) -> None:
-    """Detectors read the author's profile, which is no part of a cascade's revision."""
-    verdicts, cascades, datasets = tables.verdicts, tables.cascades, tables.datasets
-    for share in shares:
-        posts = sa.select(*cascades.c[sql.CASCADE]).join(datasets, datasets.c.name == cascades.c.dataset)
-        for part in parts_in(share.folder, "users"):
-            for some in sql.among(cascades.c.author, read_part(part, ["id"])["id"]):
-                theirs = posts.where(datasets.c.platform == share.dataset["platform"], some)
-                stale = verdicts.update().where(
-                    sa.tuple_(*verdicts.c[sql.CASCADE]).in_(theirs), verdicts.c.current
-                )
-                workspace.sql.execute(stale.values(revision=None))
-
-
-def _commit(workspace: Workspace, shares: list[Share]) -> None:
-    with workspace.sql.transaction() as connection:
-        for share in shares:
-            name, folder = share.dataset["name"], share.folder.name
-            if not connection.scalar(tables.datasets.select().filter_by(name=name)):
-                connection.execute(tables.datasets.insert().values(share.dataset))
-            if not connection.scalar(tables.loads.select().filter_by(folder=folder)):
-                connection.execute(
-                    tables.loads.insert().values(
-                        dataset=name, folder=folder, format=JOURNAL_FORMAT, applied=False
-                    )
-                )

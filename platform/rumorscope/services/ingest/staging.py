@@ -1,117 +1,144 @@
-"""The first half of a load: read everything and find what is new, in scratch files. Nothing is stored yet."""
+"""The first half of a load: read all the input, and sort it into batches of linked posts."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus import Records
-from rumorscope.corpus.records import POSTS, ROWS, changes, distinct_posts, distinct_users
-from rumorscope.corpus.tables import USERS
+from rumorscope.corpus.records import UPWARD
 from rumorscope.errors import InputError
 from rumorscope.readers.tally import Tally
-from rumorscope.services.ingest.applying import journal_parts
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.journal import Journal, Spill, Table, append_part, latest, read_part
-from rumorscope.store.sql import tables
+from rumorscope.store.spill import Spill
+from rumorscope.store.sql import Row, contents, erased, key_index, tables
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 class Share:
-    """One data set's share of a load, on disk."""
+    """One data set's share of the input."""
 
-    def __init__(self, workspace: Workspace, dataset: dict[str, Any]) -> None:
-        journal = Journal(workspace.home)
+    def __init__(self, workspace: Workspace, dataset: Row) -> None:
         self.workspace, self.dataset = workspace, dataset
-        self.scratch, self.folder = journal.scratch(), journal.scratch()
-        self.staged = {"posts": Spill(self.scratch, ROWS), "users": Spill(self.scratch, USERS)}
-        self.rejected = Spill(self.scratch, ROWS)
+        self.posts, self.users, self.rejected = (Spill(workspace.cache) for _ in range(3))
 
-    def add(self, posts: pl.DataFrame, users: pl.DataFrame) -> None:
-        for spill, rows in ((self.staged["posts"], posts), (self.staged["users"], users)):
-            spill.append(rows)
-
-    def beside_stored(self, table: Table) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Bounded groups of incoming rows, each with what the journal holds under the same ids."""
-        staged = self.staged[table]
-        groups = -(-staged.rows // self.workspace.settings.batch_size)
-        if not groups:
+    def linked_batches(
+        self, connection: sa.Connection, beside_stored: bool = True
+    ) -> Iterator[tuple[pl.DataFrame, list[Row]]]:
+        """Yield bounded batches of posts, each with the stored cascades that they may change."""
+        if not self.posts.rows:
             return
-        incoming, stored = (
-            Spill(self.scratch, staged.schema),
-            Spill(self.scratch, POSTS if table == "posts" else USERS),
+        name, batch_size = self.dataset["name"], self.workspace.settings.batch_size
+        links = [_links(name, rows) for rows in self.posts.parts()]
+        found = (
+            key_index.find(connection, np.concatenate(links).ravel())
+            if beside_stored
+            else key_index.NO_ENTRIES
         )
-        hashes = []
-        for rows in staged.parts():
-            hashes.append(rows["id"].hash())
-            incoming.add(rows, hashes[-1] % groups)
-        wanted = pl.concat(hashes).sort()
-        for part in journal_parts(self.workspace, self.dataset["name"], table):
-            hashed = read_part(part, ["id"])["id"].hash()
-            if (met := wanted.search_sorted(hashed, "right") > wanted.search_sorted(hashed, "left")).any():
-                stored.add(read_part(part).filter(met), hashed.filter(met) % groups)
-        for group in range(groups):
-            yield incoming.take(group), latest(stored.take(group))
+        stored = [row for row in contents.groups_by_key(connection, found[:, 1]) if row["dataset"] == name]
+        sizes = np.array([row["interactions"] for row in stored], int)
+        if self.posts.rows + sizes.sum() <= batch_size:
+            yield self.posts.take(), stored
+            return
+        from rumorscope.corpus.linking import linked_groups  # SciPy's graphs are slow to import
+
+        roots = np.array([[row["key"]] * 2 for row in stored], np.int64).reshape(-1, 2)
+        group = linked_groups(
+            pl.DataFrame(np.concatenate([roots, *links, found]), ["id", "upward"], orient="row")
+        )
+        counted = group[: len(stored) + self.posts.rows]
+        totals = np.bincount(counted, np.concatenate([sizes, np.ones(self.posts.rows, int)])).astype(int)
+        batch = ((totals.cumsum() - totals) // batch_size)[counted]
+        del links, found, group, counted
+        batches, start = Spill(self.workspace.cache), len(stored)
+        for rows in self.posts.parts():
+            batches.add(rows, pl.Series(batch[start : (start := start + rows.height)]))
+        for number in sorted(batches.groups):
+            yield (
+                batches.take(number),
+                [stored[place] for place in np.flatnonzero(batch[: len(stored)] == number)],
+            )
+
+    def user_batches(self) -> Iterator[pl.DataFrame]:
+        """Yield bounded batches of profiles. All of one account's are in the same batch, in their order."""
+        count, batches = (
+            -(-self.users.rows // self.workspace.settings.batch_size),
+            Spill(self.workspace.cache),
+        )
+        for users in self.users.parts():
+            batches.add(users, users["id"].hash() % count)
+        return map(batches.take, batches.groups)
+
+
+def _links(dataset: str, rows: pl.DataFrame) -> key_index.Entries:
+    """The keys of each post and of the post that leads towards its root."""
+    upward = rows.select(UPWARD).to_series()
+    return np.column_stack([key_index.post_keys(dataset, rows["id"]), key_index.post_keys(dataset, upward)])
 
 
 @dataclass
 class Staged:
     tally: Tally = field(default_factory=Tally)
     shares: dict[str, Share] = field(default_factory=dict)
-    changed: int = 0
+    erased: int = 0  # rows that were left out because `forget` had erased them
 
 
 def stage(workspace: Workspace, batches: Iterable[Records], synthetic: bool = False) -> Staged:
-    """The caller holds the load lock, and settles the journal afterwards."""
-    staged = _read(workspace, batches, synthetic)
-    tally = staged.tally
-    tally.check_usable()
-    for name in staged.shares:
-        labels = sa.select(tables.cascades.c.label).filter_by(dataset=name).distinct()
-        tally.check_labels(name, set(workspace.sql.values(labels)) - {None})
-
-    with workspace.progress("Journalling", tally.read - tally.rejected.total()) as advance:
-        for share in staged.shares.values():
-            for rows, stored in share.beside_stored("posts"):
-                posts, refused = distinct_posts(rows, stored)
-                changed = changes(posts, stored)
-                append_part(share.folder, "posts", changed)
-                share.rejected.append(refused)
-                tally.reject(refused)
-                staged.changed += changed.height
-                advance(rows.height)
-            for rows, stored in share.beside_stored("users"):
-                append_part(share.folder, "users", changes(distinct_users(rows), stored))
-    tally.check_share_rejected()
-    return staged
-
-
-def _read(workspace: Workspace, batches: Iterable[Records], synthetic: bool) -> Staged:
-    staged = Staged()
-    known = {row["name"]: row for row in workspace.datasets()}
+    """Refuses input that does not fit its data set, or is mostly unusable."""
+    staged, known = Staged(), {row["name"]: row for row in workspace.datasets()}
     with workspace.progress("Reading", None) as advance:
         for records in batches:
-            usable, rejected = staged.tally.add(records)
             if records.source.skipped:
+                staged.tally.add(records)
                 continue
             name = records.dataset or "default"
             dataset = known.setdefault(
                 name, {"name": name, "platform": records.platform or name, "synthetic": synthetic}
             )
             _check_fit(dataset, records.platform, synthetic)
-            if name not in staged.shares:
-                staged.shares[name] = Share(workspace, dataset)
-            staged.shares[name].add(usable, records.users)
-            staged.shares[name].rejected.append(rejected)
+            allowed = _without_erased(workspace, dataset, records)
+            staged.erased += records.posts.height - allowed.posts.height
+            usable, rejected = staged.tally.add(allowed)
+            share = staged.shares.setdefault(name, Share(workspace, dataset))
+            share.posts.append(usable)
+            share.users.append(allowed.users)
+            share.rejected.append(rejected)
             advance(records.posts.height)
+    if staged.tally.read or not staged.erased:
+        staged.tally.check_usable()
+    for name in staged.shares:
+        staged.tally.check_labels(name, _stored_labels(workspace, name))
     return staged
 
 
-def _check_fit(dataset: dict[str, Any], platform: str | None, synthetic: bool) -> None:
+def _without_erased(workspace: Workspace, dataset: Row, records: Records) -> Records:
+    """A profile is left out with its account, or with all of the account's posts in these records."""
+    with workspace.sql.transaction() as connection:
+        if not erased.is_any(connection, dataset["name"], dataset["platform"]):
+            return records
+        posts = erased.screened(connection, dataset["name"], dataset["platform"], records.posts)
+        gone = set(erased.find(connection, erased.ACCOUNT, dataset["platform"], records.users["id"]))
+    if posts.height < records.posts.height:
+        gone |= set(records.posts["user_id"]) - set(posts["user_id"]) - {None}
+    return replace(records, posts=posts, users=records.users.filter(~pl.col("id").is_in(list(gone))))
+
+
+def _stored_labels(workspace: Workspace, dataset: str) -> set[str]:
+    """Step through the index from one label to the next, rather than read every cascade's."""
+    label = tables.cascades.c.label
+    following = sa.select(sa.func.min(label)).filter_by(dataset=dataset).where(label > sa.bindparam("last"))
+    labels = [""]
+    with workspace.sql.transaction() as connection:
+        while found := connection.scalar(following, {"last": labels[-1]}):
+            labels.append(found)
+    return set(labels[1:])
+
+
+def _check_fit(dataset: Row, platform: str | None, synthetic: bool) -> None:
     for flag, name in (("--dataset", dataset["name"]), ("--platform", dataset["platform"])):
         if not NAME.fullmatch(name):
             raise InputError(f"{flag} {name!r}: use up to 64 letters, digits, '_', '.' and '-'")

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from rumorscope.affect import load_model
 from rumorscope.analysis.shape import burst_synchrony, cascade_shapes
 from rumorscope.corpus import Corpus
+from rumorscope.corpus.tables import conform
 from rumorscope.features.edges import engagements
 from rumorscope.features.lifecycle import with_stages
 from rumorscope.features.stages import stage_features
@@ -17,9 +18,11 @@ from rumorscope.services.claims import linking
 from rumorscope.services.investigate import coordination
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import contents, graph_changes, tables
+from rumorscope.store.sql import changes, contents, graph_changes, tables
 
 Recipe = dict[str, Any]
+RECIPE = "features made by"  # a fact
+MOST_SINGLE_CHANGES = 5000  # beyond which the graph takes all of a cascade's affect and edges
 
 
 def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
@@ -32,17 +35,26 @@ def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
 
 
 def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
-    recipe = recipe_of(workspace)
-    features = tables.stage_features
+    """Work through the cascades that the outbox lists. A change of settings lists them all."""
+    recipe, features = recipe_of(workspace), tables.stage_features
+    if workspace.fact(RECIPE) != _text(recipe):
+        with workspace.sql.exclusive() as connection:
+            for name in connection.scalars(sa.select(tables.datasets.c.name)).all():
+                changes.note(connection, ["features"], name, connection.scalars(cascades.stored(name)))
+            sql.set_fact(connection, RECIPE, _text(recipe))
+    if dataset:
+        workspace.datasets(dataset)
     is_fresh = sa.exists().where(tables.same_cascade(features, tables.cascades), _made_by(recipe))
-    work = [
-        {"dataset": row["name"], "news_ids": news_ids, "recipe": recipe}
-        for row in workspace.datasets(dataset)
-        for news_ids in cascades.in_tasks(
-            workspace, cascades.stored(row["name"]).where(~is_fresh, ~jobs.is_set_aside("features"))
-        )
-    ]
-    return jobs.run(workspace, "features", work)
+    with changes.taking(workspace.sql, "features", dataset) as listed:
+        work = [
+            {"dataset": name, "news_ids": id_batch, "recipe": recipe}
+            for name, news_ids in listed.items()
+            for wanted in sql.of_cascades(tables.cascades, name, sorted(news_ids))
+            for id_batch in cascades.in_tasks(
+                workspace, cascades.stored(name).where(wanted, ~is_fresh, ~jobs.is_set_aside("features"))
+            )
+        ]
+        return jobs.run(workspace, "features", work)
 
 
 def recipe_of(workspace: Workspace) -> Recipe:
@@ -77,18 +89,47 @@ def store_features(workspace: Workspace, job: int, dataset: str, news_ids: list[
         tables.enrichments: contents.enrichment_rows(dataset, corpus, edges),
     }
     with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+        _note_for_graph(connection, dataset, set(unchanged), corpus.interactions, edges)
         for table, rows in made.items():
-            sql.delete_cascades(connection, table, dataset, unchanged)
-            sql.insert(connection, table, [row for row in rows if row["news_id"] in unchanged])
+            sql.put(connection, table, [row for row in rows if row["news_id"] in unchanged])
         connection.execute(tables.networks.update().filter_by(platform=corpus.platform).values(whole=False))
-        graph_changes.note(connection, "enrichment", dataset, unchanged)
     return len(unchanged)
+
+
+def _note_for_graph(
+    connection: sa.Connection,
+    dataset: str,
+    news_ids: set[str],
+    interactions: pl.DataFrame,
+    edges: pl.DataFrame,
+) -> None:
+    """List what differs from the stored enrichment, which a cascade keeps when it has only grown."""
+    query = sa.select(tables.enrichments.c.news_id)
+    kept = {
+        one
+        for wanted in sql.of_cascades(tables.enrichments, dataset, news_ids)
+        for one in connection.scalars(query.where(wanted))
+    }
+
+    def differing(name: str, rows: pl.DataFrame, key: str) -> list[tuple[str, str]]:
+        old = contents.read(connection, name, dataset, kept)
+        is_same = conform(rows, old.schema).hash_rows().is_in(old.hash_rows().implode())
+        return [pair for pair in rows["news_id", key].filter(~is_same).rows() if pair[0] in kept]
+
+    if kept:
+        posts, accounts = differing("affect", interactions, "id"), differing("engagements", edges, "user_id")
+        if len(posts) + len(accounts) <= MOST_SINGLE_CHANGES:
+            graph_changes.note(connection, "interaction", dataset, posts)
+            graph_changes.note(connection, "engagement", dataset, accounts)
+            graph_changes.note(connection, "verdict", dataset, kept)
+            news_ids = news_ids - kept
+    graph_changes.note(connection, "enrichment", dataset, news_ids)
 
 
 def _renew_networks(workspace: Workspace, platforms: set[str]) -> None:
     """Their CO_ENGAGED edges are found when the graph is next written."""
     networks = tables.networks
-    with workspace.lock("results"), workspace.sql.transaction() as connection:
+    with workspace.sql.exclusive() as connection:
         for platform in platforms - set(
             connection.scalars(sa.select(networks.c.platform).filter_by(whole=True))
         ):

@@ -1,56 +1,92 @@
 """Brings the graph up to SQL. Nothing else writes to it, and a write that was cut short is repeated."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
+from uuid import uuid4
 
 import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus import Corpus
-from rumorscope.services.workspace import Workspace, cascades
+from rumorscope.errors import Unavailable
+from rumorscope.services.review.ranked import graph_results
+from rumorscope.services.workspace import GRAPH, Workspace, cascades
 from rumorscope.services.workspace.retries import persistently
 from rumorscope.store import sql
 from rumorscope.store.graph import Write, writes
-from rumorscope.store.graph.ladybug import LadybugGraph
-from rumorscope.store.sql import claim_rows, contents, graph_changes, tables
-from rumorscope.store.sql.graph_changes import Changes
+from rumorscope.store.sql import claim_rows, contents, graph_changes, profiles, tables
+from rumorscope.store.sql.graph_changes import Changes, Kind
 
+GROWTH: tuple[Kind, ...] = ("reply", "interaction", "engagement")
 ANEW_FROM_SHARE = 0.2  # of the interactions: to change more of an embedded graph takes longer than a new one
+ANEW_FROM_ROWS = 5000
 
 
-def mirror(workspace: Workspace) -> None:
-    if workspace.is_graph_behind():
-        workspace.graph  # noqa: B018 (a server that is down from the start is reported, not waited for)
+def mirror(workspace: Workspace, checking: bool = False) -> None:
+    """Apply what the outbox lists. With `checking`, the graph is looked at even if that is nothing."""
+    if checking or workspace.is_graph_behind():
+        workspace.graph.build(
+            workspace.id
+        )  # a server that is down from the start is reported, not waited for
         with workspace.progress("Writing the graph", None):
             persistently(_mirror, workspace)
 
 
 def _mirror(workspace: Workspace) -> None:
-    graph = workspace.graph
+    graph, is_embedded = workspace.graph, not workspace.settings.graph_url
     with workspace.lock("mirror"):
         with workspace.sql.snapshot() as connection:
             numbers, changes = graph_changes.pending(connection)
-            reader = _Reader(connection, workspace.settings.batch_size)
-            if not (build := connection.scalar(sa.select(tables.facts.c.value).filter_by(name="graph"))):
-                return  # a rebuild has begun, and will write it all
-            if isinstance(graph, LadybugGraph) and (graph.is_torn() or reader.is_mostly(changes)):
+            reader, build = (
+                _Reader(connection, workspace.settings.batch_size),
+                sql.fact(connection, GRAPH) or "",
+            )
+            if is_embedded and build.startswith("Neo4j:"):
+                raise Unavailable(
+                    "This workspace's graph is in Neo4j. Set RUMORSCOPE_GRAPH_URL, or run "
+                    "`rumorscope rebuild` to move it to this host."
+                )
+            is_lost = "everything" in changes or graph.build(workspace.id) != build
+            if is_lost or (is_embedded and reader.is_mostly(changes)):
+                graph.check_replaceable(workspace.id)
+                build = f"{graph.dialect}:{uuid4().hex}"
                 graph.replace(workspace.id, build, reader.additions(reader.everything()))
             elif numbers:
-                graph.apply(chain(_removals(changes), reader.additions(changes)))
-        graph_changes.strike(workspace.sql, numbers)
+                graph.apply(workspace.id, build, chain(_removals(changes), reader.additions(changes)))
+        with workspace.sql.transaction() as connection:
+            graph_changes.acknowledge(connection, numbers)
+            sql.set_fact(connection, GRAPH, build)
 
 
 def _removals(changes: Changes) -> Iterator[Write]:
     """All come before any addition, since a post may have moved from one cascade to another."""
     for dataset, news_ids in changes["content"].items():
-        yield "delete_cascades", writes.news_keys(dataset, news_ids)
+        yield "delete_cascades", writes.keys(dataset, news_ids)
     for name, kind in (("delete_engagements", "enrichment"), ("delete_claim_links", "claim")):
         for dataset, news_ids in changes[kind].items():  # type: ignore[index]
-            yield name, writes.news_keys(dataset, news_ids - changes["content"][dataset])
+            yield name, writes.keys(dataset, news_ids - changes["content"][dataset])
+    for dataset, pairs in changes["reply"].items():  # which a write that was cut short may have added
+        yield "delete_interactions", writes.keys(dataset, (post for _, post in pairs))
+    for platform, user_ids in changes["departure"].items():
+        yield "delete_users", writes.keys(platform, user_ids)
     for platform in changes["network"]:
         yield "delete_co_engagement", pl.DataFrame({"platform": [platform]})
+
+
+def _growth(dataset: str, corpus: Corpus, edges: pl.DataFrame, changes: Changes) -> Iterator[Write]:
+    """The single interactions and edges that have changed in cascades which stay in the graph."""
+    new, altered = (
+        corpus.interactions.filter(pl.col("id").is_in([post for _, post in changes[kind][dataset]]))
+        for kind in GROWTH[:2]
+    )
+    yield from writes.replies(dataset, corpus.platform, new)
+    yield writes.affect(dataset, altered)
+    pairs = [pair for pair in changes["engagement"][dataset] if pair[0] not in changes["enrichment"][dataset]]
+    listed = pl.DataFrame(pairs, {"news_id": pl.String, "user_id": pl.String}, orient="row")
+    name, rows = writes.engagements(dataset, corpus, edges.join(listed, listed.columns, "semi"))
+    yield "delete_engagement", rows
+    yield name, rows
 
 
 class _Reader:
@@ -66,11 +102,11 @@ class _Reader:
             for dataset in self.platforms
             for row in self._sizes(dataset, changes["content"][dataset] | changes["enrichment"][dataset])
         )
-        total = self.connection.scalar(sa.select(sa.func.sum(tables.cascades.c.interactions + 1)))
-        return changed > ANEW_FROM_SHARE * (total or 0)
+        total = sa.select(sa.func.sum(tables.cascades.c.interactions + 1))
+        return changed >= ANEW_FROM_ROWS and changed > ANEW_FROM_SHARE * self.connection.scalars(total).one()
 
     def everything(self) -> Changes:
-        changes: Changes = defaultdict(lambda: defaultdict(set))
+        changes = graph_changes.no_changes()
         for kind, columns in (
             ("content", tables.cascades.c[sql.CASCADE]),
             ("profile", tables.profiles.c["platform", "id"]),
@@ -87,17 +123,23 @@ class _Reader:
             for corpus, edges in self._batches(dataset, added):
                 yield from writes.cascades(dataset, corpus)
                 yield writes.engagements(dataset, corpus, edges)
+            grown = {news_id for kind in GROWTH for news_id, _ in changes[kind][dataset]} - added
+            for corpus, edges in self._batches(dataset, grown):
+                yield from _growth(dataset, corpus, edges, changes)
             for corpus, edges in self._batches(dataset, enriched - added):
                 yield writes.affect(dataset, corpus.interactions)
                 yield writes.engagements(dataset, corpus, edges)
-            yield from self._results(dataset, added | enriched | changes["verdict"][dataset])
+            yield from self._results(dataset, added | enriched | grown | changes["verdict"][dataset])
             links |= claim_rows.links(self.connection, dataset, added | changes["claim"][dataset], added)
         yield writes.claim_links(list(links.values()))
         for platform, user_ids in changes["profile"].items():
-            for some in pl.Series(list(user_ids)).to_frame().iter_slices(self.batch_size):
-                users = contents.read_profiles(self.connection, platform, some.to_series())
-                yield from writes.profiles(platform, users)
-        for platform in changes["network"]:
+            for id_batch in pl.DataFrame({"id": list(user_ids)}).iter_slices(self.batch_size):
+                yield from writes.profiles(
+                    platform, id_batch, profiles.read(self.connection, platform, id_batch["id"])
+                )
+        for platform in changes["network"].keys() & set(
+            self.connection.scalars(sa.select(tables.networks.c.platform))
+        ):
             yield from self._network(platform)
 
     def _sizes(self, dataset: str, news_ids: set[str]) -> list[sql.Row]:
@@ -115,14 +157,11 @@ class _Reader:
             yield Corpus(news, interactions, platform=self.platforms[dataset]), edges
 
     def _results(self, dataset: str, news_ids: set[str]) -> Iterator[Write]:
-        stored, features, verdicts = tables.cascades, tables.stage_features, tables.verdicts
-        query = (
-            sa.select(stored.c.news_id, *features.c[*writes.SHAPES], *verdicts.c[*writes.VERDICTS])
-            .outerjoin(features, tables.same_cascade(features, stored))
-            .outerjoin(verdicts, tables.same_cascade(verdicts, stored) & verdicts.c.current)
-        )
-        for some in sql.of_cascades(stored, dataset, news_ids):
-            yield writes.results(dataset, list(sql.stream(self.connection, query.where(some))))
+        for id_batch in pl.DataFrame({"id": list(news_ids)}).iter_slices(sql.IDS_AT_ONCE):
+            features = sql.select_cascades(self.connection, tables.stage_features, dataset, id_batch["id"])
+            shapes = {row["news_id"]: row for row in features}
+            ranked = graph_results(self.connection, dataset, id_batch["id"])
+            yield writes.results(dataset, [shapes.get(row["news_id"], {}) | row for row in ranked])
 
     def _network(self, platform: str) -> Iterator[Write]:
         """Scores do not depend on CO_ENGAGED edges: a model has its own snapshot."""

@@ -10,7 +10,7 @@ from rumorscope.services.review.ranked import Filters, Key, Ranked, count, ranke
 from rumorscope.services.review.verdicts import RISK, VERDICT
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
-from rumorscope.store.sql.tables import cascades, datasets, loads, now, rankings, verdicts, visits
+from rumorscope.store.sql.tables import cascades, datasets, now, rankings, verdicts, visits
 
 VISIT_GAP, VISIT_STEP = timedelta(minutes=30), timedelta(minutes=1)
 
@@ -64,8 +64,7 @@ def dataset_sizes(workspace: Workspace) -> list[Row]:
 
 def content_version(workspace: Workspace, dataset: str) -> tuple[Any, ...]:
     """It changes with each load into the data set, and with each erasure."""
-    applied = sa.select(sa.func.max(loads.c.id)).filter_by(dataset=dataset, applied=True)
-    return workspace.fact("graph"), *workspace.sql.values(applied)
+    return (workspace.fact(f"record:{dataset}"),)
 
 
 def visit(workspace: Workspace, member: str) -> datetime | None:

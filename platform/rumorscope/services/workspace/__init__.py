@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
@@ -10,9 +12,10 @@ import sqlalchemy as sa
 from filelock import Timeout
 
 from rumorscope.errors import InputError, Unavailable, check_format
+from rumorscope.services.workspace.home import make_private, prepare_home
 from rumorscope.settings import Settings
-from rumorscope.store.files import atomically
-from rumorscope.store.graph import GRAPH_FORMAT, Busy, Graph
+from rumorscope.store import sql
+from rumorscope.store.graph import Busy, Graph
 from rumorscope.store.graph.ladybug import LadybugGraph
 from rumorscope.store.sql import HEAD, Database, Row, tables
 from rumorscope.store.sql.locks import Lock, Locks
@@ -20,8 +23,10 @@ from rumorscope.store.sql.locks import Lock, Locks
 if TYPE_CHECKING:
     from rumorscope.services.jobs.broker import Broker
 
-HOME_FORMAT = 1
-FORGETTING = "forgetting"  # the fact that holds an erasure until it is finished
+# Facts.
+GRAPH = "graph"  # the build of the graph that follows these tables, as ENGINE:ID
+JOURNAL = "journal"  # the files of 0.1.0 that have yet to be moved into SQL
+ERASED_AT = "erased at"  # the version of the record after the last erasure
 
 # Called with a description and a total, it gives a function that advances the bar.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -38,7 +43,7 @@ class Workspace:
         self.mirror_elsewhere: Callable[[], None] | None = (
             None  # a server has another process write the graph
         )
-        self._prepare_home()
+        prepare_home(self.home)
         with needs_servers_extra():
             self.sql = Database(settings.sql_url())
         self.locks = Locks(self.sql, self.home / "locks")
@@ -46,31 +51,33 @@ class Workspace:
             revision = self.sql.revision()
             check_format(f"The database {self.sql.name}", int(revision or 0), int(HEAD))
             if revision != HEAD:
-                self.sql.migrate()
+                self.sql.migrate(home=self.home)
             self.id = self.fact("workspace") or self.set_fact("workspace", uuid4().hex)
+        make_private(*self.home.glob("rumorscope.sqlite*"))
+        self.cache = (
+            self.home / "cache" / self.id
+        )  # an embedded workspace and one on servers may share a home
+        self.cache.mkdir(exist_ok=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for name in ("unchecked_graph", "broker"):
+        for name in ("graph", "broker"):
             if opened := self.__dict__.get(name):
                 opened.close()
         self.locks.close()
         self.sql.engine.dispose()
 
-    def _prepare_home(self) -> None:
-        marker = self.home / "format"
-        try:
-            if marker.exists():
-                check_format(f"The workspace {self.home}", int(marker.read_text()), HOME_FORMAT)
-            else:
-                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with atomically(marker) as partial:
-                    partial.write_text(f"{HOME_FORMAT}\n")
-            (self.home / "locks").mkdir(exist_ok=True)
-        except OSError as error:
-            raise InputError(f"RUMORSCOPE_HOME: {self.home} cannot be used: {error.strerror}") from None
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        with TemporaryDirectory(prefix="scratch-", dir=self.cache) as folder:
+            yield Path(folder)
+
+    def swept_at(self) -> int:
+        """Return the last erasure that this host's copies have followed."""
+        marker = self.cache / "swept"
+        return int(marker.read_text()) if marker.exists() else 0
 
     def lock(self, name: str, shared: bool = False) -> Lock:
         """Across processes, and released by the system if its holder dies."""
@@ -80,30 +87,29 @@ class Workspace:
     def turn(self, name: str, holder: str) -> Iterator[None]:
         """The lock, unless its `holder` keeps it for longer than this process waits for the graph."""
         try:
-            held = self.lock(name).acquire(timeout=self.unchecked_graph.patience)
+            held = self.lock(name).acquire(timeout=self.graph.patience)
         except Timeout:
             raise Busy(f"{holder} is under way.") from None
         with held:
             yield
 
     def fact(self, name: str) -> str | None:
-        return next(iter(self.sql.values(sa.select(tables.facts.c.value).filter_by(name=name))), None)
+        with self.sql.transaction() as connection:
+            return sql.fact(connection, name)
 
     def set_fact(self, name: str, value: str) -> str:
-        facts = tables.facts
-        self.sql.execute(facts.delete().filter_by(name=name), facts.insert().values(name=name, value=value))
+        with self.sql.transaction() as connection:
+            sql.set_fact(connection, name, value)
         return value
 
-    def has_unfinished_changes(self) -> bool:
-        unapplied = self.sql.values(sa.select(tables.loads.c.id).filter_by(applied=False).limit(1))
-        is_staging = (self.home / "staging").exists()
-        return bool(unapplied or is_staging or self.fact(FORGETTING))
-
     def is_graph_behind(self) -> bool:
-        return bool(self.sql.values(sa.select(tables.graph_changes.c.id).limit(1))) or self.has_torn_graph()
+        """Whether the graph has changes to take. No graph server is asked."""
+        is_listed = bool(self.sql.values(sa.select(tables.graph_changes.c.id).limit(1)))
+        return is_listed or not (self.settings.graph_url or self.has_its_graph())
 
-    def has_torn_graph(self) -> bool:
-        return not self.settings.graph_url and self._embedded_graph().is_torn()
+    def has_its_graph(self) -> bool:
+        """Whether the graph is the build that SQL names. If not, it must be made anew."""
+        return (build := self.graph.build(self.id)) is not None and build == self.fact(GRAPH)
 
     def datasets(self, name: str | None = None) -> list[Row]:
         """All of them, or the named one."""
@@ -115,45 +121,17 @@ class Workspace:
         return found
 
     @cached_property
-    def unchecked_graph(self) -> Graph:
-        if self.settings.graph_url:
-            with needs_servers_extra():
-                from rumorscope.store.graph.neo4j import Neo4jGraph
-
-            return Neo4jGraph(self.settings.graph_url.get_secret_value(), self.home / "locks")
-        return self._embedded_graph()
-
-    def _embedded_graph(self) -> LadybugGraph:
-        return LadybugGraph(self.home / "graph" / f"{self.id}.lbug", self.home / "locks")
-
-    @cached_property
     def graph(self) -> Graph:
-        """The graph, once it is known to be the one that the SQL tables describe."""
-        graph = self.unchecked_graph
-        build = self.ensure_graph()
-        if self.has_torn_graph():
-            return graph  # it refuses every read until it has been made anew
-        with graph.reading() as session:
-            stamps = session.stamps()
-        check_format(
-            f"The graph {graph.name}", max((stamp["format"] for stamp in stamps), default=0), GRAPH_FORMAT
-        )
-        if [stamp["build"] for stamp in stamps] != [build]:
-            raise Unavailable(
-                f"The graph {graph.name} does not match the database. Run `rumorscope rebuild`."
-            )
-        return graph
+        """The graph as it stands. `current_graph` brings it up to date."""
+        if not self.settings.graph_url:
+            return self.embedded_graph()
+        with needs_servers_extra():
+            from rumorscope.store.graph.neo4j import Neo4jGraph
 
-    def ensure_graph(self) -> str:
-        """Starts an empty graph if SQL names no build of it: in a new workspace, or for a rebuild."""
-        if build := self.fact("graph"):
-            return build
-        with self.lock("mirror"):
-            if build := self.fact("graph"):
-                return build
-            self.unchecked_graph.check_replaceable(self.id)
-            self.unchecked_graph.reset(self.id, build := uuid4().hex)
-            return self.set_fact("graph", build)
+        return Neo4jGraph(self.settings.graph_url.get_secret_value(), partial(self.lock, "neo4j"))
+
+    def embedded_graph(self) -> LadybugGraph:
+        return LadybugGraph(self.home / "graph" / f"{self.id}.lbug", self.home / "locks")
 
     @cached_property
     def broker(self) -> "Broker | None":

@@ -1,5 +1,6 @@
 """Reading stored cascades back as corpora, in bounded batches."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -22,6 +23,13 @@ from rumorscope.store.sql.caches import CachedAffect, cached_token_states, cache
 
 MOST_CASCADES = 1000
 TASKS_A_BATCH = 4  # for workers, so that none is left with much when the others are done
+
+_IS_AUTHOR = (tables.profiles.c.platform == tables.datasets.c.platform) & (
+    tables.profiles.c.id == tables.cascades.c.author
+)
+_REVISIONS = sa.select(
+    *tables.cascades.c["news_id", "revision"], *tables.profiles.c["dataset", "version"]
+).select_from(tables.cascades.join(tables.datasets).outerjoin(tables.profiles, _IS_AUTHOR))
 
 
 def batches(workspace: Workspace, cascades: sa.Select) -> Iterator[list[str]]:
@@ -55,27 +63,44 @@ def stored(dataset: str) -> sa.Select:
     return sa.select(cascades.news_id, cascades.interactions).where(cascades.dataset == dataset)
 
 
+class Revisions(dict[str, str]):
+    """The revision at which each cascade was read. `profiles` has its author's, which no revision covers."""
+
+    def __init__(self, connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> None:
+        self.profiles: dict[str, set[tuple[object, ...]]] = defaultdict(set)
+        for wanted in sql.of_cascades(tables.cascades, dataset, news_ids):
+            for news_id, revision, *profile in connection.execute(_REVISIONS.where(wanted)):
+                self[news_id] = revision
+                self.profiles[news_id].add(tuple(profile))
+
+
 def current_revisions(connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> dict[str, str]:
-    rows = sql.select_cascades(connection, tables.cascades, dataset, news_ids)
-    return {row["news_id"]: row["revision"] for row in rows}
+    return dict(Revisions(connection, dataset, news_ids))
 
 
 @contextmanager
 def recording(
     workspace: Workspace, dataset: str, revisions: dict[str, str]
 ) -> Iterator[tuple[sa.Connection, dict[str, str]]]:
-    """A transaction for results, and those of the revisions that no load has replaced meanwhile."""
-    with workspace.lock("results"), workspace.sql.transaction() as connection:
-        yield connection, dict(current_revisions(connection, dataset, revisions).items() & revisions.items())
+    """Yield a transaction for results, and those of the revisions that no load has replaced meanwhile.
+
+    With the `Revisions` of `read_cascades`, a cascade whose author's profile has changed is left out too.
+    """
+    with workspace.sql.exclusive() as connection:
+        now = Revisions(connection, dataset, revisions)
+        read = revisions if isinstance(revisions, Revisions) else now
+        unchanged = now.items() & revisions.items()
+        yield (
+            connection,
+            {one: revision for one, revision in unchanged if now.profiles[one] == read.profiles[one]},
+        )
 
 
-def read_cascades(
-    workspace: Workspace, dataset: str, news_ids: Iterable[str]
-) -> tuple[Corpus, dict[str, str]]:
-    """The cascades, and the revision at which each was read."""
+def read_cascades(workspace: Workspace, dataset: str, news_ids: Iterable[str]) -> tuple[Corpus, Revisions]:
+    """Return the cascades, and the revision at which each was read."""
     platform = workspace.datasets(dataset)[0]["platform"]
     with workspace.sql.snapshot() as connection:
-        revisions = current_revisions(connection, dataset, news_ids)
+        revisions = Revisions(connection, dataset, news_ids)
         return contents.read_corpus(connection, dataset, platform, revisions), revisions
 
 
@@ -119,11 +144,7 @@ def cached_extractors(workspace: Workspace) -> Extractors:
 def _affect_model(workspace: Workspace, name: str) -> AffectModel:
     """The built-in model is quicker than a cache of any size."""
     model = load_model(name)
-    return (
-        model
-        if name == AFFECT_MODEL
-        else CachedAffect(model, workspace.home / "affect", workspace.lock("affect"))
-    )
+    return model if name == AFFECT_MODEL else CachedAffect(model, workspace.sql)
 
 
 def _encode(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:

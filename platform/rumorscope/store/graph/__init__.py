@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import ReadWriteLock, Timeout
+from filelock import Timeout
 
 from rumorscope.errors import Unavailable
 from rumorscope.store import bundled
@@ -16,7 +15,7 @@ from rumorscope.store.graph.query.bounded import Answer, Limits, answer
 if TYPE_CHECKING:
     import polars as pl
 
-GRAPH_FORMAT = 3
+GRAPH_FORMAT = 4
 FOR_EVER = -1.0
 
 Write = tuple[str, "pl.DataFrame"]  # a statement in `cypher/load/ENGINE/`, and its rows
@@ -33,11 +32,13 @@ def cypher(name: str) -> list[str]:
     return [statement.strip() for statement in text.split(";\n") if statement.strip()]
 
 
-def stamp(workspace: str, build: str) -> Write:
-    """The one Workspace node, which says whose graph this is."""
+def stamp(workspace: str, build: str | None, whole: bool = True) -> Write:
+    """The one Workspace node, which says whose graph this is, and whether a write is under way."""
     import polars as pl
 
-    return "set_workspace", pl.DataFrame([{"key": workspace, "build": build, "format": GRAPH_FORMAT}])
+    return "set_workspace", pl.DataFrame(
+        [{"key": workspace, "build": build, "format": GRAPH_FORMAT, "whole": whole}]
+    )
 
 
 class Session(ABC):
@@ -65,33 +66,42 @@ class Graph(ABC):
     dialect: str
     patience = FOR_EVER  # seconds that a reader waits for a writer
 
-    def __init__(self, locks: Path) -> None:
-        self.lock_file = locks / "graph"
-
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with self._locked(writing=False), self._session(writing=False) as session:
+        with self._whole(), self._session(writing=False) as session:
             yield session
 
     def ask(self, statement: str, parameters: dict[str, Any], limits: Limits) -> Answer:
-        """A user's query, which the guard has passed."""
-        with self._locked(writing=False):
+        """Run a user's query, which the guard has passed."""
+        with self._whole():
             return answer(self._source(), statement, parameters, limits)
 
     @contextmanager
-    def _locked(self, writing: bool, blocking: bool = True) -> Iterator[None]:
-        with closing(ReadWriteLock(self.lock_file, is_singleton=False)) as lock, ExitStack() as held:
+    def _whole(self) -> Iterator[None]:
+        with ExitStack() as held:
             try:
-                held.enter_context(
-                    lock.write_lock() if writing else lock.read_lock(self.patience if blocking else 0)
-                )
+                held.enter_context(self._locked(writing=False))
             except Timeout:
                 raise Busy("Another process is writing to the graph.") from None
+            if not self._is_whole():
+                raise Busy("The graph is being brought up to date.")
             yield
 
     @abstractmethod
+    def _locked(self, writing: bool) -> AbstractContextManager[Any]:
+        """A reader waits for `patience`, and then raises `Timeout`."""
+
+    @abstractmethod
+    def _is_whole(self) -> bool:
+        """Whether the last write was finished."""
+
+    @abstractmethod
+    def build(self, workspace: str) -> str | None:
+        """Return the build of that workspace's graph which this is, if it can take further changes."""
+
+    @abstractmethod
     def check_replaceable(self, workspace: str) -> None:
-        """Refuses if `reset` would destroy what is not this workspace's, or is in a newer format."""
+        """Refuses if `replace` would destroy what is not this workspace's, or is in a newer format."""
 
     @abstractmethod
     def _session(self, writing: bool) -> AbstractContextManager[Session]: ...
@@ -101,12 +111,12 @@ class Graph(ABC):
         """How another process reaches this graph."""
 
     @abstractmethod
-    def apply(self, writes: Iterable[Write]) -> None:
+    def apply(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
         """In order, and with readers kept out until the last is done."""
 
     @abstractmethod
-    def reset(self, workspace: str, build: str) -> None:
-        """Leaves the schema and the stamp."""
+    def replace(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
+        """Make the graph anew from writes that only add."""
 
     def close(self) -> None:  # noqa: B027 (only a server has connections to close)
         pass

@@ -12,8 +12,12 @@ from pathlib import Path
 from threading import BoundedSemaphore
 from typing import TYPE_CHECKING, Any
 
+from filelock import ReadWriteLock
+
 from rumorscope.errors import Unavailable, check_format
-from rumorscope.store.graph import GRAPH_FORMAT, Busy, Graph, Session, Write, cypher, stamp
+from rumorscope.store.files import atomically
+from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
+from rumorscope.store.graph.query.process import ladybug_error, open_ladybug
 
 if TYPE_CHECKING:
     import polars as pl
@@ -59,21 +63,31 @@ class LadybugGraph(Graph):
     dialect = "Ladybug"
 
     def __init__(self, file: Path, locks: Path) -> None:
-        super().__init__(locks)
-        self.file, self.name = file, str(file)
+        self.file, self.name, self.lock_file = file, str(file), locks / "graph"
+        # It names the build, and is absent during a write. A graph whose writer died is made anew,
+        # since 0.22 can double edges when it replays its log.
+        self.marker = file.with_suffix(".build")
 
-    def apply(self, writes: Iterable[Write]) -> None:
-        with self._locked(writing=True):
+    def build(self, workspace: str) -> str | None:
+        with suppress(FileNotFoundError):
+            return self.marker.read_text() if self.file.exists() else None
+        return None
+
+    def apply(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
+        with self._writing(build):
             for some in _in_transactions(writes):
                 with self._session(writing=True, pool=_pool_for(some) + self._pool_for_tables()) as session:
                     for write in some:
                         session.write(*write)
 
-    def reset(self, workspace: str, build: str) -> None:
-        self.replace(workspace, build, ())
+    def delete(self) -> None:
+        with self._locked(writing=True):
+            self.marker.unlink(missing_ok=True)
+            self._delete_files()
+            shutil.rmtree(self.file.with_name(f"new-{self.file.stem}"), ignore_errors=True)
 
     def replace(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
-        """Makes a new file from writes that only add. Readers have the old one until the new one is whole."""
+        """Readers have the old file until the new one is whole."""
         from rumorscope.store.graph.ladybug_bulk import Bulk
 
         folder = self.file.with_name(f"new-{self.file.stem}")
@@ -86,10 +100,9 @@ class LadybugGraph(Graph):
                     connection.execute(statement).close()
                 (session := LadybugSession(connection)).write(*stamp(workspace, build))
                 session.commit()
-            with self._locked(writing=True):
+            with self._writing(build):
+                self._delete_files()
                 (folder / "graph").replace(self.file)
-                for file in self.file.parent.glob(f"{self.file.name}.*"):
-                    file.unlink()
         finally:
             shutil.rmtree(folder)
 
@@ -103,31 +116,34 @@ class LadybugGraph(Graph):
         """To add or delete one edge, Ladybug may take all those around it into memory."""
         return self.file.stat().st_size // FILE_BYTES_A_POOL_BYTE if self.file.exists() else 0
 
-    def is_torn(self) -> bool:
-        """Whether a writer died between its commit and the end of its checkpoint.
+    def _delete_files(self) -> None:
+        for file in self.file.parent.glob(f"{self.file.name}*"):
+            file.unlink()
 
-        Such a graph must be made anew: 0.22 can double edges when it replays its log.
-        """
-        with suppress(Busy), self._locked(writing=False, blocking=False):
-            return bool(self._logs())
-        return False
+    @contextmanager
+    def _writing(self, build: str) -> Iterator[None]:
+        with self._locked(writing=True):
+            self.marker.unlink(missing_ok=True)
+            yield
+            with atomically(self.marker) as partial:
+                partial.write_text(build)
 
-    def _logs(self) -> list[Path]:
-        return [file for file in self.file.parent.glob(f"{self.file.name}.*") if file.suffix != ".tmp"]
+    @contextmanager
+    def _locked(self, writing: bool) -> Iterator[None]:
+        with (
+            closing(ReadWriteLock(self.lock_file, is_singleton=False)) as lock,
+            lock.write_lock() if writing else lock.read_lock(self.patience),
+        ):
+            yield
 
-    def _check_whole(self) -> None:
-        if not self.file.exists():
-            raise Unavailable(f"The graph file {self.file} is missing. Run `rumorscope rebuild`.")
-        if self._logs():
-            raise Unavailable(f"A write to {self.file} was cut short. The next query makes the graph anew.")
+    def _is_whole(self) -> bool:
+        return self.marker.exists() and self.file.exists()
 
     def _source(self) -> dict[str, Any]:
-        self._check_whole()
         return {"engine": "ladybug", "file": str(self.file)}
 
     @contextmanager
     def _session(self, writing: bool, pool: int = READING_POOL_BYTES) -> Iterator[Session]:
-        self._check_whole()
         with self._connection(self.file, writing, pool) as connection:
             yield (session := LadybugSession(connection))
             session.commit()
@@ -138,22 +154,15 @@ class LadybugGraph(Graph):
     def _connection(self, file: Path, writing: bool, pool: int) -> Iterator[Any]:
         import ladybug
 
-        options = {
-            "read_only": not writing,
-            "buffer_pool_size": pool,
-            "compression": False,  # with it, 0.22 reads some numbers that were appended to a column as zero
-        }
         try:
             with (
                 OPEN,
-                closing(ladybug.Database(file, **options)) as database,
+                closing(open_ladybug(file, pool, writing)) as database,
                 closing(ladybug.Connection(database)) as connection,
             ):
                 yield connection
         except RuntimeError as error:  # Ladybug's one kind of error
-            raise Unavailable(
-                f"The graph {self.file} cannot be used ({error}). If it is damaged, run `rumorscope rebuild`."
-            ) from error
+            raise ladybug_error(self.file, error) from error
 
 
 def _in_transactions(writes: Iterable[Write]) -> Iterator[list[Write]]:

@@ -11,7 +11,7 @@ import polars as pl
 from rumorscope.store import bundled
 from rumorscope.store.graph import Write, cypher
 from rumorscope.store.graph.ladybug import POOL_BYTES_A_TEXT_BYTE, text_bytes
-from rumorscope.store.journal import Spill
+from rumorscope.store.spill import Spill
 
 ORDER = (
     "add_users",
@@ -33,14 +33,14 @@ class Bulk:
 
     def __init__(self, folder: Path, writes: Iterable[Write]) -> None:
         self.folder, self.rows, longest = folder, Counter[str](), 0
-        users = Spill(folder, pl.Schema(dict.fromkeys(("id", "key", "platform"), pl.String())))
+        users = Spill(folder)
         for name, rows in writes:
             if name == "add_users":  # an account comes with every batch that it is in
                 users.add(rows, rows["key"].hash() % USER_GROUPS)
             else:
                 self._keep(name, rows)
                 longest = max(longest, text_bytes(rows))
-        for group in users.files:
+        for group in users.groups:
             self._keep("add_users", users.take(group).unique("key"))
         nodes = self.rows["add_users"] + self.rows["add_interactions"]
         by_rows = max(POOL_BYTES_A_NODE * nodes, POOL_BYTES_AN_ENGAGEMENT * self.rows["add_engagements"])

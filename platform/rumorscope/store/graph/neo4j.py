@@ -8,9 +8,9 @@ A statement that returns `again` as true has more to delete, and is repeated.
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from pathlib import Path
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -19,7 +19,8 @@ import polars as pl
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError, TransientError
 
 from rumorscope.errors import InputError, StoreDown, Unavailable, check_format
-from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
+from rumorscope.store.graph import FOR_EVER, GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
+from rumorscope.store.sql.locks import Lock
 from rumorscope.store.urls import without_secrets
 
 ROWS_AT_ONCE = 10_000
@@ -43,7 +44,7 @@ class Neo4jSession(Session):
         )
 
     def write(self, name: str, rows: pl.DataFrame) -> None:
-        for statement in cypher(f"load/neo4j/{name}"):
+        for statement in cypher(f"load/neo4j/{name}") if rows.height else ():
             used = rows.select(column for column in rows.columns if f"${column}" in statement)
             with ThreadPoolExecutor(TRANSACTIONS_AT_ONCE) as pool:
                 list(pool.map(partial(self._write_slice, statement), used.iter_slices(ROWS_AT_ONCE)))
@@ -66,8 +67,9 @@ class Neo4jSession(Session):
 class Neo4jGraph(Graph):
     dialect = "Neo4j"
 
-    def __init__(self, url: str, locks: Path) -> None:
-        super().__init__(locks)
+    def __init__(self, url: str, lock: Callable[[bool], Lock]) -> None:
+        """`lock` takes whether it is to be shared."""
+        self.lock, self.bookmarks = lock, neo4j.GraphDatabase.bookmark_manager()
         self.name = without_secrets("RUMORSCOPE_GRAPH_URL", url)
         parts = urlsplit(url)
         self.database = parts.path.strip("/") or "neo4j"
@@ -87,7 +89,7 @@ class Neo4jGraph(Graph):
             ) from None
 
     def check_replaceable(self, workspace: str) -> None:
-        with self.reading() as session:
+        with self._session(writing=False) as session:
             stamps, is_occupied = session.read("read/workspace"), session.read("read/occupied").height
         if is_occupied and stamps["workspace"].to_list() != [workspace]:
             raise Unavailable(
@@ -97,6 +99,21 @@ class Neo4jGraph(Graph):
         for found in stamps["format"]:
             check_format(f"The graph {self.name}", found, GRAPH_FORMAT)
 
+    def build(self, workspace: str) -> str | None:
+        found = [one for one in self._stamps() if one["workspace"] == workspace]
+        return next((one["build"] for one in found if one["format"] == GRAPH_FORMAT), None)
+
+    def _is_whole(self) -> bool:
+        return [one["whole"] for one in self._stamps()] == [True]
+
+    def _stamps(self) -> list[dict[str, Any]]:
+        """Read from a cluster's leader. The bookmark then makes later reads see another host's writes."""
+        with self._session(writing=True) as session:
+            return session.stamps()
+
+    def _locked(self, writing: bool) -> AbstractContextManager[Any]:
+        return self.lock(not writing).acquire(None if writing or self.patience == FOR_EVER else self.patience)
+
     def close(self) -> None:
         self.driver.close()
 
@@ -105,7 +122,13 @@ class Neo4jGraph(Graph):
         mode = neo4j.WRITE_ACCESS if writing else neo4j.READ_ACCESS
         try:
             yield Neo4jSession(
-                partial(self.driver.session, database=self.database, default_access_mode=mode, fetch_size=-1)
+                partial(
+                    self.driver.session,
+                    database=self.database,
+                    default_access_mode=mode,
+                    fetch_size=-1,
+                    bookmark_manager=self.bookmarks,
+                )
             )
         except AuthError:
             raise Unavailable(f"The graph {self.name} refuses the password in RUMORSCOPE_GRAPH_URL") from None
@@ -118,18 +141,26 @@ class Neo4jGraph(Graph):
             raise
 
     def _source(self) -> dict[str, Any]:
-        return {"engine": "neo4j", "driver": self.options, "database": self.database}
+        return {
+            "engine": "neo4j",
+            "driver": self.options,
+            "database": self.database,
+            "bookmarks": list(self.bookmarks.get_bookmarks()),
+        }
 
-    def apply(self, writes: Iterable[Write]) -> None:
+    def apply(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
         with self._locked(writing=True), self._session(writing=True) as session:
-            for write in writes:
+            for write in chain([stamp(workspace, build, whole=False)], writes, [stamp(workspace, build)]):
                 session.write(*write)
 
-    def reset(self, workspace: str, build: str) -> None:
-        with self._locked(writing=True), self._session(writing=True) as opened, opened.connect() as session:
-            for statement in (*cypher("load/neo4j/delete_all"), *cypher("schema/neo4j")):
-                session.run(statement).consume()
-            opened.write(*stamp(workspace, build))
+    def replace(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
+        with self._locked(writing=True), self._session(writing=True) as opened:
+            opened.write(*stamp(workspace, None, whole=False))
+            with opened.connect() as session:
+                for statement in (*cypher("load/neo4j/delete_all"), *cypher("schema/neo4j")):
+                    session.run(statement).consume()
+            for write in chain(writes, [stamp(workspace, build)]):
+                opened.write(*write)
 
 
 _WHILE_STOPPING = (

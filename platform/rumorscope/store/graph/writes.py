@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from rumorscope.corpus import Corpus
-from rumorscope.defaults import UNFAMILIAR
 from rumorscope.store.graph import Write
 from rumorscope.store.sql import Row
 from rumorscope.store.sql.tables import SHAPE_COUNTS, SHAPE_MEASURES
 
 SHAPES = dict.fromkeys(SHAPE_COUNTS, pl.Int64) | dict.fromkeys(SHAPE_MEASURES, pl.Float64)
-VERDICTS = {"risk": pl.Float64, "verdict": pl.String, "basis": pl.String}
+RANKING = dict.fromkeys(("risk", "priority"), pl.Float64) | {"growth": pl.Int64}
+WORDS = dict.fromkeys(("news_id", "verdict", "basis", "flag", "reasons"), pl.String)
 
 
 def key(scope: str, column: str) -> pl.Expr:
@@ -23,8 +23,8 @@ def _epoch(column: str) -> pl.Expr:
     return pl.col(column).dt.epoch("us") / 1e6
 
 
-def news_keys(dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
-    return pl.Series("id", list(news_ids), pl.String).to_frame().select(key=key(dataset, "id"))
+def keys(scope: str, ids: Iterable[str]) -> pl.DataFrame:
+    return pl.Series("id", list(ids), pl.String).to_frame().select(key=key(scope, "id"))
 
 
 def cascades(dataset: str, corpus: Corpus) -> Iterator[Write]:
@@ -38,19 +38,30 @@ def cascades(dataset: str, corpus: Corpus) -> Iterator[Write]:
         user_key=key(corpus.platform, "author"),
     )
     yield "add_news", news
-    interactions = corpus.interactions.select(
+    yield _interactions(dataset, corpus.platform, corpus.interactions)
+
+
+def replies(dataset: str, platform: str, interactions: pl.DataFrame) -> Iterator[Write]:
+    """Interactions that are absent from the graph, of cascades that are in it."""
+    yield _users(platform, interactions["user_id"])
+    yield _interactions(dataset, platform, interactions)
+
+
+def _interactions(dataset: str, platform: str, interactions: pl.DataFrame) -> Write:
+    return "add_interactions", interactions.select(
         pl.exclude("time", "parent_id", "given_valence", "given_stance"),
         key=key(dataset, "id"),
         epoch=_epoch("time"),
         news_key=key(dataset, "news_id"),
         parent_key=key(dataset, "parent_id"),
-        user_key=key(corpus.platform, "user_id"),
+        user_key=key(platform, "user_id"),
     )
-    yield "add_interactions", interactions
 
 
 def affect(dataset: str, interactions: pl.DataFrame) -> Write:
-    return "set_affect", interactions.select("valence", "emotion", "stance", "stage", key=key(dataset, "id"))
+    return "set_affect", interactions.select(
+        "reach", "valence", "emotion", "stance", "stage", key=key(dataset, "id")
+    )
 
 
 def engagements(dataset: str, corpus: Corpus, edges: pl.DataFrame) -> Write:
@@ -64,14 +75,16 @@ def engagements(dataset: str, corpus: Corpus, edges: pl.DataFrame) -> Write:
 
 
 def results(dataset: str, rows: list[Row]) -> Write:
-    """Each cascade's shape and current verdict."""
-    found = pl.DataFrame(rows, {"news_id": pl.String} | SHAPES | VERDICTS)
-    risk = pl.when(pl.col("verdict") != UNFAMILIAR).then("risk")  # so that no query takes it for a risky one
-    return "set_results", found.with_columns(risk, key=key(dataset, "news_id"))
+    """Each cascade's shape, ranking and current verdict."""
+    return "set_results", pl.DataFrame(rows, WORDS | RANKING | SHAPES).with_columns(
+        key=key(dataset, "news_id")
+    )
 
 
-def profiles(platform: str, users: pl.DataFrame) -> Iterator[Write]:
+def profiles(platform: str, user_ids: pl.DataFrame, users: pl.DataFrame) -> Iterator[Write]:
+    """An account among `user_ids` that is not in `users` loses its profile."""
     yield _users(platform, users["id"])
+    users = user_ids.join(users, on="id", how="left")
     yield "set_profiles", users.with_columns(key=key(platform, "id"), created=_epoch("created"))
 
 

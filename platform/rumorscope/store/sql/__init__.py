@@ -2,21 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.store import bundled
+from rumorscope.store.sql.tables import facts
 from rumorscope.store.urls import without_secrets
 
 # The newest migration. Alembic is imported only when the database is behind it.
 HEAD = max(file.name[:4] for file in bundled("migrations").glob("versions/0*.py"))
 IDS_AT_ONCE = 10_000
+EXCLUSIVE_LOCK = 0x72756D6F72  # a key among Postgres's advisory locks
 CASCADE = ("dataset", "news_id")
 
 Row = dict[str, Any]
+
+_FACT = sa.select(facts.c.value).filter_by(name=sa.bindparam("name"))
 
 
 class Database:
@@ -24,7 +30,7 @@ class Database:
         scheme, _, rest = url.partition("://")
         if scheme == "sqlite":
             self.engine = sa.create_engine(url, connect_args={"timeout": 600}, hide_parameters=True)
-            sa.event.listen(self.engine, "connect", _enable_wal)
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
             self.name = str(self.engine.url.database)
         elif scheme in ("postgres", "postgresql", "postgresql+psycopg"):
             self.name = without_secrets("RUMORSCOPE_DATABASE_URL", url)
@@ -63,6 +69,16 @@ class Database:
             )
             yield connection
 
+    @contextmanager
+    def exclusive(self) -> Iterator[sa.Connection]:
+        """A transaction that takes turns with every other of its kind, so that what it reads stays true."""
+        with self.transaction() as connection:
+            is_sqlite = self.engine.name == "sqlite"
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE" if is_sqlite else f"SELECT pg_advisory_xact_lock({EXCLUSIVE_LOCK})"
+            )
+            yield connection
+
     def compact(self) -> None:
         """Leaves no deleted row in SQLite's files. Postgres reuses their space in its own time."""
         if self.engine.name == "sqlite":
@@ -88,7 +104,7 @@ class Database:
                 return None
             return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
 
-    def migrate(self, revision: str = HEAD) -> None:
+    def migrate(self, revision: str = HEAD, home: Path | None = None) -> None:
         from alembic import command
         from alembic.config import Config
 
@@ -96,8 +112,12 @@ class Database:
         config.set_main_option("script_location", str(bundled("migrations")).replace("%", "%%"))
         with self.transaction() as connection:
             if self.engine.name == "sqlite":
+                connection.exec_driver_sql(
+                    "PRAGMA foreign_keys=OFF"
+                )  # altering a table would empty its children
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # its driver would commit each CREATE alone
-            config.attributes["connection"] = connection
+                connection.detach()
+            config.attributes.update(connection=connection, home=home)
             command.upgrade(config, revision)
 
 
@@ -115,6 +135,27 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> N
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
     """An insert that takes `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
+
+
+def put(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    """Insert the rows, or update in place those whose primary key is there."""
+    if rows:
+        connection.execute(_putting(connection.dialect.name, table, tuple(rows[0])), rows)
+
+
+@cache
+def _putting(dialect: str, table: sa.Table, columns: tuple[str, ...]) -> Any:
+    statement = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+    values = {name: statement.excluded[name] for name in columns if not table.c[name].primary_key}
+    return statement.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+
+
+def fact(connection: sa.Connection, name: str) -> str | None:
+    return connection.scalar(_FACT, {"name": name})
+
+
+def set_fact(connection: sa.Connection, name: str, value: str) -> None:
+    put(connection, facts, [{"name": name, "value": value}])
 
 
 def continue_ids(connection: sa.Connection, table: sa.Table) -> None:
@@ -155,7 +196,8 @@ def delete_cascades(
         connection.execute(table.delete().where(some))
 
 
-def _enable_wal(connection: Any, _: Any) -> None:
+def _configure_sqlite(connection: Any, _: Any) -> None:
     """Readers carry on while another process writes, and deleted rows are overwritten."""
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA secure_delete=ON")
+    connection.execute("PRAGMA foreign_keys=ON")

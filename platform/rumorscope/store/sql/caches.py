@@ -3,58 +3,41 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
 import numpy as np
 import polars as pl
-from filelock import BaseFileLock
+import sqlalchemy as sa
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import AffectModel, own_words
+from rumorscope.affect.contract import COLUMNS
 from rumorscope.features.bert import token_states
 from rumorscope.features.extractors import post_clauses, post_words
 from rumorscope.features.text import Embeddings, body_text, post_text, title_text
 from rumorscope.store.files import atomically
-from rumorscope.store.journal import read_part, write_part
 from rumorscope.store.sql import Database, among, upsert
 from rumorscope.store.sql.tables import embeddings
 
 TEXTS_AT_ONCE = 256
-SMALL_FILE_BYTES = 2**20
+AFFECT = "affect "  # begins the name under which an affect model's scores are cached
 TOKEN_STATES = " tokens"  # ends the name under which they are cached
 
 
 class CachedAffect:
-    """An affect model behind a folder of Parquet files. `lock` is held to read or change them."""
+    """An affect model whose scores are cached as vectors."""
 
-    def __init__(self, model: AffectModel, folder: Path, lock: BaseFileLock) -> None:
-        self.model, self.version, self.folder, self.lock = model, model.version, folder / model.version, lock
+    def __init__(self, model: AffectModel, database: Database) -> None:
+        self.model, self.version, self.database = model, model.version, database
 
     def score(self, texts: pl.Series) -> pl.DataFrame:
-        hashes = _hashes(texts)
-        known = [self.model.score(texts.clear()).with_columns(hashes.clear())]
-        with self.lock:
-            if parts := list(self.folder.glob("*.parquet")):
-                known.append(
-                    pl.scan_parquet(parts, glob=False)
-                    .filter(pl.col("hash").is_in(hashes.implode()))
-                    .collect()
-                )
-        is_new = ~hashes.is_in(known[-1]["hash"].implode())
-        if is_new.any():
-            known.append(self.model.score(texts.filter(is_new)).with_columns(hashes.filter(is_new)))
-            self._add(known[-1])
-        scores = pl.concat(known).unique("hash")
-        return hashes.to_frame().join(scores, on="hash", how="left", maintain_order="left").drop("hash")
+        def compute(new: list[str]) -> list[bytes]:
+            return _encoded(self.model.score(pl.Series(new)).to_numpy())
 
-    def _add(self, scores: pl.DataFrame) -> None:
-        """A small file is merged into the next, or a scheduler would leave one behind every minute."""
-        with self.lock:
-            small = [part for part in self.folder.glob("*.parquet") if part.stat().st_size < SMALL_FILE_BYTES]
-            write_part(self.folder / f"{uuid4().hex}.parquet", pl.concat([scores, *map(read_part, small)]))
-            for part in small:
-                part.unlink()
+        scores = _cached(self.database, AFFECT + self.version, compute, texts.to_list(), lambda done: None)
+        rows = np.frombuffer(b"".join(scores), "<f4").reshape(-1, len(COLUMNS))
+        return pl.DataFrame(rows, schema=COLUMNS, orient="row")
 
 
 class CachedTrials:
@@ -78,12 +61,12 @@ def cached_vectors(
     texts: list[str],
     advance: Callable[[int], None],
 ) -> Embeddings:
-    def encoded(new: list[str]) -> list[bytes]:
-        return [vector.tobytes() for vector in compute(new).astype("<f4")]
+    vectors = _cached(database, made_by, lambda new: _encoded(compute(new)), texts, advance)
+    return np.stack([np.frombuffer(one, "<f4") for one in vectors])
 
-    return np.stack(
-        [np.frombuffer(one, "<f4") for one in _cached(database, made_by, encoded, texts, advance)]
-    )
+
+def _encoded(vectors: NDArray[Any]) -> list[bytes]:
+    return [vector.tobytes() for vector in vectors.astype("<f4")]
 
 
 def cached_token_states(
@@ -101,7 +84,8 @@ def _cached(
     advance: Callable[[int], None],
 ) -> list[bytes]:
     """Computes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
-    hashes = {text: xxh3_128_hexdigest(text.encode()) for text in sorted(texts, key=len)}
+    digest = xxh3_64_hexdigest if encoder.startswith(AFFECT) else xxh3_128_hexdigest
+    hashes = {text: digest(text.encode()) for text in sorted(texts, key=len)}
     by_length = list(hashes)
     vectors: dict[str, bytes] = {}
     for start in range(0, len(by_length), TEXTS_AT_ONCE):
@@ -117,18 +101,13 @@ def _cached(
     return [vectors[hashes[text]] for text in texts]
 
 
-def forget_texts(database: Database, affect_folder: Path, posts: pl.DataFrame) -> None:
+def forget_texts(connection: sa.Connection, posts: pl.DataFrame) -> None:
     """Drops what was cached for these posts' titles and texts, under every model."""
-    scored = (own_words(pl.col("text")), post_words(), post_clauses().explode().drop_nulls())
-    erased = _hashes(pl.concat(posts.select(words=one).to_series() for one in scored).unique()).implode()
-    for part in affect_folder.glob("*/*.parquet"):
-        write_part(part, read_part(part).filter(~pl.col("hash").is_in(erased)))
-    texts = pl.concat(
-        posts.select(title=title_text(), body=body_text(), post=post_text()).get_columns()
-    ).unique()
-    for some in among(embeddings.c.text_hash, (xxh3_128_hexdigest(text.encode()) for text in texts)):
-        database.execute(embeddings.delete().where(some))
-
-
-def _hashes(texts: pl.Series) -> pl.Series:
-    return pl.Series("hash", [xxh3_64_intdigest(text) for text in texts.cast(pl.Binary)], pl.UInt64)
+    if not connection.scalar(sa.select(embeddings.c.text_hash).limit(1)):
+        return
+    scored = (own_words(pl.col("text")), post_words(), post_clauses().explode())
+    encoded = (title_text(), body_text(), post_text())
+    for digest, readings in ((xxh3_64_hexdigest, scored), (xxh3_128_hexdigest, encoded)):
+        texts = pl.concat(posts.select(text=one).to_series() for one in readings).drop_nulls().unique()
+        for hash_batch in among(embeddings.c.text_hash, map(digest, texts.cast(pl.Binary))):
+            connection.execute(embeddings.delete().where(hash_batch))

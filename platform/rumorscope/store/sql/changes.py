@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import changes
 
-Step = Literal["features", "signals", "verdicts", "claims", "priority", "alerts"]
+Step = Literal["features", "signals", "verdicts", "claims", "priority"]
 AFTER_A_LOAD: tuple[Step, ...] = ("features", "signals", "verdicts", "claims")
 
 
@@ -43,3 +43,11 @@ def taking(database: sql.Database, step: Step, dataset: str | None = None) -> It
     yield listed
     if rows:
         database.execute(*map(changes.delete().where, sql.among(changes.c.id, (row["id"] for row in rows))))
+
+
+def drop(connection: sa.Connection, dataset: str, news_ids: set[str]) -> None:
+    """Take erased cascades' ids off every step's list."""
+    for row in list(sql.stream(connection, changes.select().filter_by(dataset=dataset))):
+        if not news_ids.isdisjoint(row["ids"]):
+            kept = [one for one in row["ids"] if one not in news_ids]
+            connection.execute(changes.update().filter_by(id=row["id"]).values(ids=kept))

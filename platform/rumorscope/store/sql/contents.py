@@ -1,22 +1,20 @@
-"""Clean cascades, their affect and profiles in SQL. A cascade's rows are one compressed Arrow batch."""
+"""Reading cascades from SQL: their posts as stated, their clean rows, and what enrichment found."""
 
-import sys
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
-import pyarrow as pa
 import sqlalchemy as sa
 
 from rumorscope.corpus import Corpus
-from rumorscope.corpus.tables import INTERACTIONS, NEWS, USERS, conform
+from rumorscope.corpus.records import POSTS
+from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER
 from rumorscope.store import sql
-from rumorscope.store.sql import tables
+from rumorscope.store.sql import profiles, tables
+from rumorscope.store.sql.key_index import Keys
+from rumorscope.store.sql.packing import latest, pack, unpack
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
+STATED = pl.Schema({**POSTS, "cascade": pl.String()})
 AFFECT = pl.Schema(
     dict.fromkeys(("id", "emotion", "stance", "stage"), pl.String()) | {"valence": pl.Float64()}
 )
@@ -24,76 +22,60 @@ ENGAGEMENTS = pl.Schema(
     {"news_id": pl.String(), "user_id": pl.String()}
     | dict.fromkeys(("weight", "synchrony", "intensity", "valence", "first_age"), pl.Float64())
 )
-# These schemas are a stored format: a migration that follows a change to one must drop the derived rows.
-PACKED = {"news": NEWS, "interactions": INTERACTIONS, "affect": AFFECT, "engagements": ENGAGEMENTS}
-
-
-def content_rows(dataset: str, corpus: Corpus) -> list[sql.Row]:
-    news = corpus.news.with_columns(news_id="id")
-    return _packed(dataset, corpus.news["id"], news=news, interactions=corpus.interactions)
+PACKED = {
+    "stated": (tables.posts, STATED),
+    "news": (tables.contents, NEWS),
+    "interactions": (tables.contents, INTERACTIONS),
+    "affect": (tables.enrichments, AFFECT),
+    "engagements": (tables.enrichments, ENGAGEMENTS),
+}
+_GROUPS = (
+    sa.select(
+        *tables.posts.c["dataset", "news_id", "key"],
+        sa.func.coalesce(sa.func.max(tables.cascades.c.interactions), 0).label("interactions"),
+        sa.func.max(tables.posts.c.part).label("part"),
+    )
+    .outerjoin(tables.cascades, tables.same_cascade(tables.posts, tables.cascades))
+    .group_by(*tables.posts.c["key", "dataset", "news_id"])
+)
 
 
 def enrichment_rows(dataset: str, corpus: Corpus, engagements: pl.DataFrame) -> list[sql.Row]:
-    return _packed(dataset, corpus.news["id"], affect=corpus.interactions, engagements=engagements)
+    news_ids = corpus.news["id"].to_list()
+    affect = pack(corpus.interactions, AFFECT, "news_id", news_ids)
+    edges = pack(engagements, ENGAGEMENTS, "news_id", news_ids)
+    return [
+        {"dataset": dataset, "news_id": news_id, "affect": its_affect, "engagements": its_edges}
+        for news_id, its_affect, its_edges in zip(news_ids, affect, edges, strict=True)
+    ]
 
 
 def read(connection: sa.Connection, name: str, dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
-    """One of `PACKED`, for those of the cascades that have it, in the order of their ids."""
-    table = tables.contents if name in tables.contents.c else tables.enrichments
-    queries = (
-        sa.select(table.c.news_id, table.c[name]).where(some)
-        for some in sql.of_cascades(table, dataset, news_ids)
-    )
-    schema = _arrow(PACKED[name].to_frame()).schema
-    batches = [
-        pa.ipc.read_record_batch(pa.py_buffer(zstd.decompress(packed)), schema)
-        for _, packed in sorted(tuple(row) for query in queries for row in connection.execute(query))
-    ]
-    return pl.DataFrame(pa.Table.from_batches(batches, schema).combine_chunks())
+    """Read one of `PACKED` for these cascades, in the order of their ids. Later parts override."""
+    table, schema = PACKED[name]
+    columns = sa.select(*list(table.primary_key)[1:], table.c[name])
+    queries = map(columns.where, sql.of_cascades(table, dataset, news_ids))
+    parts = sorted(tuple(row) for query in queries for row in connection.execute(query))
+    rows = unpack((part[-1] for part in parts), schema)
+    if len(parts) == len({part[0] for part in parts}):
+        return rows
+    return latest(rows).sort(TIME_ORDER) if name == "interactions" else latest(rows)
+
+
+def groups(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[sql.Row]:
+    """List the groups of stated posts that meet any condition on `posts`, with their size and last `part`.
+
+    A group goes by its cascade's id. It may have no cascade, if cleaning leaves all its posts out.
+    """
+    return [row for one in conditions for row in sql.stream(connection, _GROUPS.where(one))]
+
+
+def groups_by_key(connection: sa.Connection, keys: Keys) -> list[sql.Row]:
+    return groups(connection, *sql.among(tables.posts.c.key, np.unique(keys).tolist()))
 
 
 def read_corpus(connection: sa.Connection, dataset: str, platform: str, news_ids: Iterable[str]) -> Corpus:
-    """With the profiles of the posts' authors."""
+    """Read clean cascades, with the profiles of their posts' authors."""
     news = read(connection, "news", dataset, news_ids)
-    authors = read_profiles(connection, platform, news["author"].drop_nulls().unique())
+    authors = profiles.read(connection, platform, set(news["author"]) - {None})
     return Corpus(news, read(connection, "interactions", dataset, news["id"]), authors, platform)
-
-
-def read_profiles(connection: sa.Connection, platform: str, user_ids: Iterable[str]) -> pl.DataFrame:
-    queries = (
-        sa.select(*tables.profiles.c[tuple(USERS)]).where(some)
-        for some in sql.of_cascades(tables.profiles, platform, user_ids, ("platform", "id"))
-    )
-    rows = [tuple(row) for query in queries for row in connection.execute(query)]
-    return pl.DataFrame(rows, USERS, orient="row").sort("id")
-
-
-def update_profiles(connection: sa.Connection, platform: str, users: pl.DataFrame) -> None:
-    """What the new rows leave unsaid stays."""
-    profiles = tables.profiles
-    insert = sql.upsert(connection, profiles)
-    said = {name: sa.func.coalesce(insert.excluded[name], profiles.c[name]) for name in USERS}
-    if rows := users.with_columns(platform=pl.lit(platform)).to_dicts():
-        connection.execute(insert.on_conflict_do_update(index_elements=profiles.primary_key, set_=said), rows)
-
-
-def _packed(dataset: str, news_ids: pl.Series, **frames: pl.DataFrame) -> list[sql.Row]:
-    """A row for each cascade. In each frame, the rows of one `news_id` lie together."""
-    rows: list[sql.Row] = [{"dataset": dataset, "news_id": news_id} for news_id in news_ids]
-    for name, frame in frames.items():
-        runs = frame["news_id"].rle().struct.unnest()
-        spans = {news_id: span for news_id, *span in runs.select("value", _starts(), "len").rows()}
-        columns = _arrow(conform(frame, PACKED[name]))
-        for row in rows:
-            row[name] = zstd.compress(columns.slice(*spans.get(row["news_id"], (0, 0))).serialize(), 1)
-    return rows
-
-
-def _starts() -> pl.Expr:
-    return (pl.col("len").cum_sum() - pl.col("len")).alias("start")
-
-
-def _arrow(frame: pl.DataFrame) -> pa.RecordBatch:
-    """Without string views, a slice of which would carry all the texts along."""
-    table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
-    return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)

@@ -1,34 +1,60 @@
-"""What the graph has yet to take from SQL. A change is listed in the transaction that makes it."""
+"""The graph's outbox. A change is listed in the transaction that makes it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import graph_changes
 
-# The first four are of a data set's cascades, and the others of a platform's accounts.
-Kind = Literal["content", "enrichment", "verdict", "claim", "profile", "network"]
-Changes = dict[Kind, dict[str, set[str]]]  # the ids, by data set or platform
+Kind = Literal[
+    "everything",
+    # A data set's cascades: all of one, its affect and edges, its results, its claim links.
+    "content",
+    "enrichment",
+    "verdict",
+    "claim",
+    # Pairs of a cascade and an id: a new interaction, one with a new reach or affect, an account's edge.
+    "reply",
+    "interaction",
+    "engagement",
+    # A platform's accounts.
+    "profile",
+    "departure",
+    "network",
+]
+Changes = dict[Kind, dict[str, set[Any]]]  # the ids, by data set or platform
 
 
-def note(connection: sa.Connection, kind: Kind, scope: str, ids: Iterable[str]) -> None:
+def note(connection: sa.Connection, kind: Kind, scope: str, ids: Iterable[str | tuple[str, str]]) -> None:
     if ids := list(ids):
-        connection.execute(graph_changes.insert().values(kind=kind, scope=scope, ids=ids))
+        connection.execute(graph_changes.insert(), {"kind": kind, "scope": scope, "ids": ids})
+
+
+def note_everything(connection: sa.Connection) -> None:
+    """Have the graph made anew, in the place of all that is listed."""
+    connection.execute(graph_changes.delete())
+    note(connection, "everything", "", [""])
+
+
+def no_changes() -> Changes:
+    return defaultdict(lambda: defaultdict(set))
 
 
 def pending(connection: sa.Connection) -> tuple[list[int], Changes]:
-    """The rows' numbers, and what they say between them."""
-    numbers: list[int] = []
-    changes: Changes = defaultdict(lambda: defaultdict(set))
+    """Return the rows' ids, and what they list between them."""
+    numbers, changes = [], no_changes()
     for row in sql.stream(connection, graph_changes.select()):
         numbers.append(row["id"])
-        changes[row["kind"]][row["scope"]].update(row["ids"])
+        changes[row["kind"]][row["scope"]].update(
+            tuple(one) if isinstance(one, list) else one for one in row["ids"]
+        )
     return numbers, changes
 
 
-def strike(database: sql.Database, numbers: list[int]) -> None:
-    """By number, since Postgres may commit a lower one later."""
-    database.execute(*map(graph_changes.delete().where, sql.among(graph_changes.c.id, numbers)))
+def acknowledge(connection: sa.Connection, numbers: list[int]) -> None:
+    """Delete the applied rows by id, since Postgres may commit a lower id later."""
+    for id_batch in sql.among(graph_changes.c.id, numbers):
+        connection.execute(graph_changes.delete().where(id_batch))

@@ -11,6 +11,8 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+import psutil
+
 from rumorscope.errors import InputError, RumorscopeError, Unavailable
 
 Request = dict[str, Any]
@@ -22,14 +24,41 @@ GRACE_SECONDS = 2
 FEWEST_HOPS, MOST_HOPS = 1000, 60_000
 
 
+def open_ladybug(file: Any, pool: int, writing: bool = False) -> Any:
+    """Ladybug reserves addresses for its pool and its largest size, so under `ulimit -v` both shrink."""
+    import ladybug
+
+    sizes = {"buffer_pool_size": pool}
+    process = psutil.Process()
+    if (
+        hasattr(psutil, "RLIMIT_AS")
+        and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY
+    ):
+        third = max(limit - process.memory_info().vms, 2**28) // 3
+        sizes = {"buffer_pool_size": min(pool, third), "max_db_size": 2 ** (third.bit_length() - 1)}
+    # With compression, 0.22 reads some numbers that were appended to a column as zero.
+    return ladybug.Database(file, read_only=not writing, compression=False, **sizes)
+
+
+def ladybug_error(file: Any, error: Exception) -> Unavailable:
+    is_short = any(
+        sign in str(error).lower() for sign in ("mmap", "bad_alloc", "buffer manager", "max_db_size")
+    )
+    advice = (
+        "It needs more memory: raise `ulimit -v`, or use Neo4j"
+        if is_short
+        else "If it is damaged, run `rumorscope rebuild`"
+    )
+    return Unavailable(f"The graph {file} cannot be used ({error}). {advice}.")
+
+
 def from_ladybug(request: Request) -> Table:
     import ladybug
 
     try:
-        pool = request["megabytes"] * 2**20 * 3 // 4
-        database = ladybug.Database(request["file"], read_only=True, buffer_pool_size=pool, compression=False)
+        database = open_ladybug(request["file"], request["megabytes"] * 2**20 * 3 // 4)
     except RuntimeError as error:
-        raise Unavailable(f"The graph {request['file']} cannot be used ({error})") from None
+        raise ladybug_error(request["file"], error) from None
     connection = ladybug.Connection(database)
     # By default `*` silently stops at 30 hops. Now a walk up a chain meets the row limit first.
     hops = min(max(request["rows"] + 1, FEWEST_HOPS), MOST_HOPS)
@@ -47,7 +76,10 @@ def from_neo4j(request: Request) -> Table:
 
     wanted = request["rows"] + 1
     session = neo4j.GraphDatabase.driver(**request["driver"]).session(
-        database=request["database"], default_access_mode=neo4j.READ_ACCESS, fetch_size=wanted
+        database=request["database"],
+        default_access_mode=neo4j.READ_ACCESS,
+        fetch_size=wanted,
+        bookmarks=neo4j.Bookmarks.from_raw_values(request["bookmarks"]),
     )
     try:
         transaction = session.begin_transaction(timeout=request["seconds"])

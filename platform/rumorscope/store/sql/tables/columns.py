@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, Integer, Text
 
 metadata = sa.MetaData()
+DERIVED = {"derived": True}  # as a table's `info`: no backup holds it, and a rebuild empties it
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
@@ -38,8 +39,27 @@ def required(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
+def numbered(name: str) -> Column[int]:
+    return Column(name, Integer, primary_key=True, autoincrement=False)
+
+
+def derived() -> list[sa.Table]:
+    """Return the derived tables, each before any that it refers to."""
+    return [table for table in reversed(metadata.sorted_tables) if table.info.get("derived")]
+
+
 def cascade_key(**options: Any) -> list[Column[str]]:
     return [required("dataset", **options), required("news_id", **options)]
+
+
+def of_dataset() -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(["dataset"], ["datasets.name"], ondelete="CASCADE")
+
+
+def of_cascade() -> sa.ForeignKeyConstraint:
+    return sa.ForeignKeyConstraint(
+        ["dataset", "news_id"], ["cascades.dataset", "cascades.news_id"], ondelete="CASCADE"
+    )
 
 
 def same_cascade(left: sa.FromClause, right: sa.FromClause) -> sa.ColumnElement[bool]:

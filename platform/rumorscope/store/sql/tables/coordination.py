@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy import JSON, Column, Double, Integer, Text
 
-from rumorscope.store.sql.tables.columns import metadata, required
+from rumorscope.store.sql.tables.columns import metadata, of_dataset, required
 
 coordination_searches = sa.Table(
     "coordination_searches",
@@ -12,6 +12,7 @@ coordination_searches = sa.Table(
     required("window_seconds", Double),
     required("false_discovery", Double),
     Column("revision", Text),  # a digest of the cascades' revisions; null once `forget` has erased the pairs
+    of_dataset(),
 )
 
 coordinated_pairs = sa.Table(
@@ -23,4 +24,5 @@ coordinated_pairs = sa.Table(
     required("expected", Double),
     required("q", Double),
     required("evidence", JSON),
+    of_dataset(),
 )

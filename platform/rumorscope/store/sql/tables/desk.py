@@ -3,7 +3,15 @@
 import sqlalchemy as sa
 from sqlalchemy import Column, Text
 
-from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required, serial
+from rumorscope.store.sql.tables.columns import (
+    UtcTime,
+    cascade_key,
+    created,
+    metadata,
+    of_dataset,
+    required,
+    serial,
+)
 
 reviews = sa.Table(
     "reviews",
@@ -15,6 +23,7 @@ reviews = sa.Table(
     Column("note", Text),
     created(),
     sa.Index("reviews_by_cascade", "dataset", "news_id"),
+    of_dataset(),
 )
 
 # Assignments and notes. They are kept apart from decisions, which become training labels.
@@ -28,6 +37,7 @@ case_events = sa.Table(
     Column("text", Text),  # the note, or the assignee
     created(),
     sa.Index("case_events_by_cascade", "dataset", "news_id"),
+    of_dataset(),
 )
 
 members = sa.Table("members", metadata, required("name", primary_key=True), required("role"))

@@ -3,7 +3,18 @@
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
 
-from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required, serial
+from rumorscope.store.sql.tables.columns import (
+    DERIVED,
+    UtcTime,
+    cascade_key,
+    created,
+    metadata,
+    numbered,
+    of_cascade,
+    of_dataset,
+    required,
+    serial,
+)
 
 STAGE_NAMES = ("initiation", "burst", "decay", "overall")
 STAGE_STATISTICS = ("mean", "std", "negative_ratio", "user_entropy")
@@ -21,17 +32,6 @@ datasets = sa.Table(
     required("synthetic", Boolean),
 )
 
-loads = sa.Table(
-    "loads",
-    metadata,
-    serial(),
-    required("dataset"),
-    required("folder"),
-    required("format", Integer),
-    required("applied", Boolean),
-    created(),
-)
-
 cascades = sa.Table(
     "cascades",
     metadata,
@@ -41,15 +41,31 @@ cascades = sa.Table(
     Column("posted_at", UtcTime),
     Column("label", Text),
     Column("excerpt", Text),
-    Column("author", Text),
+    Column("author", Text, index=True),
+    of_dataset(),
+    sa.Index("cascades_by_label", "dataset", "label"),
 )
 
-# Each binary column of these two holds the cascade's rows of a frame: see `contents.py`.
+# Each binary column of these three holds a cascade's rows of a frame: see `packing.py`. What a large
+# cascade gains is appended as a further part.
+posts = sa.Table(
+    "posts",
+    metadata,
+    *cascade_key(primary_key=True),
+    numbered("part"),
+    required("key", sa.BigInteger, index=True),  # by which `key_index` names the cascade
+    required("stated", sa.LargeBinary),
+    of_dataset(),
+)
+
 contents = sa.Table(
     "contents",
     metadata,
     *cascade_key(primary_key=True),
+    numbered("part"),
     *(required(name, sa.LargeBinary) for name in ("news", "interactions")),
+    of_cascade(),
+    info=DERIVED,
 )
 
 enrichments = sa.Table(
@@ -57,17 +73,52 @@ enrichments = sa.Table(
     metadata,
     *cascade_key(primary_key=True),
     *(required(name, sa.LargeBinary) for name in ("affect", "engagements")),
+    of_cascade(),
+    info=DERIVED,
+)
+
+key_index = sa.Table(
+    "key_index", metadata, numbered("page"), required("entries", sa.LargeBinary), info=DERIVED
 )
 
 profiles = sa.Table(
     "profiles",
     metadata,
-    *(required(name, primary_key=True) for name in ("platform", "id")),
+    *(required(name, primary_key=True) for name in ("platform", "id", "dataset")),
+    required("version", sa.BigInteger),  # of the record, when it was last stated
     Column("name", Text),
     *(Column(name, sa.BigInteger) for name in ("followers", "following", "posts")),
     Column("verified", Boolean),
     Column("verified_type", Text),
     Column("created", UtcTime),
+    of_dataset(),
+)
+
+rejected_rows = sa.Table(
+    "rejected_rows",
+    metadata,
+    required("file", primary_key=True),
+    numbered("part"),
+    required("lines", sa.LargeBinary),
+)
+
+model_files = sa.Table(
+    "model_files",
+    metadata,
+    *(required(name, primary_key=True) for name in ("folder", "path")),
+    numbered("part"),
+    created(),
+    required("content", sa.LargeBinary),
+)
+
+erased = sa.Table(
+    "erased",
+    metadata,
+    required("digest", primary_key=True),
+    required("scope", index=True),  # a post's data set, or an account's platform
+    Column("root", Text),  # for an erased account's post: the cascade that takes the answers to it
+    required("request"),  # the digest of the account or cascade that `forget` was given
+    required("version", sa.BigInteger),  # of the record
 )
 
 changes = sa.Table(
@@ -78,6 +129,7 @@ changes = sa.Table(
     required("dataset"),
     required("ids", JSON),
     sqlite_autoincrement=True,
+    info=DERIVED,
 )
 
 graph_changes = sa.Table(
@@ -88,6 +140,7 @@ graph_changes = sa.Table(
     required("scope"),
     required("ids", JSON),
     sqlite_autoincrement=True,
+    info=DERIVED,
 )
 
 stage_features = sa.Table(
@@ -104,18 +157,19 @@ stage_features = sa.Table(
     required("revivals", Integer),
     *(Column(name, Integer) for name in SHAPE_COUNTS),
     *(Column(name, Double) for name in SHAPE_MEASURES),
+    of_cascade(),
+    info=DERIVED,
 )
 
 # The platforms that have CO_ENGAGED edges. They are `whole` until their ENGAGED edges change.
-networks = sa.Table("networks", metadata, required("platform", primary_key=True), required("whole", Boolean))
+networks = sa.Table(
+    "networks", metadata, required("platform", primary_key=True), required("whole", Boolean), info=DERIVED
+)
 
 embeddings = sa.Table(
     "embeddings",
     metadata,
     required("encoder", primary_key=True),
-    required("text_hash", primary_key=True),
+    required("text_hash", primary_key=True, index=True),
     required("vector", sa.LargeBinary),
 )
-
-# What is made anew from the journal and the other tables.
-DERIVED = (cascades, contents, profiles, stage_features, enrichments, networks, changes, graph_changes)

@@ -3,7 +3,15 @@
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
 
-from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required, serial
+from rumorscope.store.sql.tables.columns import (
+    UtcTime,
+    cascade_key,
+    created,
+    metadata,
+    of_dataset,
+    required,
+    serial,
+)
 
 models = sa.Table(
     "models",
@@ -40,10 +48,19 @@ verdicts = sa.Table(
     required("evidence", JSON),  # kept for the current verdict alone
     required("current", Boolean),
     created(),
+    sa.Index(
+        "one_current_verdict",
+        "dataset",
+        "news_id",
+        unique=True,
+        sqlite_where=sa.text('"current"'),
+        postgresql_where=sa.text('"current"'),
+    ),
     # It holds all that triage ranks by, so that the rows, with their bulky evidence, stay unread.
     sa.Index(
         "verdicts_by_cascade", "dataset", "news_id", "current", "risk", "verdict", "basis", "created_at"
     ),
+    of_dataset(),
 )
 
 # The revivals that the scheduler has seen of each cascade, so that it alerts only on a later one.
@@ -52,6 +69,7 @@ watched = sa.Table(
     metadata,
     *cascade_key(primary_key=True),
     required("revivals", Integer),
+    of_dataset(),
 )
 
 alerts = sa.Table(
@@ -65,4 +83,5 @@ alerts = sa.Table(
     required("awaits_webhook", Boolean, index=True),
     created(),
     sa.Index("alerts_by_cascade", "dataset", "news_id"),
+    of_dataset(),
 )

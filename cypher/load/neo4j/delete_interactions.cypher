@@ -1,0 +1,3 @@
+UNWIND $key AS key
+MATCH (i:Interaction {key: key})
+DETACH DELETE i;

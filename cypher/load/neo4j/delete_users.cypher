@@ -1,0 +1,3 @@
+UNWIND $key AS key
+MATCH (u:User {key: key})
+DETACH DELETE u;

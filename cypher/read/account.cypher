@@ -1,1 +1,0 @@
-MATCH (u:User {key: $key}) RETURN u.id AS id;

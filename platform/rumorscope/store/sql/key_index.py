@@ -1,0 +1,108 @@
+"""The index from each post and account to the cascades that hold it.
+
+An entry is two 64-bit hashes. Entries are packed into 65,536 pages by the first, so a look-up reads one
+row and a bulk load writes few. A hash only names candidates, whose rows are then read.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from rumorscope.store import sql
+from rumorscope.store.sql.tables import key_index
+
+Keys = NDArray[np.int64]
+Entries = NDArray[np.int64]  # [entries, 2]: a key, and the key of the cascade's root post
+NO_ENTRIES: Entries = np.empty((0, 2), np.int64)
+PAGE_SHIFT = 48
+PAGES_AT_ONCE = 2048
+
+
+def post_keys(dataset: str, ids: pl.Series | list[str]) -> Keys:
+    return _keys(f"post {dataset}", ids)
+
+
+def account_keys(platform: str, ids: pl.Series | list[str]) -> Keys:
+    return _keys(f"account {platform}", ids)
+
+
+def _keys(scope: str, ids: pl.Series | list[str]) -> Keys:
+    encoded = pl.Series(values=ids, dtype=pl.String).cast(pl.Binary).to_list()
+    hashes = map(xxh3_64_intdigest, encoded, repeat(xxh3_64_intdigest(scope.encode())))
+    return np.fromiter(hashes, np.uint64, len(encoded)).view(np.int64)
+
+
+def post_entries(dataset: str, platform: str, posts: pl.DataFrame) -> Entries:
+    """Return the entries of posts with a `cascade`: for each post, each author and each cascade's own id."""
+    runs = posts["cascade"].rle().struct.unnest()
+    roots = post_keys(dataset, runs["value"])
+    cascades = np.repeat(roots, runs["len"].to_numpy())
+    authors = account_keys(platform, posts["user_id"].drop_nulls())
+    keys = (roots, post_keys(dataset, posts["id"]), authors)
+    values = (roots, cascades, cascades[posts["user_id"].is_not_null().to_numpy()])
+    return np.column_stack([np.concatenate(keys), np.concatenate(values)])
+
+
+def profile_entries(dataset: str, platform: str, user_ids: pl.Series | list[str]) -> Entries:
+    """Return the entries that say that the data set has a profile of each of these accounts."""
+    keys = account_keys(platform, user_ids)
+    return np.column_stack([keys, _keys("profiles", [dataset]).repeat(len(keys))])
+
+
+def without(entries: Entries, others: Entries) -> Entries:
+    if not len(entries) or not len(others):
+        return entries
+    return entries[~np.isin(_mixed(entries), _mixed(others))]
+
+
+def _mixed(entries: Entries) -> Keys:
+    return entries[:, 0] * 0x5851F42D4C957F2D + entries[:, 1]
+
+
+def find(connection: sa.Connection, keys: Keys) -> Entries:
+    keys, found = np.sort(keys), [NO_ENTRIES]
+    for pages in _pages_of(keys):
+        entries = _unpacked(_read(connection, pages).values())
+        found.append(entries[keys[np.searchsorted(keys, entries[:, 0]) % len(keys)] == entries[:, 0]])
+    return np.concatenate(found)
+
+
+def change(connection: sa.Connection, added: Entries, removed: Entries) -> None:
+    added, removed = (entries[entries[:, 0].argsort()] for entries in (added, removed))
+    for pages in _pages_of(np.concatenate([added[:, 0], removed[:, 0]])):
+        stored, rows = _read(connection, pages), []
+        for page, more, fewer in zip(pages, _by_page(added, pages), _by_page(removed, pages), strict=True):
+            kept = stored.get(page, b"")
+            if len(fewer):
+                kept = without(_unpacked([kept]), fewer).astype("<i8").tobytes()
+            rows.append({"page": page, "entries": kept + more.astype("<i8").tobytes()})
+        sql.put(connection, key_index, rows)
+
+
+def _pages_of(keys: Keys) -> Iterator[list[int]]:
+    pages = np.unique(keys >> PAGE_SHIFT).tolist()
+    return (pages[start : start + PAGES_AT_ONCE] for start in range(0, len(pages), PAGES_AT_ONCE))
+
+
+def _by_page(entries: Entries, pages: list[int]) -> Iterator[Entries]:
+    """Split sorted entries."""
+    lowest = np.array(pages) << PAGE_SHIFT
+    starts = np.searchsorted(entries[:, 0], lowest)
+    ends = np.searchsorted(entries[:, 0], lowest | (2**PAGE_SHIFT - 1), "right")
+    return (entries[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def _read(connection: sa.Connection, pages: list[int]) -> dict[int, bytes]:
+    rows = connection.execute(
+        key_index.select().where(key_index.c.page.in_(pages)).order_by(key_index.c.page)
+    )
+    return {page: entries for page, entries in rows}  # noqa: C416 (a result is not a mapping)
+
+
+def _unpacked(pages: Iterable[bytes]) -> Entries:
+    return np.frombuffer(b"".join(pages), "<i8").reshape(-1, 2)

@@ -1,0 +1,71 @@
+"""A cascade's rows as one value: a line of column names, then a compressed Arrow record batch.
+
+A schema may gain nullable columns, which older values lack. A column's name and type never change.
+"""
+
+import sys
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+
+import polars as pl
+import pyarrow as pa
+
+from rumorscope.corpus.tables import conform
+from rumorscope.errors import Unavailable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_OPTIONS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.checksum_flag: 1,
+}
+
+
+def pack(frame: pl.DataFrame, schema: pl.Schema, by: str, news_ids: Iterable[str]) -> list[bytes]:
+    """Return a value for each cascade. The column `by` names a row's cascade, whose rows lie together."""
+    spans, start = {}, 0
+    for run in frame[by].rle().to_list():
+        spans[run["value"]] = (start, run["len"])
+        start += run["len"]
+    columns = frame[list(schema)] if schema.items() <= frame.schema.items() else conform(frame, schema)
+    batch, header = _arrow(columns), f"{','.join(schema)}\n".encode()
+    compressor = zstd.ZstdCompressor(options=_OPTIONS)
+    return [
+        header + compressor.compress(batch.slice(*spans.get(one, (0, 0))).serialize(), compressor.FLUSH_FRAME)
+        for one in news_ids
+    ]
+
+
+def unpack(values: Iterable[bytes], schema: pl.Schema) -> pl.DataFrame:
+    frames = []
+    for header, alike in groupby((value.partition(b"\n") for value in values), lambda parts: parts[0]):
+        try:
+            stored = _arrow_schema(tuple((name, schema[name]) for name in header.decode().split(",")))
+            batches = [pa.ipc.read_record_batch(zstd.decompress(body), stored) for _, _, body in alike]
+        except (zstd.ZstdError, pa.ArrowException, KeyError, UnicodeError):
+            raise Unavailable(
+                "The database holds a damaged cascade. Run `rumorscope rebuild`, or restore a backup."
+            ) from None
+        frame = pl.DataFrame(pa.Table.from_batches(batches, stored).combine_chunks())
+        frames.append(frame if frame.columns == list(schema) else conform(frame, schema))
+    return pl.concat(frames) if frames else schema.to_frame()
+
+
+def latest(rows: pl.DataFrame) -> pl.DataFrame:
+    """Keep the last row of each id."""
+    return rows.filter(rows["id"].is_last_distinct())
+
+
+@cache
+def _arrow_schema(columns: tuple[tuple[str, pl.DataType], ...]) -> pa.Schema:
+    return _arrow(pl.Schema(columns).to_frame()).schema
+
+
+def _arrow(frame: pl.DataFrame) -> pa.RecordBatch:
+    """Convert without string views, a slice of which would carry all the texts along."""
+    table = frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+    return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
