@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from support import post, simulated, unlabelled
+from support import clear_cut, post, unlabelled
 
 ROOT = Path(__file__).parents[2]
 
@@ -25,48 +25,55 @@ def table(tmp_path):
 
 @pytest.fixture
 def analysed(cli, table):
-    return cli("analyze", table(simulated(30)), "--detector", "tfidf", "--json").json
+    return cli("analyze", table(clear_cut(120)), "--detector", "tfidf", "--json").json
 
 
 def test_the_demo_runs_the_default_detector_with_the_default_encoder(cli, table):
     printed = cli("demo", "--cascades", "30")
     assert printed.code == 0, printed.err
-    assert "30 are of synthetic cascades" in printed.out
-    assert "30 are out-of-fold" in printed.out
+    assert "All of these: synthetic" in printed.out
+    assert "All of these: judged out-of-fold" in printed.out
     assert cli("models", "--json").json[0]["detector"] == "fusion"
     real = cli("analyze", table(unlabelled()), "--json").json
-    assert real["models"][0]["name"].startswith("starter-en")
+    assert (real["models"], {row["risk"] for row in real["verdicts"]}) == ([], {None})
 
 
-def test_analyze_ranks_every_cascade_and_its_model_serves_unlabelled_files(cli, table, analysed):
-    risks = [row["risk"] for row in analysed["verdicts"]]
-    assert (len(risks), analysed["load"]["news"]) == (30, 30)
-    assert risks == sorted(risks, reverse=True)
+def test_analyze_ranks_every_cascade_and_its_model_serves_later_files(cli, table, analysed):
+    priorities = [row["priority"] for row in analysed["verdicts"]]
+    assert len(priorities) == analysed["load"]["news"] > 60
+    assert priorities == sorted(priorities, reverse=True)
     assert cli("verdicts", "--json").json == analysed["verdicts"]
-    assert analysed["verdicts"][0].keys() >= {"id", "dataset", "risk", "verdict", "model"}
+    assert analysed["verdicts"][0].keys() >= {"id", "dataset", "risk", "verdict", "model", "flag", "reasons"}
 
-    later = cli("analyze", table(unlabelled()), "--dataset", "live", "--json").json["verdicts"]
-    assert {(row["dataset"], row["basis"], row["model"]) for row in later} == {
-        ("live", "prediction", analysed["models"][0]["name"])
+    later = cli("analyze", table(unlabelled()), "--json").json["verdicts"]
+    assert {(row["basis"], row["model"]) for row in later if row["label"] is None} == {
+        ("prediction", analysed["models"][0]["name"])
     }
 
 
-def test_a_model_is_not_chosen_for_posts_in_another_language(cli, table, analysed):
-    cli(
-        "load",
-        table([post("a", text="市图书馆延长开放时间 https://example.org/library")]),
-        "--dataset",
-        "chinese",
+def test_another_data_sets_model_judges_only_when_it_is_named(cli, table, analysed):
+    def judges():
+        return {row["id"]: row["model"] for row in cli("verdicts", "--dataset", "live", "--json").json}
+
+    name, rows = (
+        analysed["models"][0]["name"],
+        [post("a", text="The dam has burst"), post("b", text="So sad")],
     )
-    assert cli("score", "--json").json["models"]["chinese"][0].startswith("starter")
-    assert cli("score", "--model", analysed["models"][0]["name"], "--json").json["scored"] == 1
+    cli("analyze", table(rows), "--dataset", "live")
+    assert judges() == {"a": None, "b": None}
+    assert cli("score", "--model", name, "--json").json["scored"] == 2
+    cli("analyze", table([post("r", "b", 60)]), "--dataset", "live")
+    assert judges() == {"a": name, "b": None}
 
 
 def test_a_score_of_a_cascade_that_the_model_trained_on_is_not_shown(cli, analysed):
     assert cli("train", "--dataset", "default", "--detector", "tfidf", "--set", "seed=3").code == 0
-    assert cli("score", "--json").json["scored"] == 30
-    assert not re.search(r"0\.\d{3}", cli("verdicts").out)
+    assert cli("score", "--json").json["scored"] == len(analysed["verdicts"])
+    assert not re.search(r"\d%", cli("verdicts").out)
     assert "No prediction" in cli("show", "n1").out
+    shown = cli("show", "n1", "--json").json
+    for verdict in (*cli("verdicts", "--json").json, shown["verdict"], shown["history"][-1]):
+        assert (verdict["risk"], verdict["probabilities"], verdict["verdict"]) == (None, None, "trained-on")
 
 
 def test_show_gives_the_documented_shape_and_cuts_at_an_age(cli, table):

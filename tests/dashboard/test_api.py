@@ -15,7 +15,7 @@ from rumorscope.services.jobs import runs
 from rumorscope.services.models.labels import labels_of
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review import cases, triage
-from rumorscope.services.review.verdicts import current_verdict
+from rumorscope.services.review.ranked import summary
 from rumorscope.store.sql import tables
 from support import post, separate_workspace, store, wait_until
 
@@ -43,7 +43,14 @@ def test_a_stale_review_is_refused_and_only_decisions_become_labels(desk, client
     case = other.get(CASE).json
     assert [event["kind"] for event in case["history"]] == ["assignment", "note", "decision"]
     assert case["decision"] == labels_of(desk.workspace, "d").by_id["a"] == "real"
-    assert cases.decision_words(desk.workspace, "d") == ["fake", "real", "unclear"]
+    assert cases.decision_words(desk.workspace, "d") == [
+        "fake",
+        "real",
+        "mixed",
+        "unverified",
+        "not-checkable",
+        "unclear",
+    ]
 
 
 def test_of_many_reviewers_at_once_exactly_one_is_recorded(desk):
@@ -75,23 +82,20 @@ def test_triage_ranks_filters_and_pages_on_each_store(stores, embedded):
     cases.decide(workspace, "d", "wide", "ana", 0, "fake")
 
     def found(**filters):
-        return [row["id"] for row in triage.triage(workspace, triage.Filters(**filters))["cascades"]]
+        return [row["id"] for row in triage.triage(workspace, triage.PageFilters(**filters))[1]]
 
-    assert found() == ["wide", "high", "odd", "none", "seen"]
+    assert found(sort="reach") == ["wide", "odd", "high", "none", "seen"]
     assert (found(sort="risk", size=2), found(size=2, page=3)) == (["high", "wide"], ["seen"])
     assert (found(search="burst dam"), found(search="%"), found(search="none")) == (
         ["wide"],
         ["high"],
         ["none"],
     )
-    assert (found(verdict="fake"), found(assignee="ben")) == (["wide", "high"], ["odd"])
+    assert (found(verdict="fake", sort="reach"), found(assignee="ben")) == (["wide", "high"], ["odd"])
     assert (found(status="decided"), len(found(status="open")), len(found(since=since))) == (["wide"], 4, 4)
-    rows = triage.triage(workspace, triage.Filters(), since)["cascades"]
-    assert [(row["risk"], row["earlier_risk"], row["new"]) for row in rows[:3]] == [
-        (0.8, None, True),
-        (0.9, 0.5, False),
-        (None, None, True),
-    ]
+    _, rows = triage.triage(workspace, triage.PageFilters(sort="reach"))
+    assert [row["risk"] for row in rows] == [0.8, None, 0.9, None, None]
+    assert triage.earlier_risks(workspace, rows, since) == {("d", "high"): 0.5}
     assert triage.verdict_words(workspace) == ["fake", "trained-on", "unfamiliar"]
     assert [row["interactions"] for row in triage.dataset_sizes(workspace)] == [41]
     assert [read_cascade(workspace, "d", name).interactions.height for name in ("wide", "odd", "none")] == [
@@ -130,6 +134,7 @@ def test_reading_gives_no_risk_that_says_nothing(desk, client_of):
         ("/api/v1/verdicts?sort=luck", None, 400, "sort: Input should be"),
         ("/api/v1/misspelt", None, 404, "not found"),
         (f"{CASE}/decisions", {"decision": "fake"}, 400, "version: Field required"),
+        (f"{CASE}/decisions", {"version": 0, "decision": "flase"}, 400, "is not one of: fake, real, mixed"),
         (f"{CASE}/notes", {"note": " "}, 400, "note takes 1 to"),
     ],
 )
@@ -144,7 +149,7 @@ def test_posts_are_scored_at_once_as_a_load_would_score_them_and_nothing_is_kept
     posts = [row | {"time": row["time"].isoformat()} for row in (*rows, rows[1])]
     client = client_of("viewer")
     answer = client.post("/api/v1/score", json={"posts": posts, "dataset": "d"}).json
-    assert (answer["rejected"], len(answer["cautions"])) == ({"duplicate": 1}, 1)
+    assert (answer["rejected"], answer["cautions"]) == ({"duplicate": 1}, [])
     assert (
         desk.workspace.sql.rows(tables.embeddings.select())
         == list(desk.workspace.home.glob("uploads/*"))
@@ -153,9 +158,13 @@ def test_posts_are_scored_at_once_as_a_load_would_score_them_and_nothing_is_kept
 
     store(desk.workspace, rows, dataset="d")
     score(desk.workspace)
-    stored, (verdict,) = current_verdict(desk.workspace, "d", "x"), answer["verdicts"]
-    assert (verdict["id"], verdict["model"]) == ("x", stored["model"])
-    assert verdict["risk"] == pytest.approx(stored["risk"], abs=1e-3)
+    stored, (verdict,) = summary(desk.workspace, "x"), answer["verdicts"]
+    assert (verdict["id"], verdict["risk"], verdict["flag"]) == ("x", None, stored["flag"])
+    assert verdict["signals"] == pytest.approx(stored["signals"], abs=0.02)
+
+    score(desk.workspace, model="starter-en")
+    (verdict,) = client.post("/api/v1/score", json={"posts": posts, "model": "starter-en"}).json["verdicts"]
+    assert verdict["risk"] == pytest.approx(summary(desk.workspace, "x")["risk"], abs=1e-3)
     refusal = client.post("/api/v1/score", json={"posts": [{"colour": "red"}]})
     assert (refusal.status_code, refusal.json["error"].split(":")[0]) == (400, "posts.jsonl")
 

@@ -17,7 +17,7 @@ from rumorscope.services.investigate import coordination
 from rumorscope.services.investigate.detail import show
 from rumorscope.services.pipeline.analyze import analyse
 from rumorscope.services.pipeline.graph_sync import mirror
-from rumorscope.services.review import triage
+from rumorscope.services.review import ranked
 from rumorscope_dashboards import cascade_cache
 from support import crowd, ring, separate_workspace, simulated, store, wait_until
 
@@ -140,14 +140,14 @@ def test_a_day_at_the_desk(new_page, link):
     page.get_by_role("option", name="ben").click()
     press(page, "Assign")
     expect(page.locator("#cascade-history")).to_contain_text("assigned it to ben")
-    page.get_by_role("radio", name="fake").check()
+    page.get_by_role("radio", name="false").check()
     page.get_by_label("Note").fill(REPLY)
     press(page, "Record decision")
-    expect(page.locator("#cascade-history")).to_contain_text(f"decided fake{REPLY}")
+    expect(page.locator("#cascade-history")).to_contain_text(f"decided false{REPLY}")
     other.get_by_role("radio", name="unclear").check()
     press(other, "Record decision")
     expect(other.get_by_text("changed this case after you read it")).to_be_visible()
-    expect(other.locator("#cascade-history")).to_contain_text("decided fake")
+    expect(other.locator("#cascade-history")).to_contain_text("decided false")
     expect(other.locator("#cascade-history")).not_to_contain_text("unclear")
 
     press(page, "Export case")
@@ -178,6 +178,37 @@ def test_a_day_at_the_desk(new_page, link):
     expect(page.get_by_text("2 rows")).to_be_visible()
     page.locator(".ag-cell a").first.click()
     expect(page.locator("h1")).to_have_text("Cascade")
+
+
+def test_a_decision_leaves_the_list_and_brings_the_same_claim_to_the_top(new_page, link):
+    hoax = "Tap water in Larkford has been poisoned and ten people have died"
+    texts = {
+        "first": hoax,
+        "again": f"Share this: {hoax}",
+        "news": "The ring road closes on Monday for repairs",
+    }
+    posts = [{"id": id, "time": "2026-03-02T09:00:00Z", "text": text} for id, text in texts.items()]
+    visitor, page = Visitor(link), new_page()
+    api = f"{visitor.origin}/api/v1"
+    run = visitor.session.post(f"{api}/posts", json={"dataset": "water", "posts": posts}).json()
+    wait_until(lambda: visitor.session.get(f"{api}/runs/{run['id']}").json()["state"] == "done")
+
+    page.goto(link)
+    page.goto("/cascade?dataset=water&id=first")
+    expect(page.locator(".headline")).to_contain_text("Makes a checkable claim")
+    words = ["false", "true", "mixed", "unverified", "not-checkable", "unclear"]
+    expect(page.locator(".mantine-Radio-label")).to_have_text(words)
+    page.get_by_role("radio", name="false").check()
+    press(page, "Record decision")
+    wait_until(lambda: visitor.session.get(f"{api}/verdicts?dataset=water&flag=repeat").json()["total"])
+
+    page.goto("/?dataset=water")
+    expect(page.get_by_text("1–2 of 2 cascades")).to_be_visible()
+    expect(page.locator(".row").nth(1)).to_contain_text(
+        "It repeats the claim of post first, which this desk found false."
+    )
+    page.goto("/?dataset=water&status=all")
+    expect(page.get_by_text("1–3 of 3 cascades")).to_be_visible()
 
 
 def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
@@ -211,7 +242,7 @@ def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
     expect(page.get_by_text("Record a decision")).to_be_visible()
 
 
-def test_posts_sent_to_the_api_get_verdicts(link):
+def test_posts_sent_to_the_api_are_ranked(link):
     visitor = Visitor(link)
     api, posts = (
         f"{visitor.origin}/api/v1",
@@ -224,11 +255,11 @@ def test_posts_sent_to_the_api_get_verdicts(link):
     run = visitor.session.get(f"{api}/runs/{sent.json()['id']}").json()
     assert (run["state"], run["result"]["news"]) == ("done", 1)
     (verdict,) = visitor.session.get(f"{api}/verdicts?dataset=sent").json()["cascades"]
-    assert verdict["basis"] == "prediction"
+    assert (verdict["risk"], verdict["stale"], verdict["priority"] > 0) == (None, False, True)
 
 
 def test_the_pages_risks_are_those_of_the_command_line(desk):
-    cascade = triage.summary(desk, "n3", "known")
+    cascade = ranked.summary(desk, "n3", "known")
     assert cascade_cache.risk_history(desk, cascade) == show(desk, "n3", "known")["risk_over_time"]
     assert cascade_cache.risk_history(desk, cascade)[-1]["risk"] == pytest.approx(cascade["risk"], abs=1e-4)
 

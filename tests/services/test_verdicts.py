@@ -11,27 +11,28 @@ from rumorscope.corpus import Records
 from rumorscope.detectors import load_detector
 from rumorscope.detectors.fusion.signals import REMEMBERING
 from rumorscope.errors import InputError
+from rumorscope.features.chinese import chinese_ids
 from rumorscope.services.admin.erasure import forget_accounts
 from rumorscope.services.claims.linking import link_claims
 from rumorscope.services.claims.nearest import nearest_labelled
 from rumorscope.services.ingest.loading import load_records
 from rumorscope.services.investigate.detail import show
-from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.models import registry
 from rumorscope.services.models.labels import labels_of
-from rumorscope.services.models.starters import FOLDER, starters
+from rumorscope.services.models.starters import FOLDER, chinese_starter, starters
 from rumorscope.services.models.training import retrain, train
 from rumorscope.services.pipeline.alerts import raise_alerts
 from rumorscope.services.pipeline.analyze import analyse
 from rumorscope.services.pipeline.schedule import run_once
 from rumorscope.services.pipeline.scoring import score
-from rumorscope.services.review.verdicts import ranked_verdicts
+from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.store.sql import tables
-from support import add_review, clear_cut, post, simulated, store, unlabelled
+from support import add_review, clear_cut, corpus_of, post, simulated, store, unlabelled
 
 TEXTS = {
     "en": ("BREAKING: reports of two gunmen holding 20 hostages at the station", "Is this confirmed?"),
     "zh": ("紧急通知：自来水有毒，已有十人死亡，请大家速转！", "真的假的？这是谣言吧"),
+    "ja": ("実績👍", "最高"),
     "ru": ("Срочно: плотина прорвана, весь город эвакуируют сегодня ночью!", "Это правда?"),
 }
 
@@ -53,28 +54,65 @@ def test_the_starters_are_small_and_remember_no_post_or_account():
         assert all(card[part] for part in ("data", "label", "scores", "caution"))
 
 
-def test_a_new_home_judges_each_language_with_its_own_starter(cli, tmp_path, embedded):
+def test_a_new_home_gives_a_verdict_on_chinese_alone(cli, tmp_path, embedded):
     pl.DataFrame([row for code in TEXTS for row in thread(code)]).write_csv(tmp_path / "posts.csv")
     printed = cli("analyze", tmp_path / "posts.csv").out
     verdicts = {row["id"]: row for row in cli("verdicts", "--json").json}
-    assert list(verdicts)[-1] == "ru"
-    assert (verdicts["ru"]["verdict"], "Russian" in verdicts["ru"]["reason"]) == ("unfamiliar", True)
-    for card in starters():
-        verdict = verdicts[card["language"]]
-        assert (verdict["model"], verdict["risk"] > 0.5, verdict["basis"]) == (
-            card["name"],
-            True,
-            "prediction",
-        )
-        assert kinds(verdict) >= {"signal", "word", "stage"}
-        assert card["caution"] in printed
-    assert (printed.count("Evidence: "), printed.count("Russian")) == (2, 1)
-    assert "真的假的" in cli("show", "zh").out.partition("Risk by age")[0]
+    chinese, card = verdicts.pop("zh"), chinese_starter()
+    assert (chinese["model"], chinese["risk"] > 0.5, chinese["basis"]) == (card["name"], True, "prediction")
+    assert kinds(chinese) >= {"signal", "word", "stage"}
+    assert {(row["risk"], row["verdict"], row["model"]) for row in verdicts.values()} == {(None, None, None)}
+    assert (card["caution"] in printed, "starter-en" in printed) == (True, False)
+    assert "log odds" not in cli("show", "zh").out
+    assert (
+        "真的假的" in cli("show", "zh", "--details").out.partition("Verdict")[2].partition("Risk by age")[0]
+    )
     assert cli("score", "--json").json["scored"] == 0
 
     embedded.settings.alert_threshold = 0
-    assert raise_alerts(embedded) == 2
-    assert {row["id"] for row in run_query(embedded, "riskiest", {}).rows} == {"en", "zh"}
+    assert raise_alerts(embedded) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "is_chinese"),
+    [
+        ("紧急通知", True),
+        ("謠言止於智者，大家不要相信", True),
+        ("速報 東京都 地震発生", False),
+        ("今日は雨です", False),
+        ("The character 水 means water in Chinese", False),
+    ],
+)
+def test_chinese_is_told_from_what_shares_its_characters(text, is_chinese):
+    assert len(chinese_ids(corpus_of([post("a", text=text)]))) == is_chinese
+
+
+def test_a_named_starter_judges_every_cascade_and_the_chinese_one_keeps_only_its_own(embedded):
+    def judges():
+        return {row["id"]: row["model"] and row["model"][:10] for row in ranked_cascades(embedded)}
+
+    store(embedded, [*thread("en"), *thread("zh")])
+    score(embedded, model="starter-en")
+    assert judges() == {"en": "starter-en", "zh": "starter-en"}
+    score(embedded)
+    assert judges() == {"en": "starter-en", "zh": "starter-zh"}
+    score(embedded, model="starter-zh")
+    score(embedded)
+    assert judges() == {"en": None, "zh": "starter-zh"}
+
+
+def test_a_model_with_no_skill_judges_the_labelled_cascades_out_of_fold_and_no_others(embedded):
+    roots = simulated(60).filter(pl.col("parent_id").is_null()).with_columns(pl.col("label").shuffle(0))
+    store(embedded, roots)
+    store(embedded, [post("new", text="The dam has burst")])
+    for _ in range(2):
+        result = analyse(embedded, ["default"], "tfidf")
+        (model,) = registry.list_models(embedded)
+        assert (model["current"], model["training"]["skill"]["passed"]) == (False, False)
+        assert {(row["id"] == "new", row["basis"]) for row in result["verdicts"]} == {
+            (False, "out-of-fold"),
+            (True, None),
+        }
 
 
 def test_a_labelled_cascade_is_explained_at_every_age_by_a_model_that_never_saw_it(workspace, encoder):
@@ -119,20 +157,22 @@ def test_forgetting_an_account_erases_the_evidence_that_cites_it(embedded):
 
 def test_a_new_profile_makes_its_authors_verdicts_stale(workspace):
     store(workspace, [post("a", text="hoax", label="fake"), post("b", text="fact", label="real")])
-    train(workspace, "default", "tfidf")
+    train(workspace, "default", "tfidf", hurdle="nothing")
     score(workspace)
     users = pl.DataFrame({"id": ["by-a"], "followers": [5]})
     load_records(workspace, [Records(pl.DataFrame([post("a")]), users).checked()])
-    assert {row["id"]: row["stale"] for row in ranked_verdicts(workspace)} == {"a": True, "b": False}
+    assert {row["id"]: row["stale"] for row in ranked_cascades(workspace)} == {"a": True, "b": False}
 
 
 def test_a_worse_model_does_not_take_over_and_a_better_one_can_be_rolled_back(embedded, cli):
     store(embedded, clear_cut(120))
-    first = train(embedded, "default", "emotion-sequence", {"epochs": 1, "learning_rate": 1e-9})
+    first = train(
+        embedded, "default", "emotion-sequence", {"epochs": 1, "learning_rate": 1e-9}, hurdle="nothing"
+    )
     better = train(embedded, "default", "tfidf")
     assert (better["current"], better["training"]["contest"]["against"]) == (True, first["name"])
     printed = cli("train", "--dataset", "default", "--detector", "emotion-sequence", "--set", "epochs=1").out
-    assert "It is worse, and not in use" in printed
+    assert (f"It is worse than {better['name']}" in printed, "It is not in use" in printed) == (True, True)
     assert registry.current_model(embedded, "default")["name"] == better["name"]
     assert registry.roll_back(embedded, "default")["current"] == first["name"]
 
@@ -149,11 +189,11 @@ def test_a_model_does_not_score_with_a_changed_affect_model(embedded, monkeypatc
     assert not any(load_detector(card["folder"]).is_outdated() for card in starters())
     store(embedded, simulated(20))
     settings = {"epochs": 1}
-    train(embedded, "default", "emotion-sequence", settings)
+    train(embedded, "default", "emotion-sequence", settings, hurdle="nothing")
     monkeypatch.setattr(load_model(), "version", "builtin-next")
     with pytest.raises(InputError, match="which is now builtin-next"):
         score(embedded)
-    renewed = train(embedded, "default", "emotion-sequence", settings)
+    renewed = retrain(embedded, "default")
     assert (renewed["current"], renewed["training"]["contest"]) == (True, None)
     store(embedded, [post("unseen", text="The dam has burst")])
     assert score(embedded)["scored"] == 21
@@ -165,21 +205,49 @@ def test_a_model_does_not_score_with_a_changed_affect_model(embedded, monkeypatc
     assert retrain(embedded, "default")["current"]
 
 
-def test_standing_decisions_are_labels_if_they_are_the_data_sets_words(embedded):
+def test_standing_decisions_are_labels_if_they_mean_one_of_the_data_sets(embedded):
     store(embedded, [post("a", label="fake"), post("b", label="real"), *map(post, "cde")])
-    for news_id, decision in [("a", "real"), ("b", "Rumour"), ("c", "real"), ("c", "FAKE"), ("d", "unclear")]:
+    decisions = [
+        ("a", "real"),
+        ("b", "Rumour"),
+        ("c", "real"),
+        ("c", "FAKE"),
+        ("d", "unclear"),
+        ("e", "mixed"),
+    ]
+    for news_id, decision in decisions:
         add_review(embedded, news_id, decision, "desk")
     labels = labels_of(embedded, "default")
-    assert labels.by_id == {"a": "real", "b": "real", "c": "fake"}
-    assert (labels.reviewed, labels.unused) == (2, ["rumour", "unclear"])
+    assert labels.by_id == {"a": "real", "b": "fake", "c": "fake"}
+    assert (labels.reviewed, labels.unused) == (3, ["mixed", "unclear"])
 
 
-def test_decisions_alone_train_a_model_and_the_scheduler_renews_it(embedded):
+def test_synonyms_share_a_class_and_not_checkable_has_none(embedded):
+    words = ["fake", "false", "rumor", "real", "non-rumour", "not-checkable", "skip", "unverified"]
+    store(embedded, [post(word) for word in words])
+    for word in words:
+        add_review(embedded, word, word, "desk")
+    labels = labels_of(embedded, "default")
+    assert [labels.by_id.get(word) for word in words] == [
+        *["fake"] * 3,
+        "real",
+        "real",
+        None,
+        None,
+        "unverified",
+    ]
+
+
+def test_a_few_decisions_train_a_model_that_does_not_take_over_and_the_scheduler_tries_again(embedded):
     store(embedded, unlabelled(4))
     for news_id, decision in [("new0", "false"), ("new1", "true"), ("new2", "unclear")]:
         add_review(embedded, news_id, decision, "desk")
     model = train(embedded, "default", "tfidf", {"inverse_penalty": 7})
-    assert (model["classes"], model["training"]["reviewed"]) == (["false", "true"], 2)
+    assert (model["classes"], model["training"]["reviewed"], model["current"]) == (
+        ["false", "true"],
+        2,
+        False,
+    )
 
     add_review(embedded, "new3", "true", "desk")
     assert run_once(embedded).trained == []
@@ -188,3 +256,4 @@ def test_decisions_alone_train_a_model_and_the_scheduler_renews_it(embedded):
     renewed = registry.find_model(embedded, name)
     assert (renewed["cascades"], load_detector(renewed["folder"]).inverse_penalty) == (3, 7)
     assert run_once(embedded).trained == []
+    assert {row["risk"] for row in ranked_cascades(embedded)} == {None}

@@ -106,7 +106,9 @@ def ranked(view: View) -> Any:
     total, cascades = triage.triage(desk.workspace, filters)
     page.count_pages("page", total, filters.size)
     if not cascades:
-        everything = parts.link("see every cascade", parts.address("/", status="all"))
+        everything = parts.link(
+            "look among all cascades", parts.address("/", search=filters.search, status="all")
+        )
         return parts.empty(
             "No undecided cascade matches" if status == "open" else "No cascade matches",
             "Try fewer words, or ",
