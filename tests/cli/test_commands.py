@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from support import clear_cut, post, unlabelled
+from support import clear_cut, post, simulated, unlabelled
 
 ROOT = Path(__file__).parents[2]
 

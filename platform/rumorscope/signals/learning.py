@@ -13,6 +13,7 @@ from scipy.special import expit
 from rumorscope.analysis.sketches import key_matrix, wording_keys
 from rumorscope.features.text import Embeddings, unit_vectors
 
+MOST_DECISIONS, BACKGROUND_POSTS = 2000, 2000  # the newest of each
 PENALTY = 2.0
 LOG_ODDS = 20.0  # for a predicted share of false posts that is 1 above the usual
 

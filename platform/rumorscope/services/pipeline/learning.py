@@ -13,11 +13,10 @@ from rumorscope.decisions import FALSE, MIXED, UNVERIFIED, meaning_of
 from rumorscope.services.review.cases import standing_decisions
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.signals.encoder import signal_encoder
-from rumorscope.signals.learning import Background, DeskModel, Posts
+from rumorscope.signals.learning import BACKGROUND_POSTS, MOST_DECISIONS, Background, DeskModel, Posts
 from rumorscope.store.sql import Row, tables
 from rumorscope.store.sql.tables import reviews, same_cascade, signals
 
-MOST_DECISIONS, BACKGROUND_POSTS = 2000, 2000
 FALSITY = {FALSE: 1.0, MIXED: 1.0, UNVERIFIED: 0.5}  # any other decision is 0
 
 

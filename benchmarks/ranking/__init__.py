@@ -1,0 +1,1 @@
+"""How well the ranking does on sources that it never saw."""
