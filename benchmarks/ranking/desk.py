@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.ranking.transfer import unseen
-from rumorscope.matching.matcher import Claim, match_claims
 
 from rumorscope.analysis.sketches import claim_text
 from rumorscope.corpus import Corpus
 from rumorscope.decisions import FALSE
 from rumorscope.defaults import TEXT_ENCODER
+from rumorscope.matching.matcher import Claim, match_claims
 from rumorscope.signals.known import KnownClaim
 from rumorscope.signals.learning import BACKGROUND_POSTS, Background, DeskModel, Posts
 from rumorscope.signals.priority import Signals, priority_of, severity_of

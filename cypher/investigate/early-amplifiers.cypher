@@ -4,7 +4,7 @@
 // $minutes: number = 60
 // $limit: integer = 20
 MATCH (u:User)-[e:ENGAGED]->(n:News)
-WHERE n.risk >= $risk AND e.first_age <= 60 * $minutes AND ($dataset = '' OR n.dataset = $dataset)
+WHERE coalesce(n.risk, n.priority) >= $risk AND e.first_age <= 60 * $minutes AND ($dataset = '' OR n.dataset = $dataset)
 // A post in two data sets is one cascade.
 WITH u.platform AS platform, u.id AS account, n.id AS id, min(e.first_age) AS age
 WITH platform, account, count(*) AS cascades, avg(age) / 60 AS mean_minutes

@@ -4,8 +4,8 @@
 // $cascades: integer = 200
 // $limit: integer = 20
 MATCH (n:News)
-WHERE n.risk >= $risk AND ($dataset = '' OR n.dataset = $dataset)
-WITH n ORDER BY n.risk DESC, n.key LIMIT $cascades
+WHERE coalesce(n.risk, n.priority) >= $risk AND ($dataset = '' OR n.dataset = $dataset)
+WITH n ORDER BY coalesce(n.risk, n.priority) DESC, n.key LIMIT $cascades
 MATCH (u:User)-[:ENGAGED]->(n)
 WITH u.key AS user_key, collect(n.key) AS joined
 WHERE size(joined) > 1

@@ -3,7 +3,7 @@
 // $risk: number = 0.5
 // $limit: integer = 20
 MATCH (n:News)
-WHERE n.risk >= $risk AND ($dataset = '' OR n.dataset = $dataset)
+WHERE coalesce(n.risk, n.priority) >= $risk AND ($dataset = '' OR n.dataset = $dataset)
 MATCH (i:Interaction {news_key: n.key})
 WHERE i.reach > 0
 WITH n.dataset AS dataset, n.id AS id, i.user_id AS account, max(i.reach) AS farthest

@@ -19,7 +19,7 @@ from rumorscope.services.investigate.coordination import search
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
-from rumorscope.services.review.ranked import ranked_cascades
+from rumorscope.services.review.ranked import Filters, ranked_cascades
 from rumorscope.store.sql import tables
 from support import T0, add_review, crowd, post, ring, separate_workspace, store
 
@@ -55,7 +55,8 @@ def desk(tmp_path_factory):
 
 def test_verdicts_have_the_right_values_in_each_format(desk):
     expected = [
-        (row["id"], pytest.approx(row["risk"]), row["text"]) for row in ranked_cascades(desk, "default")
+        (row["id"], pytest.approx(row["risk"]), row["text"])
+        for row in ranked_cascades(desk, Filters(dataset="default"))
     ]
     files = {format: export(desk, "verdicts", format, "default") for format in KINDS["verdicts"].formats}
     header, *cells = openpyxl.load_workbook(BytesIO(files["xlsx"])).active.iter_rows()

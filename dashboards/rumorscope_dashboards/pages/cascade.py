@@ -103,12 +103,23 @@ def elsewhere(view: View) -> Any:
     same = same_claim(desk.workspace, cascade["id"], cascade["dataset"])
     sections = {
         "Fact-checks": [
-            _item(one["claim"], one["rating"], one["publisher"], parts.outside_link(one["url"], "read it"))
+            _item(
+                f"This post {one['stance']} the claim: {one['claim']}",
+                one["rating"] and f"rated {one['rating']}",
+                one["publisher"],
+                parts.outside_link(one["url"], "read it"),
+            )
             for one in same["fact_checks"]
         ],
         "Decided here": [
             _item(
-                shared.excerpt(one["dataset"], one["news_id"], one["decision"]), one["reviewer"], one["note"]
+                shared.excerpt(
+                    one["dataset"],
+                    one["news_id"],
+                    f"This post {one['stance']} a claim decided {one['decision']}",
+                ),
+                one["reviewer"],
+                one["note"],
             )
             for one in same["reviews"]
         ],

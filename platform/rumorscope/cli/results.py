@@ -42,8 +42,16 @@ def describe_set_aside(result: dict[str, Any]) -> None:
 
 def describe_same_claim(same: dict[str, list[dict[str, Any]]], limit: int = SHOWN) -> None:
     for part, heading, columns in (
-        ("reviews", "Reviews of a similar claim:", ["created_at", "news_id", "decision", "reviewer", "note"]),
-        ("fact_checks", "Fact-checks of a similar claim:", ["rating", "publisher", "url", "claim"]),
+        (
+            "reviews",
+            "Reviews of a similar claim, and this post's stance to it:",
+            ["stance", "news_id", "decision", "created_at", "reviewer", "note"],
+        ),
+        (
+            "fact_checks",
+            "Fact-checks of a similar claim, and this post's stance to it:",
+            ["stance", "rating", "publisher", "url", "claim"],
+        ),
         ("posts", "Similar posts:", ["time", "dataset", "id", "similarity", "text"]),
     ):
         if same[part]:

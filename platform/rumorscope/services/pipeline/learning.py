@@ -10,6 +10,7 @@ from cachetools import LRUCache, cached
 
 from rumorscope.analysis.sketches import claim_text
 from rumorscope.decisions import FALSE, MIXED, UNVERIFIED, meaning_of
+from rumorscope.features.extractors import Extractors
 from rumorscope.services.review.cases import standing_decisions
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.signals.encoder import signal_encoder
@@ -42,6 +43,17 @@ def desk_scores(workspace: Workspace, dataset: str, news_ids: list[str], decisio
     return {
         news_id: score for (_, news_id), score in zip(keys, model.resemblance(posts).tolist(), strict=True)
     }
+
+
+def unstored_desk_scores(
+    workspace: Workspace, news: pl.DataFrame, extractors: Extractors
+) -> dict[str, float]:
+    """As `desk_scores`, for real posts that only `extractors` sees."""
+    decisions = decisions_version(workspace)
+    if not (decisions and news.height and (model := _fitted(workspace, False, decisions)[0])):
+        return {}
+    posts = _posts(workspace, news.select(claim_text()).to_series(), extractors)
+    return dict(zip(news["id"], model.resemblance(posts).tolist(), strict=True))
 
 
 @cached(LRUCache(4), lambda workspace, *others: (workspace.id, *others), Lock())
@@ -94,6 +106,12 @@ def _read(workspace: Workspace, keys: Iterable[tuple[str, str]]) -> tuple[list[t
         )
         for dataset, news_ids in by_dataset.items()
     )
-    encoder = signal_encoder(workspace.settings.text_encoder)
-    embeddings = cascades.cached_extractors(workspace).encode(encoder, posts["text"].to_list())
-    return posts.select("dataset", "id").rows(), Posts.of(posts["text"], embeddings)
+    return posts.select("dataset", "id").rows(), _posts(
+        workspace, posts["text"], cascades.cached_extractors(workspace)
+    )
+
+
+def _posts(workspace: Workspace, texts: pl.Series, extractors: Extractors) -> Posts:
+    return Posts.of(
+        texts, extractors.encode(signal_encoder(workspace.settings.text_encoder), texts.to_list())
+    )

@@ -37,6 +37,11 @@ def rank(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
 def rerank(workspace: Workspace) -> None:
     """Take in new decisions, fact-checks and verdicts. It reads no responses, and needs no worker."""
     link_claims(workspace)
+    update_priorities(workspace)
+
+
+def update_priorities(workspace: Workspace) -> None:
+    """Rank the cascades whose signals, matches or verdict changed and, after a decision, the newest."""
     with workspace.lock("ranking"), changes.taking(workspace.sql, "priority") as listed:
         decisions = decisions_version(workspace)
         is_learnt = decisions == (workspace.fact(LEARNT) or "")

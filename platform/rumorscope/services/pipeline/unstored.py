@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import BinaryIO
 
 import polars as pl
@@ -10,10 +11,13 @@ import polars as pl
 from rumorscope.corpus import Corpus
 from rumorscope.errors import InputError
 from rumorscope.features.extractors import Extractors
+from rumorscope.features.text import encode
 from rumorscope.readers import ReadOptions, read_whole
+from rumorscope.services.claims.catalogues import known_claims_for
 from rumorscope.services.ingest import uploads
 from rumorscope.services.models import prediction, registry
 from rumorscope.services.models.starters import cautions
+from rumorscope.services.pipeline.learning import unstored_desk_scores
 from rumorscope.services.review.growth import HOUR, minute_of, present_minute
 from rumorscope.services.review.verdicts import verdict_of
 from rumorscope.services.workspace import Workspace
@@ -39,12 +43,19 @@ def verdicts_on(
     if dataset is not None:
         corpus = replace(corpus, platform=workspace.datasets(dataset)[0]["platform"])
         model = model or registry.current_name(workspace, dataset)
-    extractors = Extractors()
+    encode_once = cache(lambda encoder, *texts: encode(encoder, list(texts)))
+    extractors = Extractors(encode=lambda encoder, texts: encode_once(encoder, *texts))
     judged = prediction.judge(workspace, *prediction.judge_and_share(model, corpus), extractors)
     verdicts = defaultdict(lambda: verdict_of({}), {row["news_id"]: verdict_of(row) for row in judged})
     times = pl.concat([corpus.news["time"], corpus.interactions["time"]]).drop_nulls().sort()
     minute = present_minute(minute_of(times[-1]) if len(times) else None)
-    known = {news_id: {"risk": verdict["risk"]} for news_id, verdict in verdicts.items()}
+    desk = unstored_desk_scores(workspace, corpus.news, extractors)
+    known: dict[str, Row] = {
+        news_id: {"risk": verdicts[news_id]["risk"], "desk": desk.get(news_id), "matches": []}
+        for news_id in corpus.news["id"]
+    }
+    for match in known_claims_for(workspace, corpus.news, extractors):
+        known[match.news_id]["matches"].append(match)
     rankings = rank_in_hand(workspace, corpus, extractors, known, minute)
     return {
         "verdicts": [
