@@ -1,8 +1,11 @@
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from uuid import uuid4
 
 import pytest
@@ -11,6 +14,8 @@ from hypothesis import HealthCheck, settings
 from rumorscope.cli import main
 from rumorscope.errors import Unavailable
 from rumorscope.services import open_workspace
+from rumorscope.services.jobs.queue import execute
+from rumorscope.services.jobs.runs import due_jobs
 from support import Workers, tiny_encoder
 
 settings.register_profile(
@@ -136,13 +141,36 @@ def stores(request):
     return request.param
 
 
+@contextmanager
+def worker_thread():
+    """Takes jobs from the broker as a worker does, with the libraries and models that this process has."""
+    stopped = Event()
+
+    def work():
+        with open_workspace() as workspace, workspace.broker.app.connection_for_read() as connection:
+            queues = {name: connection.SimpleQueue(name, no_ack=True) for name in ("cpu", "gpu")}
+            while not stopped.wait(0.02):
+                for name, messages in queues.items():
+                    workspace.broker.announce(name)
+                    while messages.qsize():
+                        (_, job), *_ = messages.get_nowait().payload
+                        execute(workspace, job)
+                if training := due_jobs(workspace).get("train"):
+                    execute(workspace, training["id"])
+
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work)
+        try:
+            yield
+        finally:
+            stopped.set()
+        working.result()
+
+
 @pytest.fixture
-def workspace(stores, workers):
-    """Each pair of stores in turn. On servers, a real worker process runs the jobs."""
-    with open_workspace() as workspace:
-        if stores == "servers":
-            workers.start()
-            workers.wait_for(workspace)
+def workspace(stores):
+    """Each pair of stores in turn. Workers in processes of their own are tested in `tests/workers`."""
+    with open_workspace() as workspace, worker_thread() if stores == "servers" else nullcontext():
         yield workspace
 
 

@@ -31,7 +31,7 @@ class Stores(Collector):
         sizes = triage.dataset_sizes(workspace)
         for name in ("cascades", "interactions"):
             yield _gauge(name, f"Stored {name}.", "dataset", {row["name"]: row[name] for row in sizes})
-        waiting = {kind: len(runs.waiting(workspace, kind)) for kind in runs.KINDS}
+        waiting = {kind: workspace.sql.values(runs.count_waiting(kind))[0] for kind in runs.KINDS}
         yield _gauge("runs_waiting", "Runs that have not begun.", "kind", waiting)
         yield GaugeMetricFamily("rumorscope_graph_up", "Whether the graph answers.", _graph_answers())
         if checked := alerts.last_checked(workspace):

@@ -46,8 +46,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
             ident="Rumorscope",
             **BEHIND_A_PROXY if desk.public_origin else {},
         )
-        for kind in runs.KINDS:
-            runner.wake(kind)
+        runner.wake()
         Thread(target=_warm_up, args=[workspace], daemon=True).start()
         _announce(desk, listener.getsockname()[1], browser)
         signal.signal(signal.SIGTERM, signal.default_int_handler)

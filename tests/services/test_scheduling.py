@@ -1,15 +1,23 @@
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
 from pydantic import SecretStr
 
+from rumorscope.errors import StoreDown
 from rumorscope.services import open_workspace
+from rumorscope.services.ingest import inbox
+from rumorscope.services.ingest.inbox import inbox_of
+from rumorscope.services.jobs.queue import execute
+from rumorscope.services.jobs.runs import due_jobs
+from rumorscope.services.models import training
 from rumorscope.services.models.training import train
+from rumorscope.services.pipeline import alerts, scoring
 from rumorscope.services.pipeline.alerts import list_alerts
-from rumorscope.services.pipeline.schedule import inbox_of, run_once
+from rumorscope.services.pipeline.schedule import run_once, tick
 from rumorscope.services.review.verdicts import ranked_verdicts, verdict_history
 from support import post, store, wait_until
 
@@ -116,3 +124,52 @@ def test_the_webhook_gets_each_alert_once_it_answers(embedded):
     assert list(map(len, problems)) == [1, 1, 0, 0]
     assert "secret-token" not in str(problems)
     assert [(alert["id"], alert["news_id"], alert["verdict"]) for alert in received] == [(1, "a", "fake")] * 3
+
+
+def test_no_file_data_set_or_exception_stops_the_rest_of_a_run(embedded, monkeypatch):
+    load, score = inbox.load, scoring.score
+
+    def panicking(workspace, paths, **options):
+        if paths[0].name == "a.csv":
+            raise pl.exceptions.PanicException("out of bounds")
+        return load(workspace, paths, **options)
+
+    def scoring_only_live(workspace, dataset=None):
+        return score(workspace, dataset) if dataset == "live" else 1 / 0
+
+    store(embedded, [post("x", text="hello")], dataset="broken")
+    for name in ("a.csv", "live/b.csv"):
+        drop(embedded, name, [post("b", text="大坝决堤了，快转发给家里人")])
+    monkeypatch.setattr(inbox, "load", panicking)
+    monkeypatch.setattr(scoring, "score", scoring_only_live)
+    monkeypatch.setattr(alerts, "raise_alerts", lambda _: {}["kind"])
+    run = tick(embedded)
+    assert (run.loaded, run.scored, embedded.is_graph_behind()) == (["live/b.csv"], 1, False)
+    assert [problem.split(":")[0] for problem in run.problems] == [
+        "PanicException",
+        "ZeroDivisionError",
+        "KeyError",
+    ]
+    assert len(list(inbox_of(embedded).glob("failed/*a.csv"))) == 1
+
+
+def test_a_file_stays_in_the_inbox_when_a_store_is_at_fault(embedded, monkeypatch):
+    drop(embedded, "a.csv", [post("a", text="hello")])
+    with monkeypatch.context() as down:
+        down.setattr(inbox, "load", Mock(side_effect=StoreDown("The database does not answer")))
+        assert tick(embedded).problems == ["The database does not answer"]
+    assert tick(embedded).loaded == ["a.csv"]
+
+
+def test_retraining_never_holds_up_scoring(embedded, monkeypatch):
+    def retrain(workspace, dataset):
+        drop(workspace, "past/new.csv", [post("a", text="hoax")])
+        meanwhile.append(run_once(workspace))
+
+    meanwhile = []
+    trained(embedded)
+    embedded.settings.retrain_hours = 1e-9
+    monkeypatch.setattr(training, "retrain", retrain)
+    assert (tick(embedded).problems, meanwhile, list(due_jobs(embedded))) == ([], [], ["upkeep"])
+    execute(embedded, due_jobs(embedded)["upkeep"]["id"])
+    assert [(run.loaded, run.scored, run.skipped) for run in meanwhile] == [(["past/new.csv"], 1, False)]

@@ -15,14 +15,13 @@ import sqlalchemy as sa
 from rumorscope.errors import StoreDown, Unavailable
 from rumorscope.services import open_workspace
 from rumorscope.services.ingest.loading import load
-from rumorscope.services.jobs import list_jobs, retry_set_aside
-from rumorscope.services.jobs.tasks import execute
+from rumorscope.services.jobs import list_jobs, queue, retry_set_aside
 from rumorscope.services.pipeline import features
 from rumorscope.services.pipeline.analyze import analyse
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.workspace import retries
 from rumorscope.store.graph.neo4j import Neo4jSession
-from rumorscope.store.sql import tables
+from rumorscope.store.sql.tables import jobs
 from support import assert_same, separate_workspace, simulated, state, store, wait_until
 
 ROWS = simulated(24)
@@ -124,23 +123,31 @@ def test_the_broker_is_emptied(disturbed, loaded, undisturbed):
 
 
 def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, undisturbed, monkeypatch):
-    send = loaded.broker.send
+    send, execute, attempts = loaded.broker.send, loaded.sql.execute, []
+
+    def execute_after_counting(*statements):
+        wait_until(lambda: not loaded.broker.waiting("cpu") and not loaded.broker.waiting("gpu"))
+        attempts.extend(loaded.sql.values(sa.select(jobs.c.attempts).where(jobs.c.parent.is_not(None))))
+        execute(*statements)
+
     monkeypatch.setattr(loaded.broker, "send", lambda *message: [send(*message) for _ in range(2)])
+    monkeypatch.setattr(loaded.sql, "execute", execute_after_counting)  # a job's end deletes its batches
     for _ in range(2):
         workers.start()
     workers.wait_for(loaded)
     analyse(loaded, ["default"], "tfidf")
-    wait_until(lambda: not loaded.broker.waiting("cpu") and not loaded.broker.waiting("gpu"))
     assert_same(state(loaded), undisturbed)
-    assert set(loaded.sql.values(sa.select(tables.tasks.c.attempts))) == {1}
+    assert set(attempts) == {1}
 
 
-def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed):
+def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed, monkeypatch):
+    call, calls = queue.call, []
+    monkeypatch.setattr(queue, "call", lambda *arguments: calls.append(arguments) or call(*arguments))
     store(embedded, ROWS)
     analyse(embedded, ["default"], "tfidf")
-    embedded.sql.execute(tables.tasks.update().values(done=False))
-    for task in embedded.sql.values(sa.select(tables.tasks.c.id).order_by("id")):
-        execute(embedded, task)
+    assert {step for _, step, *_ in calls} >= {"features", "train", "verdicts"}
+    for arguments in calls:
+        call(*arguments)
     assert_same(state(embedded), undisturbed)
 
 

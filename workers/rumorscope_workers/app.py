@@ -5,10 +5,10 @@ from functools import cache
 
 from celery.signals import setup_logging
 
-from rumorscope.services import Workspace
+from rumorscope.services import Workspace, open_workspace, recover
 from rumorscope.services.jobs.broker import RUN_TASK, celery_app
-from rumorscope.services.jobs.tasks import execute
-from rumorscope.services.workspace.retries import persistently
+from rumorscope.services.jobs.queue import execute
+from rumorscope.services.workspace.retries import with_retries
 from rumorscope.settings import current_settings
 from rumorscope_workers.logs import start_logging
 
@@ -23,19 +23,20 @@ setup_logging.connect(start_logging)
 @cache
 def workspace() -> Workspace:
     """Opened by the first task, as a pool process has little time to start."""
-    return persistently(Workspace, settings)
+    return with_retries(open_workspace, settings)
 
 
 @app.task(name=RUN_TASK)
-def run(workspace_id: str, task_id: int) -> None:
+def run(workspace_id: str, job: int) -> None:
     if workspace_id == workspace().id:
-        execute(workspace(), task_id)
+        with_retries(recover, workspace())
+        execute(workspace(), job)
     else:
-        log.error("Ignored a task of another workspace. Give each workspace its own broker database.")
+        log.error("Ignored a job of another workspace. Give each workspace its own broker database.")
 
 
 @app.task(name=TICK_TASK)
 def tick() -> None:
-    from rumorscope_workers.runs import run_and_log
+    from rumorscope_workers.ticks import tick_and_log
 
-    run_and_log(workspace())
+    tick_and_log(workspace())

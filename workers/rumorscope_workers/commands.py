@@ -1,5 +1,6 @@
 """`worker`, `scheduler` and `stack`. The CLI finds them through an entry point."""
 
+from contextlib import closing
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,19 +28,22 @@ class Queue(StrEnum):
 @commands.command()
 def worker(
     queue: Annotated[list[Queue] | None, Option(help="A queue to serve. Default: both.")] = None,
-    concurrency: Annotated[int, Option(min=1, help="How many tasks to run at once.")] = 1,
+    concurrency: Annotated[int, Option(min=1, help="How many batches to run at once.")] = 1,
 ) -> None:
-    """Run tasks: features on the cpu queue; encoders, training and scoring on gpu."""
+    """Run jobs: loads and features on the cpu queue; encoders, training and scoring on gpu."""
     with opened_workspace() as workspace:
         if not (broker := workspace.broker):
             raise InputError(
                 "Workers need RUMORSCOPE_BROKER_URL, or `rumorscope stack up`. Without, none is needed."
             )
         broker.check()
+        from rumorscope.services.jobs.runs import Runner
         from rumorscope_workers.worker import serve
 
         start_logging()
-        raise typer.Exit(serve(broker, [one.value for one in queue or Queue], concurrency))
+        queues = [name.value for name in queue or Queue]
+        with closing(Runner(workspace, queues)):
+            raise typer.Exit(serve(broker, queues, concurrency))
 
 
 @commands.command()
@@ -48,9 +52,11 @@ def scheduler(
     as_json: Json = False,
 ) -> None:
     """Keep loading the inbox, re-scoring what changed, and raising alerts."""
+    from rumorscope.services.ingest.inbox import inbox_of
+    from rumorscope.services.jobs.runs import Runner
     from rumorscope.services.pipeline.alerts import webhook_url
-    from rumorscope.services.pipeline.schedule import inbox_of, run_once
-    from rumorscope_workers.runs import loop
+    from rumorscope.services.pipeline.schedule import run_once
+    from rumorscope_workers.ticks import loop
 
     with opened_workspace() as workspace:
         webhook_url(workspace)
@@ -60,12 +66,13 @@ def scheduler(
         start_logging()
         seconds = workspace.settings.schedule_seconds
         note(f"Watching {inbox_of(workspace)}, every {seconds:g} seconds.")
-        if not workspace.broker:
-            return loop(workspace)
-        workspace.broker.check()
-    from rumorscope_workers.beat import beat
+        with closing(Runner(workspace)):
+            if not workspace.broker:
+                return loop(workspace)
+            workspace.broker.check()
+            from rumorscope_workers.beat import beat
 
-    raise typer.Exit(beat(seconds))
+            raise typer.Exit(beat(seconds))
 
 
 def _describe(run: "Run") -> None:

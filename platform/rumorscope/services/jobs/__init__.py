@@ -1,37 +1,38 @@
-"""Jobs. SQL holds their tasks and progress; a broker, where there is one, only wakes the workers."""
+"""Jobs that a command waits for: batches of one step, run in this process or by the Celery workers."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
-from rumorscope.errors import InputError, RumorscopeError, StoreDown, Unavailable
-from rumorscope.services.jobs.tasks import (
-    STEPS,
-    add_tasks,
-    execute,
-    fail,
-    is_held,
-    remove_locks,
-    size_of,
-    task_lock,
-)
+from rumorscope.errors import StoreDown, Unavailable
+from rumorscope.services.jobs import queue
+from rumorscope.services.jobs.queue import STEPS, Crash
 from rumorscope.services.workspace import Workspace
-from rumorscope.services.workspace.retries import persistently
-from rumorscope.store.sql import Row
-from rumorscope.store.sql.locks import Lock
-from rumorscope.store.sql.tables import cascades, jobs, same_cascade, set_aside, tasks
+from rumorscope.services.workspace.retries import with_retries
+from rumorscope.store import sql
+from rumorscope.store.sql import Row, changes
+from rumorscope.store.sql.tables import (
+    DONE,
+    FAILED,
+    INTERRUPTED,
+    RUNNING,
+    UNFINISHED,
+    cascades,
+    jobs,
+    same_cascade,
+    set_aside,
+)
 
-if TYPE_CHECKING:
-    from rumorscope.services.jobs.broker import Broker
-
-POLL_SECONDS = 0.03
-CHECK_SECONDS = 2
+MOST_SET_ASIDE_WITHOUT_SUCCESS = 20
+MOST_SENT = 64  # batches of one job, so that a small job never waits behind all of a large one
+POLL_SECONDS, CHECK_SECONDS = 0.03, 2
 WORKER_START_SECONDS, WORKER_RESTART_SECONDS = 5, 60
+
+Batch = dict[str, Any]  # the arguments of a step's function
 
 
 @dataclass
@@ -44,34 +45,116 @@ class Outcome:
         return sum(self.results)
 
 
-def run(workspace: Workspace, step: str, work: list[dict[str, Any]]) -> Outcome:
-    """Runs a task for each set of arguments, on the workers or in this process, and waits for the end."""
+def run(workspace: Workspace, step: str, work: list[Batch]) -> Outcome:
+    """Run the step on each batch, and wait for the end. Results come in the order in which they finish."""
     if not work:
         return Outcome()
-    # A server that is down from the start is reported at once. Only one that goes away is waited for.
     if workspace.broker:
-        workspace.broker.check()
-    with workspace.sql.transaction() as connection:
-        job = connection.execute(jobs.insert().values(step=step).returning(jobs.c.id)).scalar_one()
-        add_tasks(connection, job, work)
-
-    dispatch = (
-        _Workers(workspace, workspace.broker, STEPS[step].queue) if workspace.broker else _here(workspace)
-    )
-    total, shown = sum(map(size_of, work)), 0
-    with _job_lock(workspace, job), workspace.progress(STEPS[step].description, total) as advance:
+        workspace.broker.check()  # a server that is down from the start is reported, not waited for
+    total = sum(map(_size, work))
+    with ExitStack() as held:
+        with workspace.sql.transaction() as connection:
+            job = queue.add(connection, step, state=RUNNING, total=total)
+            held.enter_context(queue.lease(workspace, job))
         try:
-            while unfinished := persistently(_unfinished, workspace, job):
-                advance(total - sum(unfinished.values()) - shown)
-                shown = total - sum(unfinished.values())
-                persistently(dispatch, list(unfinished))
-        except (RumorscopeError, KeyboardInterrupt) as error:
+            outcome = _drive(workspace, step, job, work[::-1], total)
+        except BaseException as error:
             with suppress(StoreDown):
-                fail(workspace, job, error)
+                queue.update(workspace, job, **queue.failure(error))
             raise
-        advance(total - shown)
-    Path(workspace.home, "locks", f"job-{workspace.id}-{job}").unlink(missing_ok=True)
-    return persistently(_outcome, workspace, job)
+        finally:
+            if workspace.broker:
+                with suppress(StoreDown):
+                    workspace.sql.execute(jobs.delete().filter_by(parent=job))
+        with_retries(queue.update, workspace, job, state=DONE, done=total)
+    return outcome
+
+
+def _size(batch: Batch) -> int:
+    return len(batch["news_ids"]) if "news_ids" in batch else 1
+
+
+def _drive(workspace: Workspace, step: str, job: int, stack: list[Batch], total: int) -> Outcome:
+    """Work off the stack. A batch that crashes is halved until the cascade to blame can be set aside."""
+    outcome, done = Outcome(), 0
+    with workspace.progress(STEPS[step].description, total) as advance:
+        for batch, result in (_on_workers if workspace.broker else _here)(workspace, step, job, stack):
+            if not isinstance(result, Crash):
+                outcome.results.append(result)
+            elif "news_ids" not in batch:
+                raise Unavailable(f"The {step} step failed: {result}")
+            elif middle := len(news_ids := batch["news_ids"]) // 2:
+                stack += [batch | {"news_ids": half} for half in (news_ids[middle:], news_ids[:middle])]
+                continue
+            else:
+                outcome.set_aside += 1
+                if outcome.set_aside >= MOST_SET_ASIDE_WITHOUT_SUCCESS and not outcome.results:
+                    workspace.sql.execute(set_aside.delete().filter_by(job=job))
+                    raise Unavailable(f"Every cascade fails: {result}")
+                with_retries(_set_aside, workspace, step, job, batch, str(result))
+            advance(_size(batch))
+            if (done := done + _size(batch)) < total:
+                with_retries(queue.update, workspace, job, done=done)
+    return outcome
+
+
+def _here(workspace: Workspace, step: str, job: int, stack: list[Batch]) -> Iterator[tuple[Batch, Any]]:
+    while stack:
+        try:
+            yield (batch := stack.pop()), queue.call(workspace, step, job, batch)
+        except Crash as crash:
+            yield batch, crash
+
+
+def _on_workers(workspace: Workspace, step: str, job: int, stack: list[Batch]) -> Iterator[tuple[Batch, Any]]:
+    """Queue each batch as a job of its own. Send it again whenever it is neither leased nor in the broker."""
+    broker = workspace.broker
+    assert broker
+    name, sent = STEPS[step].queue, dict[int, Batch]()
+    started = checked_at = time.monotonic()
+    give_up_at = started + WORKER_START_SECONDS
+
+    def add(batch: Batch) -> int:
+        with workspace.sql.transaction() as connection:
+            return queue.add(connection, step, parent=job, dataset=batch.get("dataset"), arguments=batch)
+
+    def send(child: int) -> None:
+        if not STEPS[step].in_helper:  # a worker finds those in SQL
+            with_retries(broker.send, name, child)
+
+    while stack or sent:
+        while stack and len(sent) < MOST_SENT:
+            child = with_retries(add, stack[-1])
+            sent[child] = stack.pop()
+            send(child)
+        time.sleep(min(POLL_SECONDS, 0.002 + (time.monotonic() - started) / 20))
+        ended = sa.select(*jobs.c["id", "result", "error", "error_type"]).where(jobs.c.id.in_(sent))
+        for row in with_retries(workspace.sql.rows, ended.where(jobs.c.state.not_in(UNFINISHED))):
+            give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
+            error = row["error"] and queue.ERRORS[row["error_type"]](row["error"])
+            if error and not isinstance(error, Crash):
+                raise error
+            yield sent.pop(row["id"]), error or row["result"]
+        if sent and time.monotonic() > checked_at + CHECK_SECONDS:
+            idle = [child for child in sent if not with_retries(queue.is_leased, workspace, child)]
+            if len(idle) < len(sent) or with_retries(broker.is_served, name):
+                give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
+            elif time.monotonic() > give_up_at:
+                raise Unavailable(
+                    f"No worker is listening on the {name} queue. Start one with `rumorscope worker`."
+                )
+            for child in () if with_retries(broker.waiting, name) else idle:
+                send(child)
+            checked_at = time.monotonic()
+
+
+def _set_aside(workspace: Workspace, step: str, job: int, batch: Batch, reason: str) -> None:
+    cascade = {"dataset": batch["dataset"], "news_id": batch["news_ids"][0]}
+    with workspace.sql.transaction() as connection:
+        connection.execute(set_aside.delete().filter_by(**cascade, step=step))
+        for revision in connection.scalars(sa.select(cascades.c.revision).filter_by(**cascade)).all():
+            row = cascade | {"step": step, "revision": revision, "job": job, "reason": reason}
+            connection.execute(set_aside.insert().values(row))
 
 
 def is_set_aside(step: str) -> sa.Exists:
@@ -83,97 +166,41 @@ def is_set_aside(step: str) -> sa.Exists:
     )
 
 
+def retry_set_aside(workspace: Workspace) -> None:
+    """List the set-aside cascades as changed, so that the next `enrich` or `score` tries them again."""
+    with workspace.sql.transaction() as connection:
+        freed = set(connection.execute(set_aside.delete().returning(*set_aside.c[sql.CASCADE])))
+        for dataset, news_id in freed:
+            changes.note(connection, changes.AFTER_A_LOAD, dataset, [news_id])
+
+
 def list_jobs(workspace: Workspace, limit: int = 20) -> dict[str, list[Row]]:
     """The newest jobs, and every cascade that is set aside."""
-    done = sa.func.sum(sa.case((tasks.c.done, tasks.c.size), else_=0)).label("done")
-    progress = sa.select(
-        *jobs.c["id", "step", "created_at", "error"], done, sa.func.sum(tasks.c.size).label("total")
-    )
-    rows = workspace.sql.rows(
-        progress.join_from(jobs, tasks, tasks.c.job == jobs.c.id)
-        .group_by(jobs.c.id)
-        .order_by(jobs.c.id.desc())
-        .limit(limit)
-    )
+    shown = sa.select(*jobs.c["id", "step", "created_at", "error", "done", "total", "state"])
+    rows = workspace.sql.rows(shown.filter_by(parent=None, run=None).order_by(jobs.c.id.desc()).limit(limit))
+    for row in rows:
+        if row["state"] == RUNNING and not queue.is_leased(workspace, row["id"]):
+            abandoned = workspace.sql.rows(shown.filter_by(id=row["id"], state=RUNNING))  # or it just ended
+            row["state"] = INTERRUPTED if abandoned else RUNNING
     still_aside = set_aside.select().join(cascades, same_cascade(set_aside, cascades))
     return {
-        "jobs": [row | {"state": _state(workspace, row)} for row in rows],
+        "jobs": rows,
         "set_aside": workspace.sql.rows(still_aside.where(set_aside.c.revision == cascades.c.revision)),
     }
 
 
-def retry_set_aside(workspace: Workspace) -> None:
-    """The next `enrich` or `score` tries them again."""
-    workspace.sql.execute(set_aside.delete())
-
-
-def _job_lock(workspace: Workspace, job: int) -> Lock:
-    return workspace.lock(f"job-{workspace.id}-{job}")
-
-
-def _state(workspace: Workspace, job: Row) -> str:
-    if job["error"]:
-        return "failed"
-    if job["done"] == job["total"]:
-        return "done"
-    locks = [
-        _job_lock(workspace, job["id"]),
-        *(task_lock(workspace, task) for task in _unfinished(workspace, job["id"])),
-    ]
-    return "running" if any(map(is_held, locks)) else "interrupted"
-
-
-def _unfinished(workspace: Workspace, job: int) -> dict[int, int]:
-    """Each open task's size. The halves of a failed batch come first, so that its cause is found soon."""
-    query = sa.select(*tasks.c["id", "size"], *jobs.c["error", "bad_input"]).join_from(
-        jobs, tasks, (tasks.c.job == jobs.c.id) & ~tasks.c.done, isouter=True
-    )
-    rows = workspace.sql.rows(query.where(jobs.c.id == job).order_by(tasks.c.id.desc()))
-    if rows[0]["error"]:
-        raise (InputError if rows[0]["bad_input"] else Unavailable)(rows[0]["error"])
-    return {row["id"]: row["size"] for row in rows if row["id"]}
-
-
-def _outcome(workspace: Workspace, job: int) -> Outcome:
-    remove_locks(workspace, job)
-    results = workspace.sql.values(sa.select(tasks.c.result).filter_by(job=job).order_by(tasks.c.id))
-    (aside,) = workspace.sql.values(sa.select(sa.func.count()).where(set_aside.c.job == job))
-    return Outcome([result for result in results if result is not None], aside)
-
-
-def _here(workspace: Workspace) -> Callable[[list[int]], None]:
-    return lambda unfinished: execute(workspace, unfinished[0])
-
-
-class _Workers:
-    """Sends each task once, and again whenever it is neither running nor waiting in its queue."""
-
-    def __init__(self, workspace: Workspace, broker: "Broker", queue: str) -> None:
-        self.workspace, self.broker, self.queue = workspace, broker, queue
-        self.sent: set[int] = set()
-        self.checked_at = time.monotonic()
-        self.give_up_at = self.checked_at + WORKER_START_SECONDS
-
-    def __call__(self, unfinished: list[int]) -> None:
-        if not self.sent.issubset(unfinished):
-            self.give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
-        self.sent.intersection_update(unfinished)
-        if time.monotonic() > self.checked_at + CHECK_SECONDS:
-            self._check()
-        for task in unfinished:
-            if task not in self.sent:
-                self.broker.send(self.queue, task)
-                self.sent.add(task)
-        time.sleep(POLL_SECONDS)
-
-    def _check(self) -> None:
-        running = {task for task in self.sent if is_held(task_lock(self.workspace, task))}
-        if running or self.broker.is_served(self.queue):
-            self.give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
-        elif time.monotonic() > self.give_up_at:
-            raise Unavailable(
-                f"No worker is listening on the {self.queue} queue. Start one with `rumorscope worker`."
-            )
-        if not self.broker.waiting(self.queue):
-            self.sent = running
-        self.checked_at = time.monotonic()
+def erase(connection: sa.Connection, dataset: str | None, news_ids: list[str] | None) -> None:
+    """Erase every message, as one may quote a post, and what names these cascades or the whole data set."""
+    erased = "Its message was erased by `forget`."
+    connection.execute(jobs.update().filter_by(state=FAILED).values(error=erased))
+    connection.execute(set_aside.update().values(reason=erased))
+    if dataset is None:
+        return
+    batches = jobs.update().where(jobs.c.parent.is_not(None), jobs.c.dataset == dataset)
+    stopped = queue.failure(Unavailable("Stopped by `forget`"))
+    connection.execute(batches.where(jobs.c.state.in_(UNFINISHED)).values(stopped))
+    connection.execute(batches.values(arguments={}, dataset=None))
+    if news_ids is None:
+        connection.execute(jobs.delete().filter_by(dataset=dataset))
+        connection.execute(set_aside.delete().filter_by(dataset=dataset))
+    sql.delete_cascades(connection, set_aside, dataset, news_ids or ())

@@ -1,11 +1,14 @@
-"""Celery on Valkey or Redis. A message names a task in SQL, so a lost or repeated one does no harm."""
+"""Celery on Valkey or Redis. A message names a job in SQL, so a lost or repeated one does no harm."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import redis
 from celery import Celery
+from celery.loaders.base import BaseLoader
+from kombu import Connection
 from kombu.exceptions import OperationalError
 
 from rumorscope.errors import InputError, StoreDown, Unavailable
@@ -13,11 +16,31 @@ from rumorscope.store.urls import without_secrets
 
 RUN_TASK = "rumorscope.run"
 HEARTBEAT_SECONDS = 2
+VERIFIED = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
+
+
+class OwnLoader(BaseLoader):
+    def read_configuration(self, env: str = "") -> dict[str, Any]:
+        return {}
+
+
+class OwnCelery(Celery):
+    """Ignores the `CELERY_*` variables, which Celery puts above its settings and are another program's."""
+
+    backend_cls = "disabled"
+
+    def connection_for_write(self, url: str | None = None, **options: Any) -> Connection:
+        return super().connection_for_write(self.conf["broker_url"], **options)
+
+    connection_for_read = connection_for_write
 
 
 def celery_app(url: str) -> Celery:
-    app = Celery("rumorscope", broker=url, set_as_current=False)
+    app = OwnCelery("rumorscope", loader=OwnLoader, fixups=[], set_as_current=False)
     app.conf.update(
+        broker_url=url.replace(";", "%3B"),  # kombu would take it to separate two URLs
+        # Without this, kombu sends the password to whoever answers.
+        broker_use_ssl=VERIFIED if urlsplit(url).scheme == "rediss" else False,
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
@@ -32,7 +55,7 @@ def celery_app(url: str) -> Celery:
         worker_enable_remote_control=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 10},
+        broker_transport_options={"socket_connect_timeout": 10, "max_retries": 0},
     )
     return app
 
@@ -42,6 +65,9 @@ class Broker:
         self.name = without_secrets("RUMORSCOPE_BROKER_URL", url)
         if urlsplit(url).scheme not in ("redis", "rediss"):
             raise InputError("RUMORSCOPE_BROKER_URL must start with redis:// or rediss://, for Valkey too")
+        if parse_qs(urlsplit(url).query).get("ssl_cert_reqs", ["required"]) not in (["required"], ["none"]):
+            # kombu reads a word that it does not know as `none`.
+            raise InputError("In RUMORSCOPE_BROKER_URL, ssl_cert_reqs must be required or none")
         self.workspace, self.app = workspace, celery_app(url)
         self.client = redis.Redis.from_url(url, socket_connect_timeout=10, socket_timeout=10)
 
@@ -49,9 +75,9 @@ class Broker:
         with self._answering():
             self.client.ping()
 
-    def send(self, queue: str, task: int) -> None:
+    def send(self, queue: str, job: int) -> None:
         with self._answering():
-            self.app.send_task(RUN_TASK, (self.workspace, task), queue=queue)
+            self.app.send_task(RUN_TASK, (self.workspace, job), queue=queue)
 
     def waiting(self, queue: str) -> int:
         with self._answering():
@@ -82,4 +108,9 @@ class Broker:
                 f"The broker {self.name} refuses the password in RUMORSCOPE_BROKER_URL"
             ) from None
         except (redis.ConnectionError, redis.TimeoutError, OperationalError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise Unavailable(
+                    f"The broker {self.name} was not sent the password: {error} If your own authority "
+                    "signed its certificate, add ?ssl_ca_certs=FILE to RUMORSCOPE_BROKER_URL."
+                ) from None
             raise StoreDown(f"The broker {self.name} does not answer: {error}") from None

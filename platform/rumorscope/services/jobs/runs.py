@@ -1,88 +1,151 @@
-"""Long work that is asked for over HTTP. It waits in SQL, and a process of its own does it.
+"""Jobs that nobody waits for. A run is one that a member asked for, and has a number to follow it by."""
 
-Runs of one kind take turns, so an experiment never holds up a load.
-"""
-
+import logging
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
 from contextlib import suppress
-from typing import Any
+from threading import Event, Thread
+from typing import IO, Any, cast
 
 import sqlalchemy as sa
 
-from rumorscope.errors import InputError
+from rumorscope.errors import InputError, Unavailable
 from rumorscope.services.ingest import uploads
-from rumorscope.services.jobs.tasks import is_held
+from rumorscope.services.jobs import queue
+from rumorscope.services.jobs.queue import STEPS
 from rumorscope.services.workspace import Busy, Workspace
+from rumorscope.services.workspace.retries import with_retries
 from rumorscope.store.sql import Row
-from rumorscope.store.sql.locks import Lock
-from rumorscope.store.sql.tables import runs
+from rumorscope.store.sql.tables import DONE, FAILED, INTERRUPTED, RUNNING, UNFINISHED, WAITING, jobs
+
+__all__ = ["DONE", "FAILED", "INTERRUPTED", "RUNNING", "UNFINISHED", "WAITING"]
 
 KINDS = LOAD, SCHEDULE, COORDINATION, EXPERIMENT = "load", "schedule", "coordination", "experiment"
-WAITING, RUNNING, DONE, FAILED, INTERRUPTED = "waiting", "running", "done", "failed", "interrupted"
-UNFINISHED = (WAITING, RUNNING)
 MOST_WAITING = 100
+POLL_SECONDS = 0.2
+WARM_SECONDS = {LOAD: 300, "refresh": 300}  # how long a helper stays after its last job, with its models
+# A job brings these along, so that its result does not depend on the host that takes it.
+SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights"}
+SETTINGS |= {"alert_threshold", "retrain_hours"}
 
 
 class Runner:
-    """Starts the processes, which take their settings from this one's environment."""
+    """Queues jobs, and starts a helper process for each step that has one due.
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.is_closed = workspace, False
-        self.lanes = {kind: ThreadPoolExecutor(1) for kind in KINDS}
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+    A worker's runner takes the steps of its `queues`. Any other takes those that no worker is listening for.
+    """
+
+    def __init__(self, workspace: Workspace, queues: list[str] | None = None) -> None:
+        self.workspace, self.queues, self.is_closed = workspace, queues, False
+        self.helpers: dict[str, subprocess.Popen[bytes]] = {}
+        self.warm_until: dict[str, float] = {}
+        self.woken, self.needs_refresh = Event(), False
+        self.thread = Thread(target=self._watch, daemon=True)
+        self.thread.start()
 
     def start(self, kind: str, member: str, dataset: str | None = None, **arguments: Any) -> int:
-        if len(waiting(self.workspace, kind)) >= MOST_WAITING:
-            raise Busy(f"{MOST_WAITING} runs are waiting already.")
-        run = runs.insert().values(
-            kind=kind, member=member, state=WAITING, dataset=dataset, arguments=arguments
-        )
-        (number,) = self.workspace.sql.values(run.returning(runs.c.id))
-        uploads.sweep(self.workspace, _needed_uploads(self.workspace))
-        self.wake(kind)
+        """Queue a run, and return its number."""
+        workspace = self.workspace
+        with workspace.lock("runs"), workspace.sql.transaction() as connection:
+            if connection.execute(count_waiting(kind)).scalar_one() >= MOST_WAITING:
+                raise Busy(f"{MOST_WAITING} runs are waiting already.")
+            number = (connection.scalar(sa.select(sa.func.max(jobs.c.run))) or 0) + 1
+            columns = {"run": number, "member": member, "arguments": arguments | {"dataset": dataset}}
+            job = queue.add(connection, kind, dataset=dataset, settings=_settings(workspace), **columns)
+            if workspace.broker and kind == LOAD:
+                uploads.share(workspace, connection, arguments["upload"], job)
+        self.woken.set()
+        uploads.sweep(workspace)
         return number
 
-    def wake(self, kind: str = LOAD) -> None:
-        """The process for loads also brings the graph up to date."""
-        if (process := self.processes.get(kind)) and process.stdin:
-            with suppress(OSError, ValueError):  # it has ended
-                process.stdin.write(b"\n")
-        self.lanes[kind].submit(self._work, kind)
+    def wake(self) -> None:
+        """Have the ranking and the graph brought up to date. It returns at once, even if SQL is busy."""
+        self.needs_refresh = True
+        self.woken.set()
 
     def close(self) -> None:
+        """Stop the helpers. Their jobs begin again under the next runner."""
         self.is_closed = True
-        for process in list(self.processes.values()):
-            process.terminate()
-        for lane in self.lanes.values():
-            lane.shutdown(cancel_futures=True)
+        self.woken.set()
+        self.thread.join(timeout=15)
+        for helper in self.helpers.values():
+            with helper:
+                helper.terminate()
 
-    def _work(self, kind: str) -> None:
-        is_needed = waiting(self.workspace, kind) or (kind == LOAD and self.workspace.is_graph_behind())
-        if is_needed and not self.is_closed:
-            command = [sys.executable, "-P", "-m", "rumorscope.services.jobs.runner", kind]
-            with subprocess.Popen(command, 0, stdin=subprocess.PIPE, start_new_session=True) as process:
-                self.processes[kind] = process
-                process.wait()
+    def _watch(self) -> None:
+        while not self.is_closed:
+            self.woken.clear()
+            try:
+                if self.needs_refresh:
+                    self.needs_refresh = False
+                    with_retries(submit_once, self.workspace, "refresh")
+                self._tend_helpers()
+            except Exception as error:
+                logging.warning("Could not look for jobs: %s", error)
+                self.woken.wait(5)
+            self.woken.wait(POLL_SECONDS)
+
+    def _tend_helpers(self) -> None:
+        """A helper works off its step for each line that it reads, and ends with its input."""
+        for step in filter(self._takes, due_jobs(self.workspace)):
+            if step not in self.helpers or self.helpers[step].poll() is not None:
+                command = [sys.executable, "-P", "-m", "rumorscope.services.pipeline.background", step]
+                self.helpers[step] = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE)
+            self.warm_until[step] = time.monotonic() + WARM_SECONDS.get(step, 0)
+            with suppress(OSError, ValueError):  # it is ending, and another will follow
+                self._input_of(step).write(b"\n")
+        for step, deadline in self.warm_until.items():
+            if time.monotonic() >= deadline:
+                self._input_of(step).close()
+                self.helpers[step].poll()
+
+    def _input_of(self, step: str) -> IO[bytes]:
+        return cast(IO[bytes], self.helpers[step].stdin)
+
+    def _takes(self, step: str) -> bool:
+        if self.queues is not None:
+            return STEPS[step].queue in self.queues
+        with suppress(Unavailable):
+            if self.workspace.broker and self.workspace.broker.is_served(STEPS[step].queue):
+                return False
+        return step != "train"
 
 
-def lane_lock(workspace: Workspace, kind: str) -> Lock:
-    return workspace.lock(f"runs-{workspace.id}-{kind}")
+def submit_once(workspace: Workspace, step: str) -> None:
+    """Queue a job of this step, unless one is waiting already."""
+    with workspace.sql.transaction() as connection:
+        if not connection.scalar(count_waiting(step)):
+            queue.add(connection, step, settings=_settings(workspace))
 
 
-def waiting(workspace: Workspace, kind: str) -> list[Row]:
-    return workspace.sql.rows(runs.select().filter_by(kind=kind, state=WAITING).order_by(runs.c.id))
+def due_jobs(workspace: Workspace) -> dict[str, Row]:
+    """For each helper's step, the job to begin now. Those of one step take turns, except trainings."""
+    steps = [name for name, step in STEPS.items() if step.in_helper]
+    queued = sa.select(*jobs.c["id", "step", "state", "parent", "settings"]).where(
+        jobs.c.state.in_(UNFINISHED), jobs.c.step.in_(steps)
+    )
+    first: dict[str, Row | None] = {}
+    for job in workspace.sql.rows(queued.order_by(jobs.c.id)):
+        is_held = job["state"] == RUNNING and queue.is_leased(workspace, job["id"])
+        if job["step"] != "train" or (job["parent"] and not is_held):  # its parent is the waiting command's
+            first.setdefault(job["step"], None if is_held else job)
+    return {step: job for step, job in first.items() if job}
+
+
+def count_waiting(step: str) -> sa.Select:
+    return sa.select(sa.func.count()).where(jobs.c.step == step, jobs.c.state == WAITING)
 
 
 def list_runs(workspace: Workspace, limit: int = 10, **wanted: Any) -> list[Row]:
-    """The newest first."""
-    query = runs.select().filter_by(**wanted).order_by(runs.c.id.desc()).limit(limit)
-    rows = workspace.sql.rows(query)
+    """The newest first. One whose process has died is waiting for another."""
+    shown = jobs.c["member", "state", "dataset", "arguments", "progress", "result", "error", "created_at"]
+    runs = sa.select(jobs.c.run.label("id"), jobs.c.step.label("kind"), jobs.c.id.label("job"), *shown)
+    found = runs.where(jobs.c.run.is_not(None)).subquery()
+    rows = workspace.sql.rows(sa.select(found).filter_by(**wanted).order_by(found.c.id.desc()).limit(limit))
     for row in rows:
-        if row["state"] == RUNNING and not is_held(lane_lock(workspace, row["kind"])):
-            (state,) = workspace.sql.values(sa.select(runs.c.state).filter_by(id=row["id"]))
-            row["state"] = INTERRUPTED if state == RUNNING else RUNNING  # it may have ended just now
+        if row["state"] == RUNNING and not queue.is_leased(workspace, row["job"]):
+            row["state"] = WAITING
     return rows
 
 
@@ -92,15 +155,5 @@ def find_run(workspace: Workspace, number: int) -> Row:
     raise InputError(f"There is no run {number}")
 
 
-def erase(workspace: Workspace, dataset: str | None) -> None:
-    """Whatever may quote a post: errors, and uploads that no run waits for. With a data set, its runs too."""
-    workspace.sql.execute(
-        runs.update().filter_by(state=FAILED).values(error="Its message was erased by `forget`."),
-        runs.delete().where(runs.c.dataset == dataset if dataset else sa.false()),
-    )
-    uploads.sweep(workspace, _needed_uploads(workspace), seconds=0)
-
-
-def _needed_uploads(workspace: Workspace) -> set[str]:
-    unfinished = sa.select(runs.c.arguments).where(runs.c.kind == LOAD, runs.c.state.in_(UNFINISHED))
-    return {arguments["upload"] for arguments in workspace.sql.values(unfinished)}
+def _settings(workspace: Workspace) -> dict[str, Any]:
+    return workspace.settings.model_dump(mode="json", include=SETTINGS)

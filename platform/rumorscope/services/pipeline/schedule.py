@@ -1,26 +1,28 @@
-"""One scheduled run: load the inbox, re-score what changed, raise alerts."""
+"""The schedule. A tick loads the inbox, re-scores what changed and raises alerts; upkeep is the slow rest."""
 
-import time
-from contextlib import suppress
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from filelock import Timeout
+from polars.exceptions import PanicException
 
-from rumorscope.errors import InputError, RumorscopeError
+from rumorscope.errors import RumorscopeError
 from rumorscope.services import recover
-from rumorscope.services.claims import linking
-from rumorscope.services.ingest.loading import load
-from rumorscope.services.models import registry, training
+from rumorscope.services.ingest import inbox
+from rumorscope.services.jobs import runs
+from rumorscope.services.models import registry
 from rumorscope.services.pipeline import alerts, features, scoring
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql.tables import now
 
-LOADED, FAILED = "loaded", "failed"
-NETWORK_PAUSE, LINKED_AT = timedelta(hours=1), "accounts linked at"
-UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".download", ".filepart")
+log = logging.getLogger(__name__)
+
+NETWORK_PAUSE = timedelta(hours=1)
+LINKED_AT, UPKEEP_AT = "accounts linked at", "upkeep queued at"
 
 
 @dataclass
@@ -32,102 +34,102 @@ class Run:
     problems: list[str] = field(default_factory=list)
     skipped: bool = False  # another run was under way
 
+    @contextmanager
+    def part(self) -> Iterator[None]:
+        """Note the block's error as a problem, so that the parts after it still run."""
+        try:
+            yield
+        except (Exception, PanicException) as error:
+            if not isinstance(error, RumorscopeError | OSError):
+                log.exception("A part of the run failed")
+            if (problem := inbox.describe(error)) not in self.problems:
+                self.problems.append(problem)
+
+
+def tick(workspace: Workspace) -> Run:
+    """Keep up with what changed, and leave upkeep to a helper process."""
+    run = _keep_up(workspace)
+    with run.part():
+        hours = workspace.settings.retrain_hours
+        pause = min(NETWORK_PAUSE, timedelta(hours=hours) / 10) if hours else NETWORK_PAUSE
+        if _is_due(workspace, UPKEEP_AT, pause):
+            runs.submit_once(workspace, "upkeep")
+            workspace.set_fact(UPKEEP_AT, now().isoformat())
+    return run
+
 
 def run_once(workspace: Workspace) -> Run:
-    """A part that fails is reported, and the parts after it still run."""
+    """A tick and then upkeep in this process, for cron. The next run may begin while this one retrains."""
+    run = _keep_up(workspace)
+    if not run.skipped and upkeep(workspace, run):
+        with run.part():
+            _score(workspace, run)
+            mirror(workspace)
+    return run
+
+
+def upkeep(workspace: Workspace, run: Run) -> bool:
+    """Renew the networks and retrain the models that are due. Returns whether it changed anything."""
+    is_linked = False
+    with run.part(), suppress(Timeout), workspace.lock("upkeep").acquire(blocking=False):
+        with run.part():
+            # Only now and then: it reads every engagement, however little has changed.
+            if _is_due(workspace, LINKED_AT, NETWORK_PAUSE):
+                features.enrich(workspace)
+                is_linked = bool(workspace.set_fact(LINKED_AT, now().isoformat()))
+        for dataset in _due_for_retraining(workspace):
+            from rumorscope.services.models.training import retrain  # it costs an import of PyTorch
+
+            with run.part():
+                if model := retrain(workspace, dataset):
+                    log.info("Trained %s", model["name"])
+                    run.trained.append(model["name"])
+    return is_linked or bool(run.trained)
+
+
+def _keep_up(workspace: Workspace) -> Run:
     run = Run()
     with suppress(Timeout), workspace.lock("schedule").acquire(blocking=False):
-        for part in (_load_inbox, _retrain, _score, _alert, _link_claims, _link_accounts, _mirror):
-            try:
-                part(workspace, run)
-            except (RumorscopeError, OSError) as error:
-                run.problems.append(str(error))
+        with run.part():
+            recover(workspace)
+            _load_inbox(workspace, run)
+        with run.part():
+            _score(workspace, run)
+        with run.part():
+            run.alerts = alerts.raise_alerts(workspace)
+        with run.part():
+            alerts.deliver_alerts(workspace)
+        with run.part():
+            mirror(workspace)
         return run
     return Run(skipped=True)
 
 
-def inbox_of(workspace: Workspace) -> Path:
-    inbox = workspace.home / "inbox"
-    inbox.mkdir(exist_ok=True)
-    return inbox
-
-
 def _load_inbox(workspace: Workspace, run: Run) -> None:
-    """A file goes to its format's data set. What lies in a folder goes to the data set of that name."""
-    recover(workspace)
-    inbox = inbox_of(workspace)
-    folders = [path for path in _visible(inbox) if path.is_dir() and path.name not in (LOADED, FAILED)]
-    dropped: list[tuple[Path, str | None]] = [(path, None) for path in _visible(inbox) if path.is_file()]
-    dropped += [(path, folder.name) for folder in folders for path in _visible(folder)]
-    for path, dataset in dropped:
-        changed = _last_change(path)
-        if time.time() - changed < workspace.settings.inbox_quiet_seconds:
-            continue
-        try:
-            load(workspace, [path], dataset=dataset)
-        except InputError as error:
-            if _last_change(path) == changed:
-                moved = _put_away(path, inbox / FAILED)
-                moved.with_name(f"{moved.name}.error.txt").write_text(f"{error}\n", encoding="utf-8")
-                run.problems.append(str(error))
-        else:
-            # A file that grew meanwhile stays, and is loaded again.
-            if _last_change(path) == changed:
-                _put_away(path, inbox / LOADED)
-            run.loaded.append(str(path.relative_to(inbox)))
-
-
-def _retrain(workspace: Workspace, run: Run) -> None:
-    """A new model also renews the record of accounts that its scores lean on."""
-    if not (hours := workspace.settings.retrain_hours):
-        return
-    newest = {model["dataset"]: model["created_at"] for model in registry.list_models(workspace)}
-    for dataset in (row["name"] for row in workspace.datasets() if row["name"] in newest):
-        if now() - newest[dataset] > timedelta(hours=hours) and (
-            model := training.retrain(workspace, dataset)
-        ):
-            run.trained.append(model["name"])
+    for path in inbox.dropped(workspace):
+        with run.part():
+            if inbox.load_dropped(workspace, path):
+                run.loaded.append(str(path.relative_to(inbox.inbox_of(workspace))))
 
 
 def _score(workspace: Workspace, run: Run) -> None:
-    run.scored = scoring.score(workspace)["scored"]
+    """Score everything at once or, if that fails, each data set that can be scored."""
+    with run.part():
+        run.scored += scoring.score(workspace)["scored"]
+        return
+    for dataset in workspace.datasets():
+        with run.part():
+            run.scored += scoring.score(workspace, dataset["name"])["scored"]
 
 
-def _alert(workspace: Workspace, run: Run) -> None:
-    run.alerts = alerts.raise_alerts(workspace)
-    alerts.deliver_alerts(workspace)
+def _is_due(workspace: Workspace, fact: str, pause: timedelta) -> bool:
+    last = workspace.fact(fact)
+    return now() - datetime.fromisoformat(last) > pause if last else bool(workspace.datasets())
 
 
-def _link_claims(workspace: Workspace, run: Run) -> None:
-    linking.link_claims(workspace)
-
-
-def _link_accounts(workspace: Workspace, run: Run) -> None:
-    """Only now and then: unlike a re-score, it reads every engagement however little has changed."""
-    last = workspace.fact(LINKED_AT)
-    if workspace.datasets() and (not last or now() - datetime.fromisoformat(last) > NETWORK_PAUSE):
-        features.enrich(workspace)
-        workspace.set_fact(LINKED_AT, now().isoformat())
-
-
-def _mirror(workspace: Workspace, run: Run) -> None:
-    mirror(workspace)
-
-
-def _visible(folder: Path) -> list[Path]:
-    paths = sorted(folder.iterdir())
-    return [
-        path
-        for path in paths
-        if not path.name.startswith((".", "~$")) and path.suffix.lower() not in UNFINISHED_SUFFIXES
-    ]
-
-
-def _last_change(path: Path) -> float:
-    """By ctime, since a copy that is still under way may already carry its source's old mtime."""
-    return max(one.lstat().st_ctime for one in (path, *path.rglob("*")))
-
-
-def _put_away(path: Path, folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
-    return path.rename(folder / f"{now():%Y%m%d-%H%M%S-%f}-{path.name}")
+def _due_for_retraining(workspace: Workspace) -> list[str]:
+    if not (hours := workspace.settings.retrain_hours):
+        return []
+    newest = {model["dataset"]: model["created_at"] for model in registry.list_models(workspace)}
+    names = (row["name"] for row in workspace.datasets())
+    return [name for name in names if name in newest and now() - newest[name] > timedelta(hours=hours)]

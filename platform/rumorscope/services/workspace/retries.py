@@ -12,10 +12,10 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def persistently(
+def with_retries(
     action: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    """Repeats an idempotent action until its servers answer, for two minutes from the first failure."""
+    """Repeat an idempotent action until its servers answer, for two minutes from the first failure."""
     deadline = None
     while True:
         try:
@@ -25,3 +25,6 @@ def persistently(
             if time.monotonic() > deadline:
                 raise
             time.sleep(1)
+
+
+persistently = with_retries

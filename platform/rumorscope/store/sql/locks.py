@@ -48,6 +48,11 @@ class Locks:
             return AdvisoryLock(self.engine, self.database_name, name, "_shared" if shared else "")
         return FileLock(self.folder / name)
 
+    def discard(self, name: str) -> None:
+        """Delete the file of a lock that will not be needed again."""
+        with suppress(OSError):
+            (self.folder / name).unlink()
+
     def close(self) -> None:
         if self.engine:
             self.engine.dispose()

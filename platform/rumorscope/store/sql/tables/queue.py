@@ -1,30 +1,36 @@
 """Work that waits or is under way."""
 
 import sqlalchemy as sa
-from sqlalchemy import JSON, Boolean, Column, Integer, Text
+from sqlalchemy import JSON, Column, Integer, LargeBinary, Text
 
 from rumorscope.store.sql.tables.columns import cascade_key, created, metadata, required, serial
+
+WAITING, RUNNING, DONE, FAILED, INTERRUPTED = "waiting", "running", "done", "failed", "interrupted"
+UNFINISHED = (WAITING, RUNNING)
 
 jobs = sa.Table(
     "jobs",
     metadata,
     serial(),
     required("step"),
-    Column("error", Text),
-    required("bad_input", Boolean, default=False),
-    created(),
-)
-
-tasks = sa.Table(
-    "tasks",
-    metadata,
-    serial(),
-    required("job", Integer, index=True),
-    required("arguments", JSON),
-    required("size", Integer),
+    required("state", default=WAITING),
+    required("arguments", JSON, default={}),
+    Column("settings", JSON),
+    Column("dataset", Text),
+    Column("parent", Integer, index=True),  # the job of which this is one batch, for a worker
+    Column("run", Integer, index=True, unique=True),  # its number, if a member asked for it over HTTP
+    Column("member", Text),
     required("attempts", Integer, default=0),
-    required("done", Boolean, default=False),
+    required("done", Integer, default=0),
+    required("total", Integer, default=1),
+    Column("progress", JSON),
     Column("result", JSON),
+    Column("error", Text),
+    Column("error_type", Text),
+    created(),
+    sa.Index("jobs_by_state", "state", "step"),
+    sa.Index("jobs_by_age", "created_at"),
+    sqlite_autoincrement=True,
 )
 
 # Cascades on which a step keeps failing. They are tried again when they change.
@@ -39,18 +45,13 @@ set_aside = sa.Table(
     created(),
 )
 
-# Long work that was asked for over HTTP. Each may start several jobs.
-runs = sa.Table(
-    "runs",
+# Uploaded files in chunks, from when their load is queued for the workers until it has been done.
+uploads = sa.Table(
+    "uploads",
     metadata,
-    serial(),
-    required("kind"),
-    required("member"),
-    required("state"),
-    Column("dataset", Text),
-    required("arguments", JSON),
-    Column("progress", JSON),
-    Column("result", JSON),
-    Column("error", Text),
-    created(),
+    required("id", primary_key=True),
+    required("number", Integer, primary_key=True, autoincrement=False),
+    required("job", Integer),
+    required("name"),
+    required("content", LargeBinary),
 )

@@ -1,23 +1,21 @@
-"""Scheduled runs, in a plain loop or from Celery beat."""
+"""The scheduler's ticks, in a plain loop or from Celery beat."""
 
 import logging
 import time
 
 from rumorscope.services import Workspace
-from rumorscope.services.pipeline.schedule import run_once
+from rumorscope.services.pipeline.schedule import tick
 
 log = logging.getLogger(__name__)
 
 
-def run_and_log(workspace: Workspace) -> None:
+def tick_and_log(workspace: Workspace) -> None:
     """No failure ends the schedule: the next run tries again."""
     try:
-        run = run_once(workspace)
+        run = tick(workspace)
     except Exception:
         log.exception("The run failed")
         return
-    for name in run.trained:
-        log.info("Trained %s", name)
     if run.loaded or run.scored or run.alerts:
         log.info("Loaded %s, scored %d cascades, raised %d alerts", run.loaded, run.scored, run.alerts)
     for problem in run.problems:
@@ -27,5 +25,5 @@ def run_and_log(workspace: Workspace) -> None:
 def loop(workspace: Workspace) -> None:
     while True:
         started = time.monotonic()
-        run_and_log(workspace)
+        tick_and_log(workspace)
         time.sleep(max(0, started + workspace.settings.schedule_seconds - time.monotonic()))
