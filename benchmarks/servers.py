@@ -17,7 +17,7 @@ import polars as pl
 from benchmarks.measuring import RUMORSCOPE, STARTERS, data_folder, environment, run
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.pipeline.scoring import score
-from rumorscope.services.review.verdicts import ranked_verdicts
+from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.services.workspace.cascades import read_cascades
 from rumorscope.settings import Settings
 from rumorscope.store.sql import tables
@@ -63,7 +63,7 @@ def largest_gap(one: dict[str, float], other: dict[str, float]) -> float:
 
 def grow(workspace: Workspace, dataset: str, seed: int) -> None:
     """A random 1% of the cascades each gain ten replies with new texts."""
-    ids = pl.Series(sorted(row["id"] for row in ranked_verdicts(workspace))).sample(fraction=0.01, seed=seed)
+    ids = pl.Series(sorted(row["id"] for row in ranked_cascades(workspace))).sample(fraction=0.01, seed=seed)
     news = read_cascades(workspace, dataset, ids)[0].news
     number = pl.col("number")
     replies = news.join(pl.DataFrame({"number": range(10)}), how="cross").select(
@@ -83,7 +83,7 @@ def timed_score(workspace: Workspace, dataset: str) -> tuple[float, dict[str, fl
     scored = score(workspace, model=STARTERS[dataset])["scored"]
     seconds = time.perf_counter() - started
     print(f"re-score of {scored} cascades: {seconds:.2f} s", flush=True)
-    return seconds, {row["id"]: row["risk"] for row in ranked_verdicts(workspace)}
+    return seconds, {row["id"]: row["risk"] for row in ranked_cascades(workspace)}
 
 
 def main(dataset: str = "ced") -> None:

@@ -1,19 +1,21 @@
 import json
 import os
 import sys
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 from uuid import uuid4
 
 import pytest
+import redis
 from hypothesis import HealthCheck, settings
 
 from rumorscope.cli import main
-from rumorscope.errors import Unavailable
-from rumorscope.services import open_workspace
+from rumorscope.errors import StoreDown, Unavailable
+from rumorscope.services import open_workspace, recover
 from rumorscope.services.jobs.queue import execute
 from rumorscope.services.jobs.runs import due_jobs
 from support import Workers, tiny_encoder
@@ -104,7 +106,6 @@ def server_urls(stack):
     """Empty stores on the tests' own stack."""
     import neo4j
     import psycopg
-    import redis
 
     urls, database = stack.urls(), f"test_{uuid4().hex}"
     with psycopg.connect(urls["RUMORSCOPE_DATABASE_URL"], autocommit=True) as connection:
@@ -142,23 +143,23 @@ def stores(request):
 
 
 @contextmanager
-def worker_thread():
+def worker_thread(*names):
     """Takes jobs from the broker as a worker does, with the libraries and models that this process has."""
     stopped = Event()
 
     def work():
-        with open_workspace() as workspace, workspace.broker.app.connection_for_read() as connection:
-            queues = {name: connection.SimpleQueue(name, no_ack=True) for name in ("cpu", "gpu")}
-            while not stopped.wait(0.02):
-                for name, messages in queues.items():
+        while not stopped.wait(0.02):
+            with suppress(StoreDown, redis.ConnectionError):
+                for name in names:
                     workspace.broker.announce(name)
-                    while messages.qsize():
-                        (_, job), *_ = messages.get_nowait().payload
+                    while message := workspace.broker.client.rpop(name):
+                        (_, job), *_ = json.loads(b64decode(json.loads(message)["body"]))
+                        recover(workspace)
                         execute(workspace, job)
                 if training := due_jobs(workspace).get("train"):
                     execute(workspace, training["id"])
 
-    with ThreadPoolExecutor(1) as pool:
+    with open_workspace() as workspace, ThreadPoolExecutor(1) as pool:
         working = pool.submit(work)
         try:
             yield
@@ -168,9 +169,16 @@ def worker_thread():
 
 
 @pytest.fixture
+def gpu_worker(servers):
+    """Spares the worker processes of a test from importing PyTorch."""
+    with worker_thread("gpu"):
+        yield
+
+
+@pytest.fixture
 def workspace(stores):
     """Each pair of stores in turn. Workers in processes of their own are tested in `tests/workers`."""
-    with open_workspace() as workspace, worker_thread() if stores == "servers" else nullcontext():
+    with open_workspace() as workspace, worker_thread("cpu", "gpu") if stores == "servers" else nullcontext():
         yield workspace
 
 

@@ -13,11 +13,10 @@ import polars as pl
 from waitress.server import create_server
 
 from rumorscope.cli.output import note, say
-from rumorscope.errors import InputError, RumorscopeError
+from rumorscope.errors import InputError
 from rumorscope.services import Workspace
 from rumorscope.services.admin import access
 from rumorscope.services.jobs import runs
-from rumorscope.services.review import triage
 from rumorscope_dashboards import cascade_cache
 from rumorscope_dashboards.app import create_app
 from rumorscope_dashboards.desk import Desk
@@ -81,11 +80,5 @@ def _announce(desk: Desk, port: int, browser: bool) -> None:
 
 def _warm_up(workspace: Workspace) -> None:
     """So that the first cascade to be opened does not wait for the models to load."""
-    for dataset in workspace.datasets():
-        with suppress(RumorscopeError):
-            for cascade in triage.triage(workspace, triage.Filters(dataset=dataset["name"], size=1))[
-                "cascades"
-            ]:
-                if cascade["risk"] is not None:
-                    cascade_cache.risk_history(workspace, cascade)
+    cascade_cache.warm_up(workspace)
     gc.freeze()  # or now and then a request waits while every object of every library is scanned

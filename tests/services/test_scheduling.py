@@ -18,7 +18,8 @@ from rumorscope.services.models.training import train
 from rumorscope.services.pipeline import alerts, scoring
 from rumorscope.services.pipeline.alerts import list_alerts
 from rumorscope.services.pipeline.schedule import run_once, tick
-from rumorscope.services.review.verdicts import ranked_verdicts, verdict_history
+from rumorscope.services.review.ranked import ranked_cascades
+from rumorscope.services.review.verdicts import verdict_history
 from support import post, store, wait_until
 
 LABELLED = [post("f", text="hoax", label="fake"), post("r", text="fact", label="real")]
@@ -40,7 +41,7 @@ def drop(workspace, name, rows):
 
 def trained(workspace):
     store(workspace, LABELLED, dataset="past")
-    train(workspace, "past", "tfidf")
+    train(workspace, "past", "tfidf", hurdle="nothing")
 
 
 def raised(workspace):
@@ -52,18 +53,18 @@ def test_a_dropped_file_is_loaded_and_scored_and_each_alert_is_raised_once(works
     ages = [*range(0, 500, 5), *range(1000, 60_000, 1000)]
     drop(
         workspace,
-        "live/1.csv",
+        "past/1.csv",
         [post("a", text="hoax"), post("b", text="fact"), *(post(f"r{n}", "a", n) for n in ages)],
     )
     run = run_once(workspace)
-    assert (run.loaded, run.scored, run.problems) == (["live/1.csv"], 4, [])
+    assert (run.loaded, run.scored, run.problems) == (["past/1.csv"], 4, [])
     assert raised(workspace) == [("a", "risk")]
     assert (run_once(workspace).scored, raised(workspace)) == (0, [("a", "risk")])
 
-    drop(workspace, "live/2.csv", [post(f"r{n}", "a", n) for n in range(70_000, 70_500, 5)])
+    drop(workspace, "past/2.csv", [post(f"r{n}", "a", n) for n in range(70_000, 70_500, 5)])
     assert [run_once(workspace).scored for _ in range(2)] == [1, 0]
     assert raised(workspace) == [("a", "risk"), ("a", "revival")]
-    assert len(verdict_history(workspace, "live", "a")) == 2
+    assert len(verdict_history(workspace, "past", "a")) == 2
     assert len(list(inbox_of(workspace).glob("loaded/*.csv"))) == 2
 
 
@@ -71,9 +72,9 @@ def test_the_scheduler_command_keeps_running(workspace, workers):
     trained(workspace)
     workers.start("scheduler")
     for number in (1, 2):
-        drop(workspace, f"{number}.csv", [post(f"a{number}", text="hoax")])
+        drop(workspace, f"past/{number}.csv", [post(f"a{number}", text="hoax")])
         wait_until(lambda count=number: len(list_alerts(workspace)) == count)
-    assert [row["verdict"] for row in ranked_verdicts(workspace, "default")] == ["fake", "fake"]
+    assert [row["verdict"] for row in ranked_cascades(workspace) if not row["label"]] == ["fake", "fake"]
 
 
 def test_a_file_waits_until_it_is_fully_written(embedded):
@@ -118,7 +119,7 @@ def test_the_webhook_gets_each_alert_once_it_answers(embedded):
         Thread(target=server.serve_forever, daemon=True).start()
         embedded.settings.webhook_url = SecretStr(f"http://127.0.0.1:{server.server_port}/secret-token")
         trained(embedded)
-        store(embedded, [post("a", text="hoax")])
+        store(embedded, [post("a", text="hoax")], dataset="past")
         problems = [run_once(embedded).problems for _ in range(4)]
         server.shutdown()
     assert list(map(len, problems)) == [1, 1, 0, 0]
@@ -134,17 +135,17 @@ def test_no_file_data_set_or_exception_stops_the_rest_of_a_run(embedded, monkeyp
             raise pl.exceptions.PanicException("out of bounds")
         return load(workspace, paths, **options)
 
-    def scoring_only_live(workspace, dataset=None):
-        return score(workspace, dataset) if dataset == "live" else 1 / 0
+    def scoring_one(workspace, dataset=None):
+        return score(workspace, dataset) if dataset == "past" else 1 / 0
 
     store(embedded, [post("x", text="hello")], dataset="broken")
-    for name in ("a.csv", "live/b.csv"):
+    for name in ("a.csv", "past/b.csv"):
         drop(embedded, name, [post("b", text="大坝决堤了，快转发给家里人")])
     monkeypatch.setattr(inbox, "load", panicking)
-    monkeypatch.setattr(scoring, "score", scoring_only_live)
+    monkeypatch.setattr(scoring, "score", scoring_one)
     monkeypatch.setattr(alerts, "raise_alerts", lambda _: {}["kind"])
     run = tick(embedded)
-    assert (run.loaded, run.scored, embedded.is_graph_behind()) == (["live/b.csv"], 1, False)
+    assert (run.loaded, run.scored, embedded.is_graph_behind()) == (["past/b.csv"], 1, False)
     assert [problem.split(":")[0] for problem in run.problems] == [
         "PanicException",
         "ZeroDivisionError",

@@ -25,6 +25,7 @@ from rumorscope.store.sql.tables import jobs
 from support import assert_same, separate_workspace, simulated, state, store, wait_until
 
 ROWS = simulated(24)
+CPU_WORKER = ("worker", "--queue", "cpu")
 
 
 @pytest.fixture(autouse=True)
@@ -48,12 +49,12 @@ def loaded(servers):
 
 
 @pytest.fixture
-def disturbed(loaded, workers, tmp_path):
+def disturbed(loaded, workers, gpu_worker, tmp_path):
     """Runs the main job, and the disturbance while a worker is halfway through writing a batch."""
 
     def run(disturbance):
         flag = tmp_path / "stalled"
-        worker = workers.start(stall=flag)
+        worker = workers.start(*CPU_WORKER, stall=flag)
         workers.wait_for(loaded)
         with ThreadPoolExecutor() as pool, open_workspace() as driver:
             job = pool.submit(analyse, driver, ["default"], "tfidf")
@@ -71,7 +72,7 @@ def disturbed(loaded, workers, tmp_path):
 def test_a_worker_is_killed_mid_task(disturbed, workers, undisturbed):
     def replace_worker(worker, flag):
         workers.kill(worker)
-        workers.start()
+        workers.start(*CPU_WORKER)
 
     assert_same(disturbed(replace_worker), undisturbed)
 
@@ -122,7 +123,7 @@ def test_the_broker_is_emptied(disturbed, loaded, undisturbed):
     assert_same(disturbed(empty), undisturbed)
 
 
-def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, undisturbed, monkeypatch):
+def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, gpu_worker, undisturbed, monkeypatch):
     send, execute, attempts = loaded.broker.send, loaded.sql.execute, []
 
     def execute_after_counting(*statements):
@@ -133,7 +134,7 @@ def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, undisturb
     monkeypatch.setattr(loaded.broker, "send", lambda *message: [send(*message) for _ in range(2)])
     monkeypatch.setattr(loaded.sql, "execute", execute_after_counting)  # a job's end deletes its batches
     for _ in range(2):
-        workers.start()
+        workers.start(*CPU_WORKER)
     workers.wait_for(loaded)
     analyse(loaded, ["default"], "tfidf")
     assert_same(state(loaded), undisturbed)
@@ -154,7 +155,7 @@ def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed, monkeyp
 def test_each_queue_needs_its_worker_and_the_cli_says_so(loaded, workers, cli):
     printed = cli("enrich")
     assert (printed.code, "No worker is listening on the cpu queue" in printed.err) == (1, True)
-    workers.start("worker", "--queue", "cpu", "--concurrency", "2")
+    workers.start(*CPU_WORKER, "--concurrency", "2")
     workers.wait_for(loaded)
     assert cli("enrich", "--json").json["enriched"] == 24
     assert "No worker is listening on the gpu queue" in cli("train", "--dataset", "default").err
@@ -164,7 +165,7 @@ def test_each_queue_needs_its_worker_and_the_cli_says_so(loaded, workers, cli):
 def test_a_cascade_that_keeps_failing_is_set_aside_and_the_rest_go_on(servers, workers, cli, fault):
     with open_workspace() as workspace:
         store(workspace, simulated(2 if fault == "die_on" else 12))
-        workers.start(**{fault: "n1"})
+        workers.start(*CPU_WORKER, **{fault: "n1"})
         workers.wait_for(workspace)
         assert enrich(workspace) == {"enriched": 1 if fault == "die_on" else 11, "set_aside": 1}
         assert enrich(workspace) == {"enriched": 0, "set_aside": 0}

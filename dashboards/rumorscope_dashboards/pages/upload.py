@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import html, set_props
 
 from rumorscope.cli.options import pairs
+from rumorscope.phrases import counted
 from rumorscope.readers import ReadOptions
 from rumorscope.services.admin.access import ADMIN
 from rumorscope.services.ingest import previewing, uploads
@@ -115,7 +116,7 @@ def report(loaded: Row, verb: str) -> list[Any]:
             for why, count in loaded[fate].items()
         ),
         loaded["skipped"]
-        and f"{parts.counted(len(loaded['skipped']), 'file')} in no known format, and skipped.",
+        and f"{counted(len(loaded['skipped']), 'file')} in no known format, and skipped.",
         loaded["rejected_file"] and f"The rejected rows are in {loaded['rejected_file']}",
     ]
     return [

@@ -54,7 +54,7 @@ def load_upload(
 
 def refresh(workspace: Workspace, job: int) -> None:
     try:
-        ranking.rank(workspace)
+        ranking.rerank(workspace)
     finally:
         graph_sync.mirror(workspace)
 
