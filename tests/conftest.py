@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, settings
 
 from rumorscope.cli import main
 from rumorscope.errors import StoreDown, Unavailable
-from rumorscope.services import open_workspace, recover
+from rumorscope.services import open_workspace
 from rumorscope.services.jobs.queue import execute
 from rumorscope.services.jobs.runs import due_jobs
 from support import Workers, tiny_encoder
@@ -154,7 +154,6 @@ def worker_thread(*names):
                     workspace.broker.announce(name)
                     while message := workspace.broker.client.rpop(name):
                         (_, job), *_ = json.loads(b64decode(json.loads(message)["body"]))
-                        recover(workspace)
                         execute(workspace, job)
                 if training := due_jobs(workspace).get("train"):
                     execute(workspace, training["id"])

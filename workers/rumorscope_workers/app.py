@@ -5,7 +5,7 @@ from functools import cache
 
 from celery.signals import setup_logging
 
-from rumorscope.services import Workspace, open_workspace, recover
+from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.jobs.broker import RUN_TASK, celery_app
 from rumorscope.services.jobs.queue import execute
 from rumorscope.services.workspace.retries import with_retries
@@ -29,7 +29,6 @@ def workspace() -> Workspace:
 @app.task(name=RUN_TASK)
 def run(workspace_id: str, job: int) -> None:
     if workspace_id == workspace().id:
-        with_retries(recover, workspace())
         execute(workspace(), job)
     else:
         log.error("Ignored a job of another workspace. Give each workspace its own broker database.")

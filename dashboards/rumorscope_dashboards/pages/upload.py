@@ -115,8 +115,7 @@ def report(loaded: Row, verb: str) -> list[Any]:
             for fate in ("repaired", "rejected")
             for why, count in loaded[fate].items()
         ),
-        loaded["skipped"]
-        and f"{counted(len(loaded['skipped']), 'file')} in no known format, and skipped.",
+        loaded["skipped"] and f"{counted(len(loaded['skipped']), 'file')} in no known format, and skipped.",
         loaded["rejected_file"] and f"The rejected rows are in {loaded['rejected_file']}",
     ]
     return [

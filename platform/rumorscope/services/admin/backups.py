@@ -105,6 +105,8 @@ def _rows(connection: sa.Connection, table: sa.Table) -> Iterator[Row]:
     query = table.select().order_by(*table.primary_key)
     if table is tables.embeddings:
         query = query.where(~table.c.encoder.endswith(TOKEN_STATES))
+    if table is tables.jobs:
+        query = query.filter_by(parent=None)  # batches are of use only to the command that waits for them
     return sql.stream(
         connection, query.execution_options(yield_per=4 if table is tables.model_files else 200)
     )
@@ -160,6 +162,7 @@ def _copy(source: Workspace, target: Workspace) -> dict[str, int]:
     with target.sql.transaction() as connection:
         version = record_version(connection)
     with source.sql.snapshot() as unpacked, target.lock("claims"), committing(target, version) as connection:
+        connection.execute(tables.jobs.delete().filter_by(run=None))  # or they would take the archive's ids
         for table in (table for table in _saved() if table is not tables.posts):
             for rows in _in_batches(_rows(unpacked, table)):
                 if table is tables.facts:

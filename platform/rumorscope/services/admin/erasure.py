@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from rumorscope.corpus.records import POSTS
 from rumorscope.errors import InputError
+from rumorscope.services import jobs
 from rumorscope.services.admin.rebuild import rank_if_possible
 from rumorscope.services.admin.sweeping import sweep_host
 from rumorscope.services.ingest import rejected
@@ -22,7 +23,6 @@ from rumorscope.services.ingest.revising import (
     write_revisions,
 )
 from rumorscope.services.investigate import queries
-from rumorscope.services.jobs import runs
 from rumorscope.services.models.files import fold_folders, model_folder, new_model_folder
 from rumorscope.services.pipeline import features
 from rumorscope.services.pipeline.graph_sync import mirror
@@ -126,7 +126,7 @@ def erase(workspace: Workspace, request: Request, checking: bool = True) -> int:
             write_revisions(connection, [share.revision for share in shares], version)
             _delete_profiles(connection, request, shares)
             _swap_models(connection, purged)
-            connection.execute(tables.tasks.update().values(arguments={}).where(tables.tasks.c.done))
+            jobs.erase(connection, request.dataset, None if request.is_whole_dataset else request.news_ids)
             rejected.screen_stored(connection, version)
             queries.erase_ids(connection, request.accounts + request.news_ids)
             for share in shares:
@@ -139,7 +139,6 @@ def erase(workspace: Workspace, request: Request, checking: bool = True) -> int:
             else:
                 graph_changes.note_everything(connection)
             sql.set_fact(connection, ERASED_AT, str(version + 1))
-        runs.erase(workspace, request.dataset if request.is_whole_dataset else None)
         sweep_host(workspace)
     return sum(share.posts.height for share in shares)
 

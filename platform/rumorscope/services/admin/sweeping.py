@@ -5,7 +5,7 @@ import time
 
 import sqlalchemy as sa
 
-from rumorscope.services.ingest import rejected
+from rumorscope.services.ingest import rejected, uploads
 from rumorscope.services.models.files import drop_copies
 from rumorscope.services.workspace import ERASED_AT, Workspace
 from rumorscope.store import sql
@@ -21,6 +21,7 @@ def sweep_host(workspace: Workspace) -> None:
         drop_copies(workspace, set(connection.scalars(sa.select(tables.model_files.c.folder).distinct())))
         for path in workspace.home.glob("rejected/*.jsonl"):
             rejected.screen_copy(connection, path, workspace.swept_at())
+    uploads.sweep(workspace, seconds=0)
     for scratch in workspace.cache.glob("scratch-*"):
         if time.time() - scratch.stat().st_mtime > ABANDONED_SECONDS:
             shutil.rmtree(scratch, ignore_errors=True)

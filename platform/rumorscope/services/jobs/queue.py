@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from filelock import Timeout
 
 from rumorscope.errors import InputError, RumorscopeError, Unavailable
-from rumorscope.services.workspace import Workspace
+from rumorscope.services import Workspace, recover
 from rumorscope.services.workspace.retries import with_retries
 from rumorscope.store.sql.tables import DONE, FAILED, RUNNING, UNFINISHED, jobs, now
 
@@ -101,6 +101,7 @@ def execute(workspace: Workspace, job: int) -> None:
     claim = jobs.update().where(jobs.c.id == job, jobs.c.state.in_(UNFINISHED)).returning(jobs)
     # The attempt is counted first, since a process that is killed records nothing afterwards.
     claim = claim.values(state=RUNNING, attempts=jobs.c.attempts + 1)
+    with_retries(recover, workspace)
     with suppress(Timeout), lease(workspace, job):
         for row in with_retries(workspace.sql.rows, claim):
             try:

@@ -11,6 +11,7 @@ from typing import IO, Any, cast
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable
+from rumorscope.services import recover
 from rumorscope.services.ingest import uploads
 from rumorscope.services.jobs import queue
 from rumorscope.services.jobs.queue import STEPS
@@ -80,6 +81,7 @@ class Runner:
                 if self.needs_refresh:
                     self.needs_refresh = False
                     with_retries(submit_once, self.workspace, "refresh")
+                recover(self.workspace)  # so that an idle host also drops what was erased
                 self._tend_helpers()
             except Exception as error:
                 logging.warning("Could not look for jobs: %s", error)

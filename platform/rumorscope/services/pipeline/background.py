@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable
 from rumorscope.readers import ReadOptions
-from rumorscope.services import Workspace, open_workspace, recover
+from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.ingest import uploads
 from rumorscope.services.ingest.loading import load
 from rumorscope.services.investigate import coordination
@@ -111,7 +111,6 @@ def main(step: str) -> None:
             while job := with_retries(runs.due_jobs, workspace).get(step):
                 workspace.settings = Settings(**own_settings | (job["settings"] or {}))
                 workspace.progress = partial(_progress, workspace, job["id"])
-                with_retries(recover, workspace)
                 queue.execute(workspace, job["id"])
                 with_retries(uploads.sweep, workspace)
 
