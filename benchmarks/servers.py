@@ -83,7 +83,7 @@ def timed_score(workspace: Workspace, dataset: str) -> tuple[float, dict[str, fl
     scored = score(workspace, model=STARTERS[dataset])["scored"]
     seconds = time.perf_counter() - started
     print(f"re-score of {scored} cascades: {seconds:.2f} s", flush=True)
-    return seconds, {row["id"]: row["risk"] for row in ranked_cascades(workspace)}
+    return seconds, {row["id"]: row["risk"] or 0.0 for row in ranked_cascades(workspace)}
 
 
 def main(dataset: str = "ced") -> None:
