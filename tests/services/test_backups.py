@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from rumorscope.errors import InputError
+from rumorscope.services.admin import access
 from rumorscope.services.admin.backups import backup, restore
+from rumorscope.services.investigate.queries import find_query, save_query
 from rumorscope.services.models.registry import list_models
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.analyze import analyse
@@ -102,3 +104,11 @@ def test_a_newer_or_damaged_backup_is_refused_and_leaves_nothing(
     assert not embedded.datasets()
     assert not list(embedded.cache.iterdir())
     assert restore(embedded, original.home / "backup.zip")["news"] == 25
+
+
+def test_a_restore_keeps_the_members_and_saved_queries_that_are_there(original, embedded):
+    access.set_member(embedded, "desk-9", "admin", "a made-up password")
+    save_query(embedded, "mine", "MATCH (n:News) RETURN n.id")
+    restore(embedded, original.home / "backup.zip")
+    assert access.list_members(embedded) == [{"name": "desk-9", "role": "admin", "has_password": True}]
+    assert find_query(embedded, "mine")["saved"]

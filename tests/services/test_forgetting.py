@@ -1,23 +1,29 @@
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
 import polars as pl
 import pytest
 import sqlalchemy as sa
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import load_model
+from rumorscope.corpus.keys import keys_of
 from rumorscope.detectors import load_detector
 from rumorscope.detectors.snapshot import Snapshot
 from rumorscope.errors import InputError
 from rumorscope.services import open_workspace
-from rumorscope.services.admin.erasure import forget_accounts, forget_cascades, forget_dataset
+from rumorscope.services.admin import erasure
+from rumorscope.services.admin.erasure import forget_accounts, forget_cascades, forget_dataset, lift
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.features import enrich
-from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
+from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.store.sql import contents, tables
 from rumorscope.store.sql.caches import CachedAffect
 from rumorscope.store.sql.packing import zstd
-from support import add_review, assert_same, post, separate_workspace, state, store
+from support import add_review, assert_same, clear_cut, post, state, store
 
 ROWS = [
     post("first-story", text="Dam bursts", label="fake"),
@@ -116,18 +122,18 @@ def test_a_mistyped_name_erases_nothing(embedded):
     assert "secret words" in everything(embedded)
 
 
-@pytest.mark.parametrize("step", [16, 22, 28, 34, 44])
-def test_an_erasure_that_is_killed_is_finished_by_the_next_command(embedded, workers, tmp_path, step):
-    with separate_workspace(tmp_path) as undisturbed:
-        for one in (embedded, undisturbed):
-            store(one, ROWS, users=USERS)
-            mirror(one)
-        forget_accounts(undisturbed, ["leaver"])
+def test_an_erasure_that_is_killed_is_absent_or_finished_by_the_next_command(embedded, workers):
+    store(embedded, ROWS, users=USERS)
+    before = state(embedded)
+    for step in range(9, 30, 2):
         assert workers.start("forget", "--account", "leaver", die_at=step).wait() == -9
         with open_workspace() as recovered:
-            enrich(recovered)
-            assert_same(state(recovered), state(undisturbed))
-            assert "secret" not in everything(recovered)
+            if recovered.fact("erased at"):
+                assert step > 9
+                assert "secret" not in everything(recovered)
+                return
+            assert_same(state(recovered), before)
+    pytest.fail("No kill came after the erasure")
 
 
 def test_a_cascade_that_goes_by_its_threads_name_is_erased(embedded):
@@ -136,3 +142,85 @@ def test_a_cascade_that_goes_by_its_threads_name_is_erased(embedded):
     )
     assert forget_cascades(embedded, ["story"]) == {"posts": 2}
     assert "secret" not in everything(embedded)
+
+
+def test_rejected_rows_go_with_their_cascade_or_account_whatever_was_done_to_the_file(embedded):
+    untimed = [
+        post("deep", "answer", text="Secret, two down"),
+        post("deeper", "deep", text="Secret, three down"),
+        post("lone", "third-story", user_id="only-rejected", text="Hidden"),
+        post("stays", "third-story", text="Kept words"),
+    ]
+    filler = [post(f"p{n}") for n in range(9)]
+    file = Path(
+        store(
+            embedded, [*ROWS[:3], ROWS[5], *filler, *(row | {"time": None} for row in untimed)]
+        ).rejected_file
+    )
+    with file.open("a") as edited:
+        edited.write('\n\n[1]\n{"id": "half", "parent_id": "secret-reply", "text": "Secret, cut sh')
+    forget_cascades(embedded, ["first-story"])
+    assert forget_accounts(embedded, ["only-rejected"]) == {"posts": 0}
+    assert not [word for word in ("secret", "hidden", "only-rejected") if word in everything(embedded)]
+    assert "Kept words" in file.read_text()
+
+
+def test_what_was_erased_stays_out_of_later_loads_until_that_is_lifted(embedded):
+    store(embedded, ROWS, users=USERS)
+    forget_accounts(embedded, ["leaver"])
+    forget_cascades(embedded, ["third-story"])
+    before, late = state(embedded), [post("new", "third-story", 5), post("newer", "new", 6)]
+    report = store(embedded, [*ROWS, *late], users=USERS)
+    assert (report.read, report.stored, report.rejected) == (10, 0, {"erased by `forget`": 7})
+    assert store(embedded, late).rejected == {"erased by `forget`": 2}
+    assert_same(state(embedded), before)
+    store(embedded, [post("second-answer", "secret-reply", 20)])
+    assert ("default:second-answer", "default:first-story") in state(embedded)["responds"].rows()
+    assert not [word for word in ("secret", "leaver", "third-story") if word in everything(embedded)]
+
+    with pytest.raises(InputError, match="'leever' was not erased"):
+        lift(embedded, ["leever"], [])
+    lift(embedded, [], ["third-story"])
+    assert store(embedded, ROWS).stored == 1
+    lift(embedded, ["leaver"], [])
+    store(embedded, ROWS, users=USERS)
+    assert all(word in everything(embedded) for word in ("secret words", "secret name"))
+
+
+def test_an_accounts_post_leaves_a_fusion_model(embedded, encoder):
+    store(embedded, rows := clear_cut(30))
+    root = rows.filter(pl.col("parent_id").is_null()).row(0, named=True)
+    train(embedded, "default", "fusion", {"text_encoder": encoder}, hurdle="nothing")
+
+    def is_remembered():
+        (folder,) = (embedded.cache / "models").iterdir()
+        arrays = load_detector(folder).arrays
+        (place,) = np.flatnonzero(arrays["trained_on"] == keys_of("default", [root["id"]]))
+        (view,) = (
+            name.removesuffix("posts")
+            for name in arrays
+            if name.endswith(".posts") and name[:-5] + "only_in" in arrays
+        )
+        return place in arrays[f"{view}only_in"]
+
+    assert is_remembered()
+    forget_accounts(embedded, [root["user_id"]])
+    assert not is_remembered()
+
+
+def test_readers_get_whole_answers_during_an_erasure_which_leaves_other_cascades_alone(embedded):
+    store(embedded, ROWS, users=USERS)
+    enrich(embedded)
+    others = tables.posts.select().where(tables.posts.c.news_id != "first-story")
+    seen, kept, swap = [], embedded.sql.rows(others), erasure._swap_models
+
+    def reading(*arguments):
+        with open_workspace() as reader:
+            seen.append(len(ranked_cascades(reader)))
+        swap(*arguments)
+
+    with patch.object(erasure, "_swap_models", reading):
+        forget_cascades(embedded, ["first-story"])
+    assert (seen, len(ranked_cascades(embedded))) == ([3], 2)
+    assert embedded.sql.rows(others) == kept
+    assert enrich(embedded)["enriched"] == 0

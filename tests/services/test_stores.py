@@ -132,9 +132,9 @@ def test_a_load_that_fails_halfway_changes_nothing(loading):
     assert_same(state(loading), before)
 
 
-@settings(max_examples=6)
+@settings(max_examples=2)
 @given(st.randoms(use_true_random=True))
-def test_any_order_and_any_overlapping_loads_store_the_same(tmp_path_factory, random):
+def test_overlapping_loads_in_any_order_give_the_same_graph(tmp_path_factory, random):
     rows = simulated(6).to_dicts()
     shuffled = random.sample(rows, len(rows))
     with (

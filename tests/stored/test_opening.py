@@ -14,6 +14,7 @@ from install.serving import served
 from stored.asking import PASSWORD, ask, risks_by_model, run
 
 VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/backup.zip"))
+MATCHED_ANEW = (": fact_checks", "fact-checks: matches")  # by a matcher that may improve
 ROLES = {"desk-1": "admin", "desk-2": "reviewer"}
 
 
@@ -28,9 +29,15 @@ def expected(folder):
     return json.loads(lzma.decompress((folder / "expected.json.xz").read_bytes()))
 
 
+def match_of(row):
+    return row.get("id"), row["url"]
+
+
 def assert_holds(found, known, where):
     """Keys may have been added since."""
-    if isinstance(known, dict):
+    if where.endswith(MATCHED_ANEW):
+        assert set(map(match_of, found)) >= set(map(match_of, known)), where
+    elif isinstance(known, dict):
         for key, value in known.items():
             assert key in found, where
             assert_holds(found[key], value, f"{where}: {key}")

@@ -28,8 +28,10 @@ def recover(workspace: Workspace) -> None:
     found = {row["name"]: row["value"] for row in rows}
     if JOURNAL in found:
         from rumorscope.services.admin.upgrade import import_journal  # these cost an import of Polars
+        from rumorscope.services.pipeline.ranking import rerank
 
         import_journal(workspace)
+        rerank(workspace)
     if int(found.get(ERASED_AT, 0)) != workspace.swept_at():
         from rumorscope.services.admin.sweeping import sweep_host
 

@@ -19,8 +19,8 @@ import orjson
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable, check_format
-from rumorscope.services import open_workspace
 from rumorscope.services.admin.rebuild import catch_up, plan_anew, stated_posts, write_anew
+from rumorscope.services.admin.upgrade import import_journal
 from rumorscope.services.ingest.revising import VERSION, committing, record_version
 from rumorscope.services.pipeline.ranking import GROWTH_AT
 from rumorscope.services.workspace import ERASED_AT, GRAPH, Workspace
@@ -77,7 +77,8 @@ def restore(workspace: Workspace, file: Path) -> dict[str, int]:
         try:
             with ZipFile(file) as archive:
                 _unpack(archive, scratch, sql.Database(settings.sql_url()))
-            with open_workspace(settings) as unpacked:  # which upgrades it
+            with Workspace(settings) as unpacked:  # which migrates it
+                import_journal(unpacked)
                 counts = _copy(unpacked, workspace)
         except (
             BadZipFile,

@@ -23,7 +23,7 @@ from rumorscope.services.ingest import rejected
 from rumorscope.services.ingest.revising import committing
 from rumorscope.services.workspace import JOURNAL, Workspace
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, caches, model_files, profiles, tables
+from rumorscope.store.sql import Row, caches, changes, model_files, profiles, tables
 from rumorscope.store.sql.packing import latest
 
 FORGETTING = "forgetting"  # the fact in which 0.1.0 kept an erasure until it had finished
@@ -71,6 +71,8 @@ def _import(workspace: Workspace, old: Row) -> None:
     version, revisions, _ = plan_anew(workspace, journal)
     with committing(workspace, version) as connection:
         write_anew(connection, revisions, version, [tables.key_index])
+        for revision in revisions:
+            changes.note(connection, ["priority"], revision.name, revision.touched)
         for dataset in workspace.datasets():
             sources = (journal, partial(stated_posts, workspace))
             if len({_digest(source(connection, dataset)) for source in sources}) > 1:

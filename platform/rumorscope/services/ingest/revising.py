@@ -24,8 +24,8 @@ from rumorscope.store.sql.contents import STATED
 from rumorscope.store.sql.packing import pack
 
 EXCERPT_CHARACTERS = 200
-APPEND_FROM = 200  # interactions: a smaller cascade is quicker to write whole
-MOST_PARTS = 32  # then they are merged, so that reading stays quick
+# A cascade may have a part for each so many interactions. Then they are merged, so that reading stays quick.
+ROWS_A_PART, MOST_PARTS = 100, 32
 VERSION = "record"  # the fact that counts the record's changes; `record:DATASET` has its last
 POSTS, CASCADES, PROFILES, OLD_TEXTS = range(4)  # the groups of a revision's spill
 SUMMARY = ("dataset", "news_id", "revision", "interactions", "posted_at", "label", "excerpt", "author")
@@ -91,8 +91,7 @@ class Revision:
             row["news_id"]: row["part"] + 1
             for row in stored or ()
             if row["news_id"] in former
-            and row["interactions"] >= APPEND_FROM
-            and row["part"] + 1 < MOST_PARTS
+            and row["part"] + 1 < min(row["interactions"] // ROWS_A_PART, MOST_PARTS)
         }
         interactions = corpus.interactions
         if parts:

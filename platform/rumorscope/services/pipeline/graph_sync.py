@@ -12,7 +12,7 @@ from rumorscope.corpus import Corpus
 from rumorscope.errors import Unavailable
 from rumorscope.services.review.ranked import graph_results
 from rumorscope.services.workspace import GRAPH, Workspace, cascades
-from rumorscope.services.workspace.retries import persistently
+from rumorscope.services.workspace.retries import with_retries
 from rumorscope.store import sql
 from rumorscope.store.graph import Write, writes
 from rumorscope.store.sql import claim_rows, contents, graph_changes, profiles, tables
@@ -30,7 +30,7 @@ def mirror(workspace: Workspace, checking: bool = False) -> None:
             workspace.id
         )  # a server that is down from the start is reported, not waited for
         with workspace.progress("Writing the graph", None):
-            persistently(_mirror, workspace)
+            with_retries(_mirror, workspace)
 
 
 def _mirror(workspace: Workspace) -> None:
