@@ -11,6 +11,7 @@ from rumorscope.services.investigate.queries import find_query, save_query
 from rumorscope.services.models.registry import list_models
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.ranking import rerank
 from rumorscope.services.pipeline.schedule import run_once
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
@@ -52,6 +53,7 @@ def test_an_embedded_backup_restores_whole_on_any_store_and_back(original, works
     assert score(workspace)["scored"] == 0
     assert score(workspace, model=list_models(workspace)[0]["name"])["scored"] == 25
     add_review(workspace, "new1", "real", "desk-2")
+    rerank(workspace)
     backup(workspace, tmp_path / "again.zip")
     with separate_workspace(tmp_path / "back") as back:
         restore(back, tmp_path / "again.zip")

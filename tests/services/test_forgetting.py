@@ -101,7 +101,7 @@ def test_a_cascade_and_then_a_data_set_are_erased(workspace):
     assert state(workspace)["news"].select("id", pl.col("flag").is_not_null()).rows() == [
         ("other-story", True)
     ]
-    assert store(workspace, ROWS).news == 3
+    assert store(workspace, ROWS).news == 2  # all but the cascade that was erased by name
 
 
 def test_an_erased_text_leaves_the_cache_of_affect_scores(embedded):

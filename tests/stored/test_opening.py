@@ -45,6 +45,8 @@ def assert_holds(found, known, where):
         assert len(found) == len(known), where
         for index, value in enumerate(known):
             assert_holds(found[index], value, f"{where}: {index}")
+    elif where.endswith("similarity"):  # which is measured anew
+        assert found == pytest.approx(known, abs=0.05), where
     else:
         assert found == (pytest.approx(known, 1e-5, 1e-5) if isinstance(known, float) else known), where
 

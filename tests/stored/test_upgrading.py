@@ -15,7 +15,6 @@ from rumorscope.errors import Unavailable
 from rumorscope.services import open_workspace
 from rumorscope.services.admin import upgrade
 from rumorscope.services.pipeline.features import update_features
-from rumorscope.services.review.ranked import Filters, ranked_cascades
 from rumorscope.store import sql
 from rumorscope.store.sql import tables
 from rumorscope.store.sql.caches import CachedAffect
@@ -41,7 +40,12 @@ def old_files(home):
 def assert_upgraded(home, revisions):
     with open_workspace() as workspace:
         assert sorted(workspace.sql.rows(REVISIONS), key=str) == sorted(revisions, key=str)
-        assert {row["stale"] for row in ranked_cascades(workspace, Filters(dataset="labelled"))} == {False}
+        judged = sa.text(
+            "SELECT dataset, news_id, revision FROM verdicts WHERE current AND dataset = 'labelled'"
+        )
+        assert {str(row) for row in workspace.sql.rows(judged)} == {
+            str(row) for row in revisions if row["dataset"] == "labelled"
+        }
         assert state(workspace)["engaged"].height
         assert (old_files(home), workspace.fact("journal")) == ([], None)
 

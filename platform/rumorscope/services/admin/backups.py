@@ -19,11 +19,12 @@ import orjson
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable, check_format
+from rumorscope.services import recover
 from rumorscope.services.admin.rebuild import catch_up, plan_anew, stated_posts, write_anew
 from rumorscope.services.admin.upgrade import import_journal
 from rumorscope.services.ingest.revising import VERSION, committing, record_version
 from rumorscope.services.pipeline.ranking import GROWTH_AT
-from rumorscope.services.workspace import ERASED_AT, GRAPH, Workspace
+from rumorscope.services.workspace import GRAPH, Workspace
 from rumorscope.store import sql
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import Row, tables
@@ -33,7 +34,7 @@ BACKUP_FORMAT = 2  # the first kept the posts and the models as files
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE, BYTES_AT_ONCE = 5000, 2**24
 UNSAVED = ("credentials", "uploads")
-OWN_FACTS = ("workspace", GRAPH, ERASED_AT, GROWTH_AT)  # a restored workspace is new, and so is its graph
+OWN_FACTS = ("workspace", GRAPH, GROWTH_AT)  # a restored workspace is new, and so is its graph
 
 
 def backup(workspace: Workspace, file: Path) -> dict[str, Any]:
@@ -93,6 +94,7 @@ def restore(workspace: Workspace, file: Path) -> dict[str, int]:
             ) from None
         except (FileNotFoundError, IsADirectoryError) as error:
             raise InputError(f"{error.filename}: {error.strerror}") from None
+    recover(workspace)
     catch_up(workspace)
     return counts
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -10,9 +11,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus.records import POSTS
-from rumorscope.errors import InputError
+from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.services import jobs
-from rumorscope.services.admin.rebuild import rank_if_possible
 from rumorscope.services.admin.sweeping import sweep_host
 from rumorscope.services.ingest import rejected
 from rumorscope.services.ingest.revising import (
@@ -24,9 +24,8 @@ from rumorscope.services.ingest.revising import (
 )
 from rumorscope.services.investigate import queries
 from rumorscope.services.models.files import fold_folders, model_folder, new_model_folder
-from rumorscope.services.pipeline import features
+from rumorscope.services.pipeline import features, ranking
 from rumorscope.services.pipeline.graph_sync import mirror
-from rumorscope.services.pipeline.ranking import GROWTH_AT
 from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import ERASED_AT, Workspace, cascades
 from rumorscope.store import sql
@@ -47,6 +46,17 @@ class Request:
     @property
     def is_whole_dataset(self) -> bool:
         return not self.accounts and not self.news_ids
+
+
+@dataclass
+class Share:
+    """What goes from one data set."""
+
+    revision: Revision
+    posts: pl.DataFrame  # `id`, `user_id` and `cascade`
+    roots: list[str]  # the cascades whose own post goes
+    was_ranked: bool = False
+    was_cited: bool = False  # among the reasons of another cascade
 
 
 def forget_accounts(workspace: Workspace, accounts: list[str], platform: str | None = None) -> dict[str, int]:
@@ -102,17 +112,25 @@ def _platform(workspace: Workspace, named: str | None) -> str:
 
 
 def _forget(workspace: Workspace, request: Request) -> dict[str, int]:
-    posts = erase(workspace, request)
-    if request.accounts:
-        features.update_features(workspace)
-        rank_if_possible(workspace)
-    if workspace.settings.graph_url:
-        mirror(workspace)
-    return {"posts": posts}
+    shares = erase(workspace, request)
+    with suppress(Unavailable):  # what cannot be ranked now stays listed for the next `score`
+        if any(share.was_ranked for share in shares) and request.accounts:
+            features.update_features(workspace)
+            ranking.rank(workspace)
+        elif any(share.was_cited for share in shares):
+            ranking.rerank(workspace)
+    try:
+        if workspace.settings.graph_url:
+            mirror(workspace)
+    except StoreDown as error:
+        raise StoreDown(
+            f"{error}. It is erased from the database; the graph follows once it is back."
+        ) from None
+    return {"posts": sum(share.posts.height for share in shares)}
 
 
-def erase(workspace: Workspace, request: Request, checking: bool = True) -> int:
-    """Return how many posts went. With `checking`, an account that is nowhere is refused."""
+def erase(workspace: Workspace, request: Request, checking: bool = True) -> list[Share]:
+    """Erase from SQL and from this host. With `checking`, an account that is nowhere is refused."""
     with workspace.lock("load"), workspace.progress("Erasing", None):
         with workspace.sql.snapshot() as connection:
             for account in request.accounts if checking else ():
@@ -140,16 +158,7 @@ def erase(workspace: Workspace, request: Request, checking: bool = True) -> int:
                 graph_changes.note_everything(connection)
             sql.set_fact(connection, ERASED_AT, str(version + 1))
         sweep_host(workspace)
-    return sum(share.posts.height for share in shares)
-
-
-@dataclass
-class Share:
-    """What goes from one data set."""
-
-    revision: Revision
-    posts: pl.DataFrame  # `id`, `user_id` and `cascade`
-    roots: list[str]  # the cascades whose own post goes
+    return shares
 
 
 def _check_known(connection: sa.Connection, platform: str, account: str) -> None:
@@ -225,6 +234,13 @@ def _remember(connection: sa.Connection, request: Request, shares: list[Share], 
 def _delete_results(connection: sa.Connection, request: Request, share: Share) -> None:
     """Delete what was made from, or said about, erased posts. An account's cascades keep their history."""
     dataset, touched = share.revision.name, share.revision.touched
+    rankings, matches = tables.rankings, tables.claim_matches
+    share.was_ranked = bool(sql.select_cascades(connection, rankings, dataset, touched))
+    for cited in sql.of_cascades(matches, dataset, touched, claim_rows.OTHER_END):
+        is_citing = sa.tuple_(*rankings.c[sql.CASCADE]).in_(sa.select(*matches.c[sql.CASCADE]).where(cited))
+        share.was_cited |= bool(
+            connection.execute(rankings.update().where(is_citing).values(reasons=[])).rowcount
+        )
     claim_rows.drop(connection, dataset, None if request.is_whole_dataset else touched)
     if request.is_whole_dataset:
         return
@@ -283,7 +299,9 @@ def _delete_dataset(connection: sa.Connection, dataset: str) -> None:
         if "dataset" in table.c and table is not tables.models:
             connection.execute(table.delete().filter_by(dataset=dataset))
     connection.execute(tables.datasets.delete().filter_by(name=dataset))
-    is_its = tables.facts.c.name.endswith(f":{dataset}", autoescape=True) | (tables.facts.c.name == GROWTH_AT)
+    is_its = tables.facts.c.name.endswith(f":{dataset}", autoescape=True) | (
+        tables.facts.c.name == ranking.GROWTH_AT
+    )
     connection.execute(tables.facts.delete().where(is_its))
 
 

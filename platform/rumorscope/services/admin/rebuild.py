@@ -36,14 +36,9 @@ def rebuild(workspace: Workspace) -> dict[str, int]:
 def catch_up(workspace: Workspace) -> None:
     """Bring features, the ranking and the graph up to the record."""
     features.enrich(workspace)
-    rank_if_possible(workspace)
-    mirror(workspace)
-
-
-def rank_if_possible(workspace: Workspace) -> None:
-    """Without the text encoder or a worker, the cascades stay listed, and the next `score` ranks them."""
-    with suppress(Unavailable):
+    with suppress(Unavailable):  # without the text encoder they stay listed, and the next `score` ranks them
         ranking.rank(workspace)
+    mirror(workspace)
 
 
 def stated_posts(workspace: Workspace, connection: sa.Connection, dataset: Row) -> Iterable[pl.DataFrame]:
