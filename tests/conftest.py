@@ -36,6 +36,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Started first, so that no process is left alone with one at the end.
 SLOW_FILES = (
     "workers/test_faults.py",
+    "workers/test_hosts.py",
     "install/test_wheel.py",
     "services/test_stores.py",
     "dashboard/test_day.py",

@@ -144,7 +144,7 @@ def erase(workspace: Workspace, request: Request, checking: bool = True) -> list
             write_revisions(connection, [share.revision for share in shares], version)
             _delete_profiles(connection, request, shares)
             _swap_models(connection, purged)
-            jobs.erase(connection, request.dataset, None if request.is_whole_dataset else request.news_ids)
+            jobs.erase(connection, request.dataset)
             rejected.screen_stored(connection, version)
             queries.erase_ids(connection, request.accounts + request.news_ids)
             for share in shares:

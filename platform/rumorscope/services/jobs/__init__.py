@@ -13,24 +13,15 @@ from rumorscope.services.jobs import queue
 from rumorscope.services.jobs.queue import STEPS, Crash
 from rumorscope.services.workspace import Workspace
 from rumorscope.services.workspace.retries import with_retries
-from rumorscope.store import sql
-from rumorscope.store.sql import Row, changes
-from rumorscope.store.sql.tables import (
-    DONE,
-    FAILED,
-    INTERRUPTED,
-    RUNNING,
-    UNFINISHED,
-    cascades,
-    jobs,
-    same_cascade,
-    set_aside,
-)
+from rumorscope.store.sql import Row, changes, tables
+from rumorscope.store.sql.tables import DONE, FAILED, RUNNING, UNFINISHED, cascades, jobs, set_aside
 
 MOST_SET_ASIDE_WITHOUT_SUCCESS = 20
 MOST_SENT = 64  # batches of one job, so that a small job never waits behind all of a large one
 POLL_SECONDS, CHECK_SECONDS = 0.03, 2
 WORKER_START_SECONDS, WORKER_RESTART_SECONDS = 5, 60
+NO_WORKER = "No worker is listening on the {} queue. Start one with `rumorscope worker`."
+STILL_ASIDE = tables.same_cascade(set_aside, cascades) & (set_aside.c.revision == cascades.c.revision)
 
 Batch = dict[str, Any]  # the arguments of a step's function
 
@@ -140,9 +131,7 @@ def _on_workers(workspace: Workspace, step: str, job: int, stack: list[Batch]) -
             if len(idle) < len(sent) or with_retries(broker.is_served, name):
                 give_up_at = time.monotonic() + WORKER_RESTART_SECONDS
             elif time.monotonic() > give_up_at:
-                raise Unavailable(
-                    f"No worker is listening on the {name} queue. Start one with `rumorscope worker`."
-                )
+                raise Unavailable(NO_WORKER.format(name))
             for child in () if with_retries(broker.waiting, name) else idle:
                 send(child)
             checked_at = time.monotonic()
@@ -159,17 +148,13 @@ def _set_aside(workspace: Workspace, step: str, job: int, batch: Batch, reason: 
 
 def is_set_aside(step: str) -> sa.Exists:
     """A condition on the `cascades` table."""
-    return sa.exists().where(
-        same_cascade(set_aside, cascades),
-        set_aside.c.step == step,
-        set_aside.c.revision == cascades.c.revision,
-    )
+    return sa.exists().where(STILL_ASIDE, set_aside.c.step == step)
 
 
 def retry_set_aside(workspace: Workspace) -> None:
     """List the set-aside cascades as changed, so that the next `enrich` or `score` tries them again."""
     with workspace.sql.transaction() as connection:
-        freed = set(connection.execute(set_aside.delete().returning(*set_aside.c[sql.CASCADE])))
+        freed = set(connection.execute(set_aside.delete().returning(*set_aside.c["dataset", "news_id"])))
         for dataset, news_id in freed:
             changes.note(connection, changes.AFTER_A_LOAD, dataset, [news_id])
 
@@ -181,26 +166,16 @@ def list_jobs(workspace: Workspace, limit: int = 20) -> dict[str, list[Row]]:
     for row in rows:
         if row["state"] == RUNNING and not queue.is_leased(workspace, row["id"]):
             abandoned = workspace.sql.rows(shown.filter_by(id=row["id"], state=RUNNING))  # or it just ended
-            row["state"] = INTERRUPTED if abandoned else RUNNING
-    still_aside = set_aside.select().join(cascades, same_cascade(set_aside, cascades))
-    return {
-        "jobs": rows,
-        "set_aside": workspace.sql.rows(still_aside.where(set_aside.c.revision == cascades.c.revision)),
-    }
+            row["state"] = tables.INTERRUPTED if abandoned else RUNNING
+    return {"jobs": rows, "set_aside": workspace.sql.rows(set_aside.select().join(cascades, STILL_ASIDE))}
 
 
-def erase(connection: sa.Connection, dataset: str | None, news_ids: list[str] | None) -> None:
-    """Erase every message, as one may quote a post, and what names these cascades or the whole data set."""
+def erase(connection: sa.Connection, dataset: str | None) -> None:
+    """Erase every message, as one may quote a post, and stop the data set's batches, which name cascades."""
     erased = "Its message was erased by `forget`."
     connection.execute(jobs.update().filter_by(state=FAILED).values(error=erased))
     connection.execute(set_aside.update().values(reason=erased))
-    if dataset is None:
-        return
-    batches = jobs.update().where(jobs.c.parent.is_not(None), jobs.c.dataset == dataset)
+    batches = jobs.update().where(jobs.c.parent.is_not(None), jobs.c.dataset.in_([dataset]))
     stopped = queue.failure(Unavailable("Stopped by `forget`"))
     connection.execute(batches.where(jobs.c.state.in_(UNFINISHED)).values(stopped))
     connection.execute(batches.values(arguments={}, dataset=None))
-    if news_ids is None:
-        connection.execute(jobs.delete().filter_by(dataset=dataset))
-        connection.execute(set_aside.delete().filter_by(dataset=dataset))
-    sql.delete_cascades(connection, set_aside, dataset, news_ids or ())

@@ -30,6 +30,13 @@ WARM_SECONDS = {LOAD: 300, "refresh": 300}  # how long a helper stays after its 
 SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights"}
 SETTINGS |= {"alert_threshold", "retrain_hours"}
 
+_FOR_HELPERS = (
+    sa.select(*jobs.c["id", "step", "state", "settings"])
+    .where(jobs.c.state.in_(UNFINISHED), jobs.c.step.in_([name for name in STEPS if STEPS[name].in_helper]))
+    .where((jobs.c.step != "train") | jobs.c.parent.is_not(None))  # the parent is the waiting command's
+    .order_by(jobs.c.id)
+)
+
 
 class Runner:
     """Queues jobs, and starts a helper process for each step that has one due.
@@ -96,14 +103,10 @@ class Runner:
                 self.helpers[step] = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE)
             self.warm_until[step] = time.monotonic() + WARM_SECONDS.get(step, 0)
             with suppress(OSError, ValueError):  # it is ending, and another will follow
-                self._input_of(step).write(b"\n")
-        for step, deadline in self.warm_until.items():
-            if time.monotonic() >= deadline:
-                self._input_of(step).close()
-                self.helpers[step].poll()
-
-    def _input_of(self, step: str) -> IO[bytes]:
-        return cast(IO[bytes], self.helpers[step].stdin)
+                cast(IO[bytes], self.helpers[step].stdin).write(b"\n")
+        for step, helper in self.helpers.items():
+            if helper.poll() is not None or time.monotonic() >= self.warm_until[step]:
+                cast(IO[bytes], helper.stdin).close()
 
     def _takes(self, step: str) -> bool:
         if self.queues is not None:
@@ -123,14 +126,10 @@ def submit_once(workspace: Workspace, step: str) -> None:
 
 def due_jobs(workspace: Workspace) -> dict[str, Row]:
     """For each helper's step, the job to begin now. Those of one step take turns, except trainings."""
-    steps = [name for name, step in STEPS.items() if step.in_helper]
-    queued = sa.select(*jobs.c["id", "step", "state", "parent", "settings"]).where(
-        jobs.c.state.in_(UNFINISHED), jobs.c.step.in_(steps)
-    )
     first: dict[str, Row | None] = {}
-    for job in workspace.sql.rows(queued.order_by(jobs.c.id)):
+    for job in workspace.sql.rows(_FOR_HELPERS):
         is_held = job["state"] == RUNNING and queue.is_leased(workspace, job["id"])
-        if job["step"] != "train" or (job["parent"] and not is_held):  # its parent is the waiting command's
+        if job["step"] != "train" or not is_held:
             first.setdefault(job["step"], None if is_held else job)
     return {step: job for step, job in first.items() if job}
 
