@@ -13,11 +13,12 @@ from rumorscope.services.admin.backups import backup, restore
 from rumorscope.services.admin.erasure import forget_cascades
 from rumorscope.services.ingest import uploads
 from rumorscope.services.jobs import queue, runs
+from rumorscope.services.models.registry import list_models
 from rumorscope.services.pipeline import background
 from rumorscope.services.workspace import Busy
 from rumorscope.settings import current_settings
 from rumorscope.store.sql import Database, tables
-from support import post, separate_workspace, store, wait_until
+from support import clear_cut, post, separate_workspace, store, wait_until
 
 POST = {"id": "p", "time": "2026-03-02T09:00:00Z", "text": "大坝决堤了，快转发给家里人"}
 
@@ -182,3 +183,13 @@ def test_released_jobs_tasks_and_runs_become_one_queue(stores):
         ]
         assert found[0]["arguments"] == {"upload": "u", "dataset": "live"}
         assert runner.start(runs.SCHEDULE, "ana") == 5
+
+
+def test_a_training_run_leaves_a_model_and_asks_for_a_refresh(embedded):
+    store(embedded, clear_cut(30))
+    with queue_only(embedded) as runner:
+        number = runner.start(runs.TRAIN, "ana", "default", detector="tfidf")
+    queue.execute(embedded, runs.due_jobs(embedded)[runs.TRAIN]["id"])
+    assert runs.find_run(embedded, number)["state"] == "done"
+    assert [model["training"]["out_of_fold"] for model in list_models(embedded)] == [True]
+    assert list(runs.due_jobs(embedded)) == ["refresh"]

@@ -37,6 +37,7 @@ STEPS = {
     "schedule": Step("cpu", "pipeline.background:run_schedule", in_helper=True),
     "coordination": Step("cpu", "pipeline.background:search_coordination", in_helper=True),
     "experiment": Step("gpu", "pipeline.background:compare_detectors", in_helper=True),
+    "training": Step("cpu", "pipeline.background:train_and_score", in_helper=True),
     "refresh": Step("cpu", "pipeline.background:refresh", in_helper=True),
     "upkeep": Step("cpu", "pipeline.background:run_upkeep", in_helper=True),
 }

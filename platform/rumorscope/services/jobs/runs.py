@@ -22,7 +22,8 @@ from rumorscope.store.sql.tables import DONE, FAILED, INTERRUPTED, RUNNING, UNFI
 
 __all__ = ["DONE", "FAILED", "INTERRUPTED", "RUNNING", "UNFINISHED", "WAITING"]
 
-KINDS = LOAD, SCHEDULE, COORDINATION, EXPERIMENT = "load", "schedule", "coordination", "experiment"
+KINDS = ("load", "schedule", "coordination", "experiment", "training")
+LOAD, SCHEDULE, COORDINATION, EXPERIMENT, TRAIN = KINDS
 MOST_WAITING = 100
 POLL_SECONDS = 0.2
 WARM_SECONDS = {LOAD: 300, "refresh": 300}  # how long a helper stays after its last job, with its models

@@ -72,6 +72,15 @@ def run_upkeep(workspace: Workspace, job: int) -> None:
 
 def search_coordination(workspace: Workspace, job: int, dataset: str, window: float) -> None:
     coordination.search(workspace, dataset, window)
+    ranking.rank(workspace, dataset)
+    runs.submit_once(workspace, "refresh")
+
+
+def train_and_score(workspace: Workspace, job: int, dataset: str, detector: str) -> None:
+    from rumorscope.services.models.training import train
+
+    train(workspace, dataset, detector, out_of_fold=True)
+    scoring.score(workspace, dataset)
     runs.submit_once(workspace, "refresh")
 
 
