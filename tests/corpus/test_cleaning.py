@@ -9,7 +9,8 @@ from polars.testing import assert_frame_equal
 from rumorscope.corpus import clean
 from rumorscope.corpus.keys import revisions
 from rumorscope.corpus.linking import linked_groups
-from rumorscope.corpus.records import POSTS, UPWARD, changes, distinct_posts
+from rumorscope.corpus.merging import changes, distinct_posts
+from rumorscope.corpus.records import POSTS, UPWARD
 from support import T0, corpus_of, post, records
 
 

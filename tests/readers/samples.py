@@ -98,6 +98,16 @@ def message(id, text, **fields):
     return {"id": id, "type": "message", "from_id": f"user{id}", "text": text} | when | fields
 
 
+def telethon(id, text, **fields):
+    peers = {"peer_id": {"channel_id": 7}, "from_id": {"user_id": id}}
+    return {"_": "Message", "id": id, "date": ISO(id), "message": text} | peers | fields
+
+
+def youtube(id, text, **fields):
+    about = {"textDisplay": text, "publishedAt": ISO(id), "authorChannelId": {"value": f"UC{id}"}}
+    return {"id": f"c{id}", "snippet": about | fields}
+
+
 def weibo(mid, parent, at, text):
     return {"mid": mid, "parent": parent, "uid": at + 1, "t": EPOCH + at, "text": text}
 
@@ -180,6 +190,24 @@ FORMATS = {
                     {"id": 8, "messages": [message(1, "Hello"), message(2, "No", reply_to_message_id=1)]},
                 ]
             }
+        }
+    },
+    "telethon": {
+        "a.jsonl": [
+            telethon(1, "Dam", fwd_from={"from_id": {"channel_id": 5}, "channel_post": 9, "date": ISO(0)}),
+            telethon(2, "No", reply_to={"reply_to_msg_id": 1, "forum_topic": True, "reply_to_top_id": 99}),
+            telethon(3, "Hello", reply_to={"reply_to_msg_id": 99, "forum_topic": True}),
+        ]
+    },
+    "youtube": {
+        "a.json": {
+            "kind": "youtube#commentThreadListResponse",
+            "items": [
+                {
+                    "snippet": {"videoId": "v", "topLevelComment": youtube(1, "Dam<br>&amp; bridge")},
+                    "replies": {"comments": [youtube(2, "No", parentId="c1", videoId="v")]},
+                }
+            ],
         }
     },
     "ced": {

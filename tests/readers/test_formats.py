@@ -37,6 +37,14 @@ EXPECTED = {
         [("7-1", "user1", "Dam burst", None), ("8-1", "user1", "Hello", None)],
         [("8-2", "8-1", "reply", 1, "No")],
     ),
+    "telethon": (
+        [("5-9", "channel5", "Dam", None), ("7-3", "3", "Hello", None)],
+        [("7-1", "5-9", "repost", 1, "Dam"), ("7-2", "7-1", "reply", 2, "No")],
+    ),
+    "youtube": (
+        [("v", None, None, None)],
+        [("c1", "v", "reply", 0, "Dam\n& bridge"), ("c2", "c1", "reply", 1, "No")],
+    ),
     "ced": (
         [("r1", "55", "大坝", "rumor"), ("r2", "56", "图书馆", "non-rumor")],
         [("a", "r1", "repost", 1, "假的"), ("b", "a", "repost", 86_400, None)],

@@ -6,6 +6,7 @@ from readers.samples import CASES, CLEAN, FORMATS, write
 from rumorscope.errors import InputError
 from rumorscope.readers import ReadOptions
 from rumorscope.services.ingest.loading import load
+from rumorscope.services.workspace.cascades import read_cascades
 
 T = "2024-05-13T08:00:00Z"
 RENAMED = CLEAN.replace("id,parent_id,user_id,time", "key,above,who,when", 1)
@@ -26,21 +27,20 @@ def test_a_dry_run_shows_what_a_load_would_do_and_stores_nothing(cli, home, tmp_
         assert words in shown
     dry = cli("load", file, "--dry-run", "--json", *flags).json
     assert not [*home.glob("rejected/*"), *home.glob("cache/*/*")]
-    assert cli("load", file).code == 2
     real = cli("load", file, "--json", *flags).json
     assert real | {"rejected_file": None} == {name: dry[name] for name in real}
 
 
 def test_columns_are_remembered_for_one_data_set_once_a_load_is_accepted(embedded, tmp_path):
-    file, options = write(tmp_path, {"a.csv": RENAMED}), ReadOptions(columns=COLUMNS)
+    file = write(tmp_path, {"a.csv": RENAMED.replace(",label", ",outcome", 1)})
+    options = ReadOptions(columns=COLUMNS | {"label": "outcome"})
     with pytest.raises(InputError, match="--label"):
         load(embedded, [file, CASES / "numeric-labels.csv"], options, "river")
     assert embedded.fact("reading:river") is None
     load(embedded, [file], options, "river")
     for same in (file, CASES / "clean.csv"):
         assert load(embedded, [same], dataset="river").unchanged == 9
-    with pytest.raises(InputError, match="--column id=NAME"):
-        load(embedded, [file], dataset="other")
+    assert load(embedded, [file], dataset="other").sources[0].unused == ("outcome",)
 
 
 def test_a_contradiction_is_reported_and_the_stored_post_stays(embedded, tmp_path):
@@ -92,3 +92,33 @@ def test_a_folder_reports_what_it_skips_and_the_counts_add_up(embedded, tmp_path
     assert set(report.skipped) == {str(tmp_path / name) for name in ("notes.txt", "old.pkl")}
     assert report.datasets == ["default", "twitter"]
     assert (report.read, report.stored, report.unchanged, report.rejected) == (15, 13, 1, {"not a post": 1})
+
+
+def test_row_numbers_of_two_sheets_are_not_the_same_posts(embedded):
+    first, second = (CASES / "sheets" / f"week{number}.csv" for number in (1, 2))
+    load(embedded, [first])
+    with pytest.raises(InputError, match=r"week2\.csv, line 2: another post has this id.*row numbers"):
+        load(embedded, [second])
+    assert load(embedded, [second], ReadOptions(columns={"id": ""})).news == 3
+
+
+def test_a_misread_load_is_corrected_as_the_message_says(cli, tmp_path):
+    rows = f"id,parent_id,desk,writer,time,text\np1,,x,ann,{T},Dam\np2,p1,x,bob,{T},No\n"
+    file = write(tmp_path, {"a.csv": rows})
+    cli("load", file, "--column", "user_id=desk")
+    assert "--replace" in cli("load", file, "--column", "user_id=writer").err
+    assert "2 updated" in cli("load", file, "--column", "user_id=writer", "--replace").out
+    assert cli("show", "p1", "--json").json["author"] == "ann"
+    assert cli("load", file, "--replace", "--json").json["unchanged"] == 2
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 1, 2, 0)])
+def test_an_edit_that_comes_in_any_load_is_a_version_of_one_post(embedded, tmp_path, order):
+    lines = (CASES / "collectors" / "x-v2-edited.jsonl").read_text("utf-8").splitlines()
+    for at in order:
+        load(embedded, [write(tmp_path, {"a.jsonl": lines[at]})])
+    corpus, _ = read_cascades(embedded, "twitter", [f"1790000000000000{id}" for id in (101, 303)])
+    assert corpus.news.select("id", "text").rows() == [
+        ("1790000000000000101", "The river dam has burst, leave town now")
+    ]
+    assert corpus.interactions["text"].to_list() == ["Source?", "Old photo"]

@@ -4,6 +4,7 @@ import csv
 import html
 import json
 from datetime import UTC, datetime
+from urllib.parse import unquote, urlsplit
 
 import polars as pl
 import pytest
@@ -29,7 +30,7 @@ EXPORTS = {
     "twarc2/edited.jsonl": (1, 0, 0),
     "twarc2/flat.jsonl": (71, 114, 21),
     "twarc2/noflat.jsonl": (71, 114, 21),
-    "twarc2/quoted_edit.jsonl": (2, 1, 0),
+    "twarc2/quoted_edit.jsonl": (1, 1, 0),
     "twarc2/streaming_output_with_error.jsonl": (7, 4, 0),
     "x_v1/10-sample.jsonl": (10, 8, 3),
     "x_v1/100-sample.jsonl": (94, 91, 30),
@@ -150,3 +151,65 @@ def test_a_research_set(real_data, folder, labels, interactions):
 def test_the_twitter_trees(real_data, name, trees, nodes):
     corpus = read(real_data / "twitter15_16" / "rumor_detection_acl2017" / name)
     assert (corpus.news["label"].count(), len(corpus) + corpus.interactions.height) == (trees, nodes)
+
+
+def raw_objects(value):
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from raw_objects(inner)
+
+
+def raw_details(post):
+    """The id, outside links and counts of an object that is a post, as its platform names them."""
+    if "public_metrics" in post and "text" in post:
+        id, counts = post["id"], [post["public_metrics"][name] for name in ("retweet_count", "like_count")]
+    elif "retweet_count" in post and "id_str" in post:
+        id, counts = post["id_str"], [post["retweet_count"], post["favorite_count"]]
+    elif "reblogs_count" in post:
+        return post["id"], [dig(post, "card", "url")], [post["reblogs_count"], post["favourites_count"]]
+    elif "repostCount" in post and "record" in post:
+        features = [
+            one
+            for one in raw_objects(post["record"])
+            if str(one.get("uri")).startswith(("http://", "https://"))
+        ]
+        return post["uri"], [one["uri"] for one in features], [post["repostCount"], post["likeCount"]]
+    else:
+        return None
+    urls = dig(post.get("extended_tweet") or post, "entities", "urls") or []
+    links = [one.get("unwound_url") or one.get("expanded_url") for one in urls]
+    return (
+        id,
+        [link for link in links if link and urlsplit(link).hostname not in ("twitter.com", "x.com")],
+        counts,
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "twarc2/brexit.jsonl",
+        "twarc2/noflat.jsonl",
+        "x_v1/100-sample.jsonl",
+        "zeeschuimer/twitter-test.ndjson",
+        "bluesky/bluesky-posts.json",
+        "mastodon/get_context_default.json",
+    ],
+)
+def test_links_and_counts_are_those_of_the_raw_file(real_data, name):
+    def place(url):
+        parts = urlsplit(url)
+        return parts.hostname, unquote(parts.path).rstrip("/.")
+
+    corpus = read(file := real_data / "exports" / name)
+    posts = {row["id"]: row for rows in (corpus.news, corpus.interactions) for row in rows.to_dicts()}
+    raw = [one for one in map(raw_details, raw_objects(items(file))) if one and one[0] in posts]
+    assert len(raw) > 50
+    stored = {id: {place(link["url"]) for link in post["links"] or []} for id, post in posts.items()}
+    # One file has two posts under one id, of which the first is kept.
+    whole = {id for id, links, _ in raw if stored[id] >= {place(link) for link in links if link}}
+    assert whole == {id for id, _, _ in raw}
+    stated = {(id, *counts) for id, _, counts in raw}
+    assert {(id, posts[id]["stated_reposts"], posts[id]["stated_likes"]) for id, _, _ in raw} <= stated

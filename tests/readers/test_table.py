@@ -163,7 +163,7 @@ REFUSED = {
         {},
         "rounded the ids in 'parent_id'",
     ),
-    "no id": ("key,parent_id,text\n1,,a", {}, "--column id=NAME"),
+    "no id": ("which,parent_id,text\n1,,a", {}, "--column id=NAME"),
     "two text columns": ("id,text,Text\n1,a,b", {}, "line 2: two columns"),
     "both date orders": ("id,time\n1,13/05/2024\n2,05/13/2024", {}, "--dayfirst or --monthfirst"),
     "is_fake": ("id,is_fake\n1,TRUE", {"columns": {"label": "is_fake"}}, "--label true=fake"),

@@ -4,15 +4,13 @@ import polars as pl
 
 from rumorscope.affect import own_words
 from rumorscope.corpus import Corpus
+from rumorscope.corpus.links import links_of
 
 FEWEST_BYTES = 18  # of letters and digits: three or four English words, or six Chinese characters
 FEWEST_LETTERS = 5
 EMOTICON = r"\[[^\[\]\s]{1,8}\]"
 QUOTED = r"(?s)(?://\s*@|(?-u:\b)RT @).*"
-LINK = (
-    r"(?i)https?://[a-z0-9.-]+\.[a-z]+/[!-~&&[^\"<>]]*[a-z0-9]"  # a bare host, or a cut link, names nothing
-)
-TRACKING = r"[?&](?:utm_\w+|fbclid|gclid)=[^&#]*"
+BARE_HOST = r"^https?://[^/]+/$"  # names nothing in particular
 
 
 def actions_of(corpus: Corpus) -> pl.DataFrame:
@@ -21,10 +19,15 @@ def actions_of(corpus: Corpus) -> pl.DataFrame:
     Words and links that a response only repeats from its root are the root's. Of the other links the first
     counts, or two posts with three links in common would pass for three meetings.
     """
-    text = pl.concat_str("title", "text", "url", separator=" ", ignore_nulls=True)
-    roots = _with_content(corpus.news.select("id", "time", news_id="id", account="author", text=text))
+    own = pl.when(pl.col("url").ne_missing(pl.col("address"))).then("url")
+    text = pl.concat_str("title", "text", own, separator=" ", ignore_nulls=True)
+    roots = _with_content(
+        corpus.news.select("id", "time", "links", news_id="id", account="author", text=text)
+    )
     inherited = roots.select("news_id", root_words="words", root_links="links")
-    responses = corpus.interactions.select("id", "time", "news_id", "kind", "text", account="user_id")
+    responses = corpus.interactions.select(
+        "id", "time", "news_id", "kind", "text", "links", account="user_id"
+    )
     responses = (
         _with_content(responses)
         .join(inherited, on="news_id", maintain_order="left")
@@ -41,14 +44,23 @@ def actions_of(corpus: Corpus) -> pl.DataFrame:
 
 def _with_content(posts: pl.DataFrame) -> pl.DataFrame:
     words = own_words(pl.col("text")).str.replace_all(rf"{EMOTICON}|\W", "").str.to_lowercase()
-    link = pl.element().str.replace_all(TRACKING, "").str.replace(r"(?i)^https?://(?:www\.)?", "")
-    links = pl.col("text").str.replace(QUOTED, "").str.extract_all(LINK).list.eval(link.hash())
     # Laughter and other repeated letters are long, and say nothing.
     is_varied = pl.col("words").str.head(40).str.split("").list.n_unique() >= FEWEST_LETTERS
     is_telling = (pl.col("words").str.len_bytes() >= FEWEST_BYTES) & is_varied
-    contents = (
-        posts.select(pl.col("text").drop_nulls().unique())
-        .with_columns(words=words, links=links)
-        .with_columns(words=pl.when(is_telling).then(pl.col("words").hash()))
+    texts = posts.select(pl.col("text").drop_nulls().unique())
+    contents = texts.with_columns(
+        words=words,
+        typed=links_of(texts.select(pl.col("text").str.replace(QUOTED, ""))),
+        quotes=pl.col("text").str.contains(QUOTED),
+    ).with_columns(words=pl.when(is_telling).then(pl.col("words").hash()))
+    # The stored links include those of words that are only passed on, and 0.1.0 stored none.
+    links = pl.when("quotes").then("typed").otherwise(pl.coalesce("links", "typed"))
+    url = pl.element().struct["url"]
+    hashes = (
+        url.filter(~url.str.contains(BARE_HOST))
+        .str.replace(r"^https?://(?:www\.)?", "")
+        .str.strip_suffix("/")
+        .hash()
     )
-    return posts.join(contents, on="text", how="left", maintain_order="left").drop("text")
+    posts = posts.join(contents, on="text", how="left", maintain_order="left")
+    return posts.with_columns(links=links.list.eval(hashes)).drop("text", "typed", "quotes")

@@ -26,13 +26,14 @@ def load(
     timezone: reading.Timezone = None,
     dayfirst: reading.DayFirst = None,
     encoding: reading.Encoding = None,
+    replace: reading.Replace = False,
     dry_run: reading.DryRun = False,
 ) -> None:
     """Read files, folders or archives into the workspace. What is there already is left alone."""
     from rumorscope.services.ingest.loading import load
     from rumorscope.services.ingest.previewing import preview
 
-    how = reading.read_options(format, column, label, timezone, dayfirst, encoding)
+    how = reading.read_options(format, column, label, timezone, dayfirst, encoding, replace)
     if dry_run:
         with opened_workspace() as workspace:
             print_result(preview(workspace, paths, how, dataset, platform), as_json, reading.describe_preview)

@@ -34,6 +34,12 @@ Labels = Annotated[list[str] | None, _reading(metavar="RAW=LABEL", help="What a 
 Timezone = Annotated[str | None, _reading(help="The zone of times that state none. Default: UTC.")]
 DayFirst = Annotated[bool | None, _reading("--dayfirst/--monthfirst", help="How to read 03/06/2024.")]
 Encoding = Annotated[str | None, _reading(help="The text encoding, such as gb18030.")]
+Replace = Annotated[
+    bool,
+    _reading(
+        "--replace", help="Put these posts in the place of stored ones with their ids, after a misread."
+    ),
+]
 DryRun = Annotated[bool, _reading("--dry-run", help="Show what would be read, and store nothing.")]
 
 
@@ -44,11 +50,12 @@ def read_options(
     timezone: str | None,
     dayfirst: bool | None,
     encoding: str | None,
+    replace: bool = False,
 ) -> "ReadOptions":
     from rumorscope.readers import ReadOptions
 
     return ReadOptions(
-        format, pairs("--column", columns), pairs("--label", labels), timezone, dayfirst, encoding
+        format, pairs("--column", columns), pairs("--label", labels), timezone, dayfirst, encoding, replace
     )
 
 
@@ -79,13 +86,17 @@ def _counts(report: "LoadReport") -> str:
 
 
 def _describe_rows(report: "LoadReport", were: str) -> None:
+    from rumorscope.readers.tally import ADVICE
+
     say(
         f"Of {report.read:,} rows, {report.stored:,} {were} stored, {report.unchanged:,} were known already "
         f"and {sum(report.rejected.values()):,} {were} rejected."
     )
+    if report.updated:
+        say(f"  {report.updated:,} updated: the post was stored already, and has changed")
     for outcome, reasons in (("repaired", report.repaired), ("rejected", report.rejected)):
         for reason, count in reasons.items():
-            say(f"  {count:,} {outcome}: {reason}")
+            say(f"  {count:,} {outcome}: {reason}{ADVICE.get(reason, '')}")
 
 
 def _describe_sources(report: "LoadReport", every_column: bool) -> None:

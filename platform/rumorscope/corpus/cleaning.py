@@ -7,6 +7,7 @@ from rumorscope.corpus.records import UPWARD
 from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER, USERS, Corpus, conform
 from rumorscope.corpus.threads import NAMED_THREAD, with_named_roots, with_response_labels
 from rumorscope.corpus.trees import TOP, climb, cycle_starts, rows_of, shape
+from rumorscope.corpus.versions import lasting_ids, with_edits_merged, without_deleted
 
 MISSING_ROOT = "missing root"
 MISSING_PARENT = "missing parent"
@@ -26,7 +27,9 @@ def clean_placed(
     posts: pl.DataFrame, users: pl.DataFrame | None = None, platform: str = "default"
 ) -> tuple[Corpus, pl.DataFrame]:
     """The second half of `clean`, for posts that have been through `place`."""
-    posts, renamed = with_named_roots(posts.with_columns(news_id="cascade"))
+    posts, renamed = with_named_roots(
+        without_deleted(with_edits_merged(posts.with_columns(news_id="cascade")))
+    )
     is_root = pl.col("id") == pl.col("news_id")
     responses = posts.filter(~is_root).with_columns(parent_id=pl.coalesce("parent_id", "news_id"))
     news, label_repairs = with_response_labels(_news(posts.filter(is_root), responses), responses)
@@ -79,7 +82,10 @@ def place(posts: pl.DataFrame) -> pl.DataFrame:
     parent[looped] = TOP
     top, _, _ = climb(parent)
     chain_end = upward.zip_with(pl.Series(is_absent), posts["id"])
-    return posts.with_columns(cascade=chain_end.gather(top), looped=looped)
+    cascade = chain_end.gather(top)
+    if posts["version_of"].count():
+        cascade = cascade.replace(*lasting_ids(posts))
+    return posts.with_columns(cascade=cascade, looped=looped)
 
 
 def _news(roots: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
@@ -93,6 +99,18 @@ def _news(roots: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
         time=pl.coalesce("time", "first_time"),
         placeholder=pl.col("placeholder").fill_null(True),
     )
+    if responses["stated_reposts"].count():
+        # X gives a retweet its original's count, which is all that a search says of an absent original.
+        reposts = (
+            responses.filter(kind="repost")
+            .group_by(id="news_id")
+            .agg(relayed=pl.col("stated_reposts").max(), relayed_at=pl.col("counted_at").max())
+        )
+        is_relayed = pl.col("placeholder") & (pl.col("relayed") > 0)
+        news = news.join(reposts, on="id", how="left").with_columns(
+            stated_reposts=pl.when(is_relayed).then("relayed").otherwise("stated_reposts"),
+            counted_at=pl.when(is_relayed).then("relayed_at").otherwise("counted_at"),
+        )
     return conform(news, NEWS).sort("id")
 
 

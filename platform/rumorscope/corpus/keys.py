@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from rumorscope.corpus.tables import NEWS, Corpus
+from rumorscope.corpus.tables import DETAILS, NEWS, TIME, Corpus
 
 Keys = NDArray[np.uint64]
 
@@ -25,11 +25,23 @@ def revisions(corpus: Corpus) -> list[str]:
 
     stated = line("id", "parent_id", "user_id", "kind", "text", "given_valence", "given_stance")
     responses = (
-        corpus.interactions.select("news_id", responses=stated)
+        corpus.interactions.select("news_id", responses=stated + _details(corpus.interactions))
         .group_by(id="news_id")
         .agg(pl.col("responses").str.join("\0"))
     )
+    fields = (name for name in NEWS if name not in ("time", "deleted", *DETAILS))
     cascades = corpus.news.join(responses, on="id", how="left", maintain_order="left").select(
-        line(*(name for name in NEWS if name != "time"), "responses").cast(pl.Binary)
+        (line(*fields, "responses") + _details(corpus.news)).cast(pl.Binary)
     )
     return [xxh3_64_hexdigest(content) for content in cascades.to_series()]
+
+
+def _details(posts: pl.DataFrame) -> pl.Expr:
+    """Each detail that a post has, as text. One that it lacks adds nothing, so its digest is as in 0.1.0."""
+
+    def spelt(name: str) -> pl.Expr:
+        value = pl.col(name).dt.epoch("us") if posts.schema[name] == TIME else pl.col(name)
+        return pl.when(pl.col(name).is_not_null()).then(pl.struct(value).struct.json_encode())
+
+    names = [name for name in (*DETAILS, "deleted") if name in posts and posts[name].count()]
+    return pl.concat_str(pl.lit(""), *map(spelt, names), ignore_nulls=True)

@@ -13,6 +13,19 @@ TIME = pl.Datetime("us", "UTC")
 KINDS = ("reply", "repost", "quote", "like")
 STANCES = ("support", "deny", "query", "comment")
 
+STATED_COUNTS = ("stated_reposts", "stated_replies", "stated_likes")
+# What a platform says about a post beside its words. No detector reads these.
+DETAILS = pl.Schema(
+    {
+        "links": pl.List(pl.Struct({"url": pl.String(), "domain": pl.String()})),
+        "media": pl.List(pl.Struct({"address": pl.String(), "kind": pl.String(), "alt": pl.String()})),
+        "address": pl.String(),  # the post's own
+        "language": pl.String(),
+        **dict.fromkeys(STATED_COUNTS, pl.Int64()),
+        "counted_at": TIME,  # when the counts were seen, if the source says
+        "edited_at": TIME,
+    }
+)
 NEWS = pl.Schema(
     {
         "id": pl.String(),
@@ -25,6 +38,8 @@ NEWS = pl.Schema(
         "event": pl.String(),
         "domain": pl.String(),
         "placeholder": pl.Boolean(),  # the root is known only from its replies
+        **DETAILS,
+        "deleted": pl.Boolean(),  # true or null
     }
 )
 INTERACTIONS = pl.Schema(
@@ -42,6 +57,7 @@ INTERACTIONS = pl.Schema(
         "depth": pl.Int64(),  # 1 for a response to the root
         "reach": pl.Int64(),  # interactions downstream
         "reattached": pl.Boolean(),  # its stated parent is absent, or closed a cycle
+        **DETAILS,
     }
 )
 USERS = pl.Schema(
@@ -98,9 +114,13 @@ class Corpus:
         return replace(self, news=news, interactions=interactions)
 
     def within(self, age: timedelta) -> Self:
-        """Each cascade as it was known at that age."""
+        """Each cascade as it was known at that age, so without the counts that were stated later."""
         early = self.interactions.filter(pl.col("age") <= age.total_seconds())
-        return replace(self, interactions=shape(early).sort(TIME_ORDER))
+        news = self.news
+        if any(name in news and news[name].count() for name in STATED_COUNTS):
+            was_seen = pl.col("counted_at") <= pl.col("time") + age
+            news = news.with_columns(pl.when(was_seen).then(pl.col(*STATED_COUNTS, "counted_at")))
+        return replace(self, news=news, interactions=shape(early).sort(TIME_ORDER))
 
     def at_ages(self, ages: Sequence[timedelta]) -> Self:
         """A copy of each cascade for each age, under new ids, so that all can be scored in one pass."""

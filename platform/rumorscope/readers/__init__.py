@@ -9,13 +9,15 @@ from typing import Any
 import polars as pl
 
 from rumorscope.corpus import Corpus, Records, clean
-from rumorscope.corpus.records import POSTS, distinct_posts, distinct_users
+from rumorscope.corpus.merging import distinct_posts, distinct_users
+from rumorscope.corpus.records import POSTS
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
 from rumorscope.readers.columns import ALIASES, key
 from rumorscope.readers.formats import READERS
 from rumorscope.readers.labels import place, relabelled
 from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.table import NO_TEXT
 from rumorscope.readers.tally import Tally, describe
 from rumorscope.readers.times import in_utc
 from rumorscope.readers.walking import walk
@@ -36,6 +38,9 @@ def read(path: str | Path, **options: Any) -> Corpus:
         warnings.warn(message, ReadWarning, stacklevel=2)
     for file, cause in tally.skipped.items():
         warnings.warn(f"Skipped {file}: {cause}", ReadWarning, stacklevel=2)
+    for source in tally.sources:
+        if NO_TEXT in source.notes:
+            warnings.warn(f"{source.file}: {NO_TEXT}", ReadWarning, stacklevel=2)
     return corpus
 
 

@@ -1,17 +1,14 @@
-"""Which of a table's columns holds which field."""
+"""What the name of a table's column suggests that it holds."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 
-import polars as pl
-
-from rumorscope.readers.grids import Grid
 from rumorscope.readers.options import ReadOptions
 
-_TIMES = """time created_utc created_at timestamp datetime date_time posted_at post_time published_at
-    publish_time create_time created_time creation_time timestamp_utc time_utc tweet_time published posted
-    tweet_created_at date post_date publish_date published_date created_date 发布时间 时间"""
+_TIMES = """time created_utc created_at unix_timestamp timestamp datetime date_time posted_at post_time
+    published_at publish_time create_time created_time creation_time timestamp_utc time_utc tweet_time
+    published posted tweet_created_at date post_date publish_date published_date created_date 发布时间 时间"""
 _USUAL = {
     "id": "id_str id comment_id reply_id interaction_id tweet_id status_id post_id message_id mid",
     "parent_id": """parent_id in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id
@@ -22,7 +19,7 @@ _USUAL = {
         retweet_tweet_id retweet_status_id referenced_tweets.retweeted.id""",
     "quote_of": "quote_of quoted_status_id quoted_tweet_id quoted_id referenced_tweets.quoted.id",
     "news_id": """news_id root_id conversation_id thread_id cascade_id submission_id link_id source_tweet_id
-        article_id story_id thread cascade root""",
+        article_id story_id thread cascade root nested_in""",
     "user_id": """user_id user_id_str author_id uid account_id from_id sender_id user author username
         screen_name user_screen_name author_name handle account sender 用户id""",
     "time": f"{_TIMES} created",
@@ -36,20 +33,69 @@ _USUAL = {
     "url": "url link permalink news_url",
     "valence": "valence",
     "stance": "stance",
-    "name": "screen_name user_screen_name username author.username author_name display_name handle name",
-    "followers": "followers followers_count follower_count user_followers user_followers_count",
-    "following": "following following_count friends_count friends user_friends user_friends_count",
-    "posts": "posts statuses_count post_count tweet_count user_statuses_count",
-    "verified": "verified is_verified user_verified author_verified",
-    "verified_type": "verified_type",
-    "created": "user_created_at account_created_at author_created_at user_created account_created created",
 }
+_PROFILE = {
+    "name": "screen_name user_screen_name username author_name display_name handle name 用户昵称",
+    "followers": "followers followers_count follower_count followers_at_posting",
+    "following": "following following_count friends_count friends",
+    "posts": "posts statuses_count post_count tweet_count user_tweets",
+    "verified": "verified is_verified",
+    "verified_type": "verified_type",
+    "created": "user_created_at account_created_at author_created_at page_created created",
+}
+# These say nothing about whether a row is a header, or a list is one of posts.
+_DETAILS = {
+    "is_repost": "is_repost is_retweet is_rt is_reblog is_share is_forward retweet repost",
+    "links": "links urls expanded_urls expanded_url entities.urls outlinks final_link 头条文章url",
+    "media": "media media_urls media_url images image_urls image_url photos videos video_url 微博图片url",
+    "address": "address post_url tweet_url status_url post_link permalink web_url",
+    "language": "language lang",
+    "stated_reposts": """stated_reposts repost_count retweet_count reblogs_count share_count reposts_count
+        retweets_count shares_count reposts retweets shares forwards 转发数""",
+    "stated_replies": """stated_replies reply_count replies_count comment_count comments_count num_comments
+        replies comments 评论数""",
+    "stated_likes": """stated_likes like_count likes_count favorite_count favourites_count attitudes_count
+        likes upvotes 点赞数""",
+    "counted_at": "counted_at retrieved_at retrieved_on collected_at collection_time __twarc.retrieved_at",
+    "edited_at": "edited_at edit_date edited",
+    "deleted": "deleted is_deleted",
+    "version_of": "version_of",
+}
+# Tools whose names mean something else elsewhere. Each applies where a table has all of its columns.
+LAYOUTS = (
+    {"id": "content_id", "repost_of": "object_id", "time": "timestamp_share"},  # CooRTweet
+    {"url": "link", "address": "url"},  # CrowdTangle and others
+)
+
+# Words in a name that settle what the values leave open.
+_HINTS = {
+    "id": r"^((post|tweet|story|item|reply|comment|msg|message|status|content|note|video|微博|评论) ?)?"
+    r"(c?id|ref|reference|key|uri|编号)$",
+    "repost_of": r"retweet|repost|reblog|reshare|forward|\b(rt|fwd|shared?)\b|转发",
+    "quote_of": r"quot",
+    "news_id": r"thread|conversation|\b(root|top)\b",
+    "parent_id": r"repl[iy]|answer|parent|respon|^to\b|antwort|respuesta|répon|ответ|回复|父",
+    "account": r"user|author|account|owner|screen ?name|nick|handle|profile|\b(page|channel)\b"
+    r"|用户|作者|昵称",
+    "user_id": r"^(who|by|from|poster|sender|creator|commenter)\b|\b(posted|written|sent) by\b"
+    r"|\baut(o|eu)r|usu[aá]ri|utilisateur|nutzer|verfasser|автор",
+    "mention": r"mention|tagged|艾特",
+    "count": r"count\b|\b(num|total|likes|views|score|votes)\b|数$",
+    "text": r"text|content|body|message|caption|said|wording|claim|^(post|tweet|story)$|正文|内容|текст",
+    "remark": r"\b(notes?|remarks?|bio|location|alt|translat\w+|reason|type)\b|备注"
+    r"|(user|author|account) description",
+    "time": r"\b(post|publish|creat|sent|written)|发布",
+    "other_time": r"collect|retriev|scrap|fetch|crawl|import|updat|edit|modif|check|review|join|expir|采集",
+}
+HINTS = {role: re.compile(pattern) for role, pattern in _HINTS.items()}
+
 KIND_WORDS = {
-    **dict.fromkeys(["reply", "comment", "replied_to", "response"], "reply"),
-    **dict.fromkeys(["repost", "retweet", "retweeted", "share", "reblog", "boost", "forward"], "repost"),
-    **dict.fromkeys(["quote", "quoted", "quote tweet"], "quote"),
-    **dict.fromkeys(["like", "favorite", "favourite"], "like"),
-    **dict.fromkeys(["post", "root", "news", "original", "source", "tweet", "submission", ""]),
+    **dict.fromkeys(["reply", "replied", "replied to", "comment", "response", "answer", "评论"], "reply"),
+    **dict.fromkeys(["repost", "reposted", "retweet", "retweeted", "rt", "reblog", "boost"], "repost"),
+    **dict.fromkeys(["share", "shared", "reshare", "forward", "forwarded", "转发"], "repost"),
+    **dict.fromkeys(["quote", "quoted", "quote tweet", "quote post"], "quote"),
+    **dict.fromkeys(["like", "liked", "favorite", "favourite", "点赞"], "like"),
+    **dict.fromkeys(["post", "root", "news", "original", "source", "tweet", "submission", "原创", ""]),
 }
 
 
@@ -58,70 +104,27 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
-ALIASES = {field: [key(name) for name in names.split()] for field, names in _USUAL.items()}
-KNOWN = {alias for aliases in ALIASES.values() for alias in aliases}
+def words(name: str) -> str:
+    """A name as lower-case words, for `HINTS`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))).casefold()
+
+
+def _keys(usual: dict[str, str], *prefixes: str) -> dict[str, list[str]]:
+    return {
+        field: [prefix + key(name) for prefix in ("", *prefixes) for name in names.split()]
+        for field, names in usual.items()
+    }
+
+
+_MAIN = _keys(_USUAL) | _keys(_PROFILE, "user", "author", "account", "authorpublicmetrics")
+ALIASES = _MAIN | _keys(_DETAILS, "publicmetrics")
+KNOWN = {alias for aliases in _MAIN.values() for alias in aliases}
+# A cell that only a post would have: a date with its time, or a long number.
+POST_CELL = re.compile(r"^\s*(\d{9,}|[\d./-]{8,10}[T ]\d\d?:\d\d.*)\s*$")
 
 
 def familiarity(options: ReadOptions, names: Sequence[str]) -> int:
+    """How many of these names are known as columns. A row of data has none, whatever words it holds."""
     given = {key(name) for name in (*options.columns.values(), *options.remembered.values()) if name}
-    return len({key(name) for name in names[:200]} & (KNOWN | given))
-
-
-def match(grid: Grid, options: ReadOptions) -> dict[str, str]:
-    """Field to column. The user's word comes first, then what is remembered, then the usual names."""
-    free = {key(name): name for name in reversed(grid.names) if key(name)}
-    found: dict[str, str] = {}
-    for given in (options.columns, options.remembered):
-        taken = {field: name for field, name in given.items() if field not in found}
-        found |= {field: free[key(name)] for field, name in taken.items() if key(name) in free}
-        found |= {field: "" for field, name in taken.items() if not name}
-        free = {alias: name for alias, name in free.items() if name not in found.values()}
-    for field, aliases in ALIASES.items():
-        names = [free[alias] for alias in aliases if alias in free]
-        if field == "id":
-            names = _by_references(grid, names, found.get("parent_id"))
-        if field == "news_id" and "postid" in free and _is_thread(grid, free["postid"], found.get("id", "")):
-            names.append(free["postid"])
-        names = [name for name in names if _fits(grid, field, name, found)]
-        if names and field not in found:
-            found[field] = free.pop(key(names[0]))
-    found = {field: name for field, name in found.items() if name}
-    if "id" not in found and "news_id" in found and _lists_news(grid, found):
-        found["id"] = found.pop("news_id")
-    return {field: found[field] for field in ALIASES if field in found}
-
-
-def _by_references(grid: Grid, names: list[str], parent: str | None) -> list[str]:
-    """Beside a row number, the id is the column that the parents refer to."""
-    parent = parent or next((name for name in grid.names if key(name) in ALIASES["parent_id"]), None)
-    if len(names) < 2 or not parent:
-        return names
-    parents = grid[parent].filter(grid[parent] != "")
-    distinct = [name for name in names if not grid[name].drop_nulls().is_duplicated().any()]
-    return sorted(
-        names,
-        key=lambda name: (
-            not (name in distinct and parents.is_in(grid[name].implode()).any() and key(name) != "postid")
-        ),
-    )
-
-
-def _is_thread(grid: Grid, name: str, id_column: str) -> bool:
-    """In a table of comments, `post_id` is the post that they answer."""
-    return key(id_column) != "id" or grid[name].is_duplicated().any()
-
-
-def _lists_news(grid: Grid, found: dict[str, str]) -> bool:
-    has_content = bool({"title", "text", "label"} & found.keys())
-    ids = grid[found["news_id"]]
-    return has_content and not {"parent_id", "kind"} & found.keys() and ids.n_unique() >= 0.9 * len(ids)
-
-
-def _fits(grid: Grid, field: str, name: str, found: dict[str, str]) -> bool:
-    """Some usual names have other uses, which their values give away."""
-    if field == "kind" and key(name) != "kind":
-        return grid[name].str.strip_chars().str.to_lowercase().is_in(list(KIND_WORDS)).all()
-    if field == "date":
-        clock = pl.first().str.contains(r"^\s*\d{1,2}:\d\d[^/]{0,16}$").any()
-        return bool(found.get("time")) and grid[found["time"]].to_frame().select(clock).item()
-    return True
+    known = len({key(name) for name in names[:200]} & (KNOWN | given))
+    return 0 if known < 3 and any(map(POST_CELL.match, names[:200])) else known

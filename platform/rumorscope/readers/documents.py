@@ -1,8 +1,10 @@
 """JSON as a stream of items: the lines of JSON Lines, the items of an array, or whole documents."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -15,6 +17,10 @@ from rumorscope.readers import limits
 CHUNK = 1 << 20
 # JSON Lines may open with a comment, or with the end of a line that was cut.
 START = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\[\s*\])|\s*.*\n\{"[^"]')
+WRAPPED = re.compile(
+    r"(?:[^\n,\t;]*\n|.*:\s*\n){0,10}?(```|~~~)\w*\s*[\[{]"
+    r"|[\s\[{]*+((?>(?://|#).*\s*|(?s:/\*.*?\*/)\s*)++)[\[{\"]\s*(?:[\[{\"]|\w+\"\s*:)"
+)
 BETWEEN = re.compile(r"[\s,]*")
 TOO_DEEP = "JSON nested deeper than the limit of about 1,000 levels"
 
@@ -25,6 +31,11 @@ class Broken(NamedTuple):
     """A line that is not JSON."""
 
     text: str
+
+    @property
+    def problem(self) -> str:
+        cause = _foreign_mark(self.text)
+        return f"not valid JSON ({cause})" if cause else "not valid JSON"
 
 
 Item = tuple[int, Any]  # the line on which it starts, and its value
@@ -39,12 +50,34 @@ def parse(text: str | bytes) -> Any:
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
+def _foreign_mark(text: str) -> str | None:
+    """What editors and chat programs put into JSON, if the text opens with it or follows a value with it."""
+    if re.match(r"\s*(```|~~~)", text):
+        return "it has a Markdown code fence: remove the lines of ```"
+    if re.match(r"\s*(//|/\*|#)|\{.*\},?\s*(//|/\*)", text):
+        return "it has a comment, which JSON does not allow: remove it"
+    return None
+
+
+def _invalid(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
+    cause = _foreign_mark(error.doc[error.pos : error.pos + 100]) or error.msg
+    return InputError(f"{path}, line {line}: not valid JSON ({cause})")
+
+
+def check_not_wrapped(path: Path, head: str) -> None:
+    """Refuses JSON under comments or a code fence, which would otherwise be tried as a table."""
+    if wrapped := WRAPPED.match(head):
+        start = wrapped.start(wrapped.lastindex or 0)
+        line = head.count("\n", 0, start) + 1
+        raise InputError(f"{path}, line {line}: not valid JSON ({_foreign_mark(head[start:])})")
+
+
 def read_json(path: Path) -> Any:
     """One small file."""
     try:
         return parse(path.read_bytes())
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg})") from None
+        raise _invalid(path, error.lineno, error) from None
     except RecursionError:
         raise InputError(f"{path}: {TOO_DEEP}") from None
 
@@ -55,7 +88,7 @@ def batches(path: Path, text: IO[str], head: str) -> Iterator[list[Item]]:
         head += text.readline(limits.LONGEST_JSON)
     lines = [line.rstrip() for line in head.lstrip().split("\n", 2)[:2]]
     whole = [line.startswith("{") and line.rstrip(",").endswith("}") for line in lines]
-    by_line = by_line and any(whole) and not lines[0].endswith(("[", "{"))
+    by_line = by_line and any(whole) and not any(line.endswith(("[", "{")) for line in lines)
     batch: list[Item] = []
     characters = 0
     for line, value, size in (_lines if by_line else _values)(path, text, head):
@@ -84,9 +117,17 @@ def _lines(path: Path, text: IO[str], head: str) -> Iterator[tuple[int, Any, int
             try:
                 yield number, parse(line), len(line)
             except ValueError:
-                yield number, Broken(line), len(line)
+                yield from ((number, value, size) for value, size in _joined_values(path, line))
             except RecursionError:
                 raise InputError(f"{path}, line {number}: {TOO_DEEP}") from None
+
+
+def _joined_values(path: Path, line: str) -> list[tuple[Any, int]]:
+    """Files that end without a line break make one line when they are joined."""
+    with suppress(InputError):
+        if "}{" in line:
+            return [(value, size) for _, value, size in _values(path, io.StringIO(), line)]
+    return [(Broken(line), len(line))]
 
 
 def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, int]]:
@@ -115,7 +156,7 @@ def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, 
                 at, buffer = 0, buffer[at:] + more
                 continue
             line += buffer.count("\n", at, error.pos)
-            raise InputError(f"{path}, line {line}: not valid JSON ({error.msg})") from None
+            raise _invalid(path, line, error) from None
         except RecursionError:
             raise InputError(f"{path}, line {line}: {TOO_DEEP}") from None
         source = buffer[at:end]

@@ -47,6 +47,7 @@ def read_file(path: Path, container: str, options: ReadOptions) -> Iterator[Reco
             if documents.START.match(head):
                 found = _read_json(path, documents.batches(path, text, head), options)
             else:
+                documents.check_not_wrapped(path, head)
                 found = _read_grids(path, delimited.from_text(path, text, head, familiarity), options)
             for records in found:
                 yield named(records, str(records.source.format), *encoding_notes(text))

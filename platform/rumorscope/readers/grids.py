@@ -1,7 +1,7 @@
 """Tables as text under column names, from Excel, Parquet and JSON."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,13 @@ import polars as pl
 
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
+from rumorscope.readers.columns import ALIASES, key
 from rumorscope.readers.documents import Broken, Item
 from rumorscope.readers.files import Unrecognised
 from rumorscope.readers.streams import open_seekable
 
 HEADER_WITHIN = 50  # rows
-NOT_JSON = "not valid JSON"
+NESTS = ("comments", "replies", "responses", "children")
 
 # How many of these names are known as columns.
 Familiarity = Callable[[Sequence[str]], int]
@@ -34,6 +35,12 @@ class Grid:
 
     def __getitem__(self, name: str) -> pl.Series:
         return self.columns[self.names.index(name)]
+
+    def without(self, names: Container[str]) -> "Grid":
+        kept = [
+            (name, column) for name, column in zip(self.names, self.columns, strict=True) if name not in names
+        ]
+        return replace(self, names=[name for name, _ in kept], columns=[column for _, column in kept])
 
     def pick(self, **fields: str) -> pl.DataFrame:
         """The origin, and whichever of these columns there are, under our names."""
@@ -89,9 +96,25 @@ def from_json(path: Path, batches: Iterable[list[Item]], familiarity: Familiarit
                 parts.setdefault("", []).append((line, item))
             for name, rows in lists.items():
                 parts.setdefault(name, []).extend((line, row) for row in rows)
+        for name, items in list(parts.items()):
+            if nested := _nested_responses(items):
+                parts[f"{name} responses".lstrip()] = nested
         for name, items in parts.items():
             for start in range(0, len(items), limits.BATCH_ROWS):
                 yield _json_grid(path, items[start : start + limits.BATCH_ROWS], name)
+
+
+def _nested_responses(items: list[Item]) -> list[Item]:
+    """The responses that posts hold in lists of their own, at any depth. Each names its holder."""
+    found: list[Item] = []
+    for line, item in chain(items, found):
+        if type(item) is not dict or item.keys().isdisjoint(NESTS):
+            continue
+        holder = next((item[name] for name in item if key(name) in ALIASES["id"]), None)
+        for name in NESTS:
+            if holder is not None and type(rows := item.get(name)) is list:
+                found += [(line, row | {"nested_in": holder}) for row in rows if type(row) is dict]
+    return found
 
 
 def _lists_of_rows(item: dict[str, Any], familiarity: Familiarity) -> dict[str, list[Any]]:
@@ -111,6 +134,8 @@ def _json_grid(path: Path, items: list[Item], part: str) -> Grid:
         names = dict.fromkeys(chain.from_iterable(rows))
         check_width(path, len(columns) + len(names))
         for name in names:
+            if prefix and not key(name):  # Telethon names an object's class `_`
+                continue
             values = [row.get(name) for row in rows]
             if not prefix and dict in set(map(type, values)):  # {"user": {"id": 1}} is the column user.id
                 spread([value if type(value) is dict else {} for value in values], f"{name}.")
@@ -121,10 +146,13 @@ def _json_grid(path: Path, items: list[Item], part: str) -> Grid:
 
     spread(rows, "")
     raw = as_text([None if type(item) is dict else dumped(item) for _, item in items])
-    origin = pl.DataFrame({"line": [line for line, _ in items], "raw": raw}).with_columns(
-        problem=pl.when(pl.col("raw").is_not_null()).then(pl.lit(f"{NOT_JSON}, or not an object"))
-    )
+    problems = [None if type(item) is dict else _problem(item) for _, item in items]
+    origin = pl.DataFrame({"line": [line for line, _ in items], "raw": raw, "problem": as_text(problems)})
     return Grid(list(columns), list(map(as_text, columns.values())), origin, part)
+
+
+def _problem(item: Any) -> str:
+    return item.problem if isinstance(item, Broken) else "not a JSON object"
 
 
 def from_parquet(path: Path) -> Iterator[Grid]:

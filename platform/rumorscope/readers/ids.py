@@ -1,42 +1,58 @@
 """A plain table's ids, and the links between its rows."""
 
+from collections.abc import Iterator
+from decimal import Decimal
+
 import polars as pl
 
 from rumorscope.corpus.records import NO_TIMES, UPWARD
 from rumorscope.errors import InputError
-from rumorscope.readers.columns import KIND_WORDS
-from rumorscope.readers.rows import content_ids, stated
+from rumorscope.readers.columns import KIND_WORDS, key
+from rumorscope.readers.originals import with_originals
+from rumorscope.readers.references import NO_PARENT
+from rumorscope.readers.rows import as_id, content_ids, stated, truth
 
 LINKS = ("parent_id", "repost_of", "quote_of", "news_id")
 IDS = ("id", *LINKS, "user_id")
 NOBODY = ("[deleted]", "[removed]", "deleted", "[unknown]")
+LONG_IDS_TRIED = 200
+
+
+def _is_rounded(number: str) -> bool:
+    """A spreadsheet keeps 15 digits. JavaScript keeps the fewest that tell one float from the next."""
+    return not number[15:].strip("0") or (
+        number.endswith("0") and Decimal(repr(float(number))) == int(number)
+    )
 
 
 class Ids:
     def __init__(self, file: str, columns: dict[str, str]) -> None:
-        self.file, self.columns, self.zero_is_a_post = file, columns, False
+        self.file, self.columns = file, columns
+        self.nothing = list(NO_PARENT)  # those that are not the id of a post
 
     def tidied(self, rows: pl.DataFrame) -> pl.DataFrame:
         fields = [field for field in IDS if field in self.columns]
         rows = rows.with_columns(stated(field, *(NOBODY if field == "user_id" else ())) for field in fields)
-        # '123 and ="123" are how people keep a spreadsheet from rounding an id.
-        rows = rows.with_columns(pl.col(fields).str.replace(r"""^(?:'(\d+)|="(\d+)")$""", "$1$2"))
         for field in fields:
             self._check_not_rounded(rows, field)
-        rows = rows.with_columns(pl.col(fields).str.replace(r"^(-?\d+)\.0+$", "$1"))
+        rows = rows.with_columns(as_id(pl.col(fields)))
         return rows if "id" in fields else rows.with_columns(id=content_ids(rows))
 
     def _check_not_rounded(self, rows: pl.DataFrame, field: str) -> None:
         ids = pl.col(field)
+        rows = rows.select("line", field)
+        floats = rows.filter(ids.str.contains_any([".", ",", "+"]))
         digits = ids.str.extract(r"^(\d{16,})\.0+$").cast(pl.Int128, strict=False)
         inexact = (digits > 2**53) & (digits.cast(pl.Float64).cast(pl.Int128, strict=False) == digits)
-        rounded = rows.filter(ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$") | inexact)
-        long = rows.filter(ids.str.len_bytes() >= 18).filter(ids.str.contains(r"^\d+$"))
-        many = long.height > 1 if field == "id" else long[field].n_unique() > 2
-        if many and long[field].str.contains(r"^\d{15}0+$").all():
+        is_scientific = ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$")
+        rounded = floats.filter(is_scientific | inexact) if floats.height else floats
+        long = rows.filter(ids.str.len_bytes() >= 18).head(LONG_IDS_TRIED)
+        numbers = {value for value in long[field] if value.isascii() and value.isdigit() and len(value) < 30}
+        many = long.height > 1 if field == "id" else len(numbers) > 2
+        if many and numbers and all(map(_is_rounded, numbers)):
             rounded = long
         if rounded.height:
-            line, value = rounded.select("line", field).row(0)
+            line, value = rounded.row(0)
             raise InputError(
                 f"{self.file}, line {line}: a spreadsheet, or another program that took them for numbers, "
                 f"has rounded the ids in {self.columns[field]!r} ({value}). The lost digits cannot be "
@@ -45,12 +61,14 @@ class Ids:
 
     def linked(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         notes = []
-        self.zero_is_a_post = self.zero_is_a_post or (rows["id"] == "0").any()
-        nothing = ["-1"] if self.zero_is_a_post else ["-1", "0"]
+        ids = rows["id"].filter(rows["id"].is_in(self.nothing))
+        nothing = self.nothing = [word for word in self.nothing if word not in ids]
         links = [field for field in LINKS[:3] if field in self.columns]
-        if any(rows[field].is_in(nothing).any() for field in links):
-            notes.append(f"A parent of {' or '.join(nothing)} was read as none.")
-        rows = rows.with_columns(pl.col(links).replace(nothing, [None] * len(nothing)))
+        if met := {
+            word for field in links for word in rows[field].filter(rows[field].is_in(nothing)).unique()
+        }:
+            notes.append(f"A parent of {' or '.join(sorted(met))} was read as none.")
+            rows = rows.with_columns(pl.col(links).replace(nothing, [None] * len(nothing)))
         # Reddit's tables name a parent t1_ID or t3_ID, and mostly the post itself ID.
         rows = rows.with_columns(pl.col("id", *LINKS).str.replace(r"^t3_([0-9a-z]{5,})$", "$1"))
         bare = pl.col("parent_id").str.replace(r"^t1_([0-9a-z]{5,})$", "$1")
@@ -59,15 +77,19 @@ class Ids:
 
         reposts = pl.col("repost_of").is_not_null()
         quotes = pl.col("quote_of").is_not_null() & pl.col("parent_id").is_null()
-        kind = stated("kind").str.to_lowercase().replace(KIND_WORDS)
         thread = pl.when(pl.col("news_id") != pl.col("id")).then("news_id")
         rows = rows.with_columns(
             kind=pl.coalesce(
-                kind, pl.when(reposts).then(pl.lit("repost")).when(quotes).then(pl.lit("quote"))
+                *self._kinds(), pl.when(reposts).then(pl.lit("repost")).when(quotes).then(pl.lit("quote"))
             ),
             parent_id=pl.coalesce("repost_of", "parent_id" if links else thread, "quote_of"),
             news_id=pl.when(reposts | quotes).then(thread).otherwise("news_id"),
         )
+        if self.columns.keys() & {"kind", "is_repost"}:
+            rows, remarks = with_originals(
+                rows, self.columns.get("kind") or self.columns.get("is_repost", "")
+            )
+            notes += remarks
         if "id" not in self.columns:
             notes.append(
                 "There is no id column, so each row is a post on its own, with an id from its content."
@@ -79,3 +101,13 @@ class Ids:
             response = pl.when(pl.col("id") != UPWARD).then(pl.lit(NO_TIMES))
             rows = rows.with_columns(problem=pl.coalesce("problem", response))
         return rows, notes
+
+    def _kinds(self) -> Iterator[pl.Expr]:
+        """Only in a column named `kind` is an unknown word a fault."""
+        word = stated("kind").str.to_lowercase().str.replace_all("[_-]", " ")
+        if key(self.columns.get("kind", "")) == "kind":
+            yield word.replace(KIND_WORDS)
+        elif "kind" in self.columns:
+            yield word.replace_strict(KIND_WORDS, default=None, return_dtype=pl.String)
+        if "is_repost" in self.columns:
+            yield pl.when(truth("is_repost")).then(pl.lit("repost"))

@@ -12,6 +12,18 @@ from rumorscope.readers.rows import MISSING
 CODE = re.compile(r"[-+\d.,]+|yes|no|y|n")
 RUMOUR, NON_RUMOUR = re.compile(r"rumou?rs?"), re.compile(r"no[nt][ _-]?rumou?rs?")
 UNTRUE, TRUE = {"fake", "false"}, {"real", "true"}
+VERDICT = re.compile(
+    r"((non?|not|mostly|partly|partially|half|barely) ?)?"
+    r"(rumou?rs?|fake|false|real|true|accurate|correct|verified|reliable|[md]isinformation)( news)?"
+    r"|un(verified|proven|true|reliable|known|clear)|in(accurate|correct)|misleading|mix(ed|ture)|satire"
+    r"|hoax|pants( on)? fire|missing context|debunked|fabricated|genuine|legit"
+    r"|fals[oa]|verdadei?r[oa]|faux|vrai|falsch|wahr|非?谣言|[真假]|真实|虚假"
+)
+
+
+def is_verdict(word: str) -> bool:
+    """Whether a lower-case word is one that labels commonly use."""
+    return bool(VERDICT.fullmatch(word))
 
 
 def _word(label: str) -> str:
@@ -31,7 +43,8 @@ def relabelled(posts: pl.DataFrame, meanings: Mapping[str, str]) -> pl.DataFrame
         flags = " ".join(f"--label {code}=WORD" for code in sorted({words[raw] for raw in codes})[:6])
         raise InputError(
             f"{place(first)}: the label {first['label']!r} is a code, and data sets use the same codes for "
-            f"opposite classes. Say what each means, such as fake or real: {flags}"
+            f"opposite classes. Say what each means, such as fake or real: {flags}. "
+            "If these are no labels, leave them out with --column label="
         )
     labels = {raw: word or None for raw, word in words.items()}
     return posts.with_columns(pl.col("label").replace_strict(labels, default=None, return_dtype=pl.String))

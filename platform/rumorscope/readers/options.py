@@ -12,4 +12,5 @@ class ReadOptions:
     timezone: str | None = None
     dayfirst: bool | None = None
     encoding: str | None = None
+    replace: bool = False  # the rows stand in for stored posts of the same ids, whatever those say
     remembered: Mapping[str, str] = field(default_factory=dict)  # like `columns`, but no file need have them

@@ -1,6 +1,7 @@
 """From text under our field names to `Records`: the last step of most readers."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import chain
 from typing import Any
 
@@ -8,14 +9,17 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from rumorscope.corpus.records import ROWS, Records, Source
-from rumorscope.corpus.tables import USERS
+from rumorscope.corpus.tables import DETAILS, STATED_COUNTS, USERS
 from rumorscope.readers.grids import as_text
 from rumorscope.readers.times import Times
 
 Row = dict[str, Any]  # a post's fields, its author's, and those of `ORIGIN`
 
 PROFILE = [name for name in USERS if name != "id"]
-TEXT = [name for name in (*ROWS, *PROFILE) if name not in ("source", "line", "embedded", "yearless")]
+TEXT = [name for name in (*ROWS, *PROFILE) if ROWS.get(name, pl.String) == pl.String and name not in DETAILS]
+TEXT += ["time", "valence"]
+CLOCK_SKEW = timedelta(minutes=1)  # within it, a post has one time whichever server received it
+MULTIPLES = {"k": 1e3, "m": 1e6, "万": 1e4}
 MISSING = ["", "-", "n/a", "#n/a", "na", "<na>", "nan", "nat", "none", "null", "\\n"]
 TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True)
 TRUTH |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
@@ -35,6 +39,23 @@ def stated(column: str, *also_missing: str) -> pl.Expr:
     """Without the spaces around it, and null where it is a word for nothing."""
     value = pl.col(column).str.strip_chars()
     return pl.when(~value.str.to_lowercase().is_in([*MISSING, *also_missing])).then(value).alias(column)
+
+
+def truth(column: str) -> pl.Expr:
+    return stated(column).str.to_lowercase().replace_strict(TRUTH, default=None, return_dtype=pl.Boolean)
+
+
+def count(column: str) -> pl.Expr:
+    """A number as people and pages write it: `12,345`, `1.2K` or `3万`."""
+    text = pl.col(column).str.replace_all(r"[,.\s'](\d{3})", "$1").str.strip_chars(" +").str.to_lowercase()
+    number = text.str.strip_chars_end("km万 ").str.replace(",", ".").cast(pl.Float64, strict=False)
+    multiple = text.str.tail(1).replace_strict(MULTIPLES, default=1.0)
+    return (number * multiple).round().cast(pl.Int64, strict=False).alias(column)
+
+
+def as_id(value: pl.Expr) -> pl.Expr:
+    """Without the marks that keep a spreadsheet from rounding a number, and without a float's `.0`."""
+    return value.str.replace(r"""^(?:'(\d+)|="(\d+)"|(-?\d+)\.0+)$""", "$1$2$3")
 
 
 def content_ids(rows: pl.DataFrame) -> pl.Series:
@@ -63,18 +84,32 @@ def records_of(
         raw=pl.coalesce("raw", pl.when(unreadable).then("valence")),
         problem=pl.coalesce("problem", pl.when(unreadable).then(pl.lit("valence is not a number"))),
     )
+    posts = _with_details(posts, times)
     users = _users(rows, times) if has_profiles else USERS.to_frame()
     return Records(posts, users, dataset, platform, Source(notes=(*notes, *times.notes)))
+
+
+def _with_details(posts: pl.DataFrame, times: Times) -> pl.DataFrame:
+    """`received` is when the platform first saw a post, which cannot be before it was written."""
+    stated_times = [name for name in ("counted_at", "edited_at", "received") if name in posts]
+    posts = posts.with_columns(
+        *(count(name) for name in STATED_COUNTS if name in posts),
+        *(times.parse(posts[name]).alias(name) for name in stated_times),
+        *([truth("deleted").replace(False, None)] if "deleted" in posts else []),
+        *([pl.col("media").str.json_decode(DETAILS["media"])] if "media" in posts else []),
+    )
+    if "received" not in posts:
+        return posts
+    return posts.with_columns(
+        time=pl.when(pl.col("received") + CLOCK_SKEW < pl.col("time")).then("received").otherwise("time")
+    )
 
 
 def _users(rows: pl.DataFrame, times: Times) -> pl.DataFrame:
     users = rows.select(pl.col("user_id").str.strip_chars().alias("id"), *PROFILE).unique(maintain_order=True)
     users = users.filter(pl.any_horizontal(pl.col(PROFILE) != ""))
-    counts = (
-        pl.col("followers", "following", "posts").str.replace_all(r"[,.\s'](\d{3})", "$1").str.strip_chars()
-    )
     return users.with_columns(
-        counts.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False),
-        stated("verified").str.to_lowercase().replace_strict(TRUTH, default=None, return_dtype=pl.Boolean),
+        *map(count, ("followers", "following", "posts")),
+        truth("verified"),
         created=times.parse(users["created"]),
     )

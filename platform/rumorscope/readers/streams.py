@@ -22,6 +22,7 @@ else:
     from backports import zstd
 
 HEAD_BYTES = 1 << 20
+SUSPECT_EXPANSION = 40  # of a short stretch, at which the whole file is measured before it is read on
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252")
 SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
@@ -56,8 +57,11 @@ def check_expansion(path: Path, expanded: int, compressed: int) -> None:
 class _Expanding(io.RawIOBase):
     """A decompressor that stops at the limit, and whose errors name the file."""
 
-    def __init__(self, path: Path, compressed: IO[bytes], expanded: io.BufferedIOBase) -> None:
+    def __init__(
+        self, path: Path, compressed: IO[bytes], expanded: io.BufferedIOBase, is_measuring: bool
+    ) -> None:
         self.path, self.compressed, self.expanded = path, compressed, expanded
+        self.is_measured = is_measuring
 
     def readable(self) -> bool:
         return True
@@ -68,16 +72,23 @@ class _Expanding(io.RawIOBase):
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
             raise InputError(f"{self.path}: damaged or cut short ({error})") from None
         check_expansion(self.path, self.expanded.tell(), self.compressed.tell())
+        sample = bytes(buffer[: min(size, 1 << 15)])
+        if not self.is_measured and len(zlib.compress(sample, 1)) * SUSPECT_EXPANSION < len(sample):
+            # Parsing up to the limit takes minutes, and decompressing up to it a moment.
+            self.is_measured = True
+            with open_bytes(self.path, is_measuring=True) as whole:
+                while whole.read(HEAD_BYTES):
+                    pass
         return size
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator["io.BufferedReader[Any]"]:
+def open_bytes(path: Path, is_measuring: bool = False) -> Iterator["io.BufferedReader[Any]"]:
     with io.BufferedReader(io.FileIO(path), HEAD_BYTES) as file:
         start = file.peek()
         if opener := next((one for magic, one in DECOMPRESSORS.items() if re.match(magic, start)), None):
             with opener(file) as expanded:
-                yield io.BufferedReader(_Expanding(path, file, expanded), HEAD_BYTES)
+                yield io.BufferedReader(_Expanding(path, file, expanded, is_measuring), HEAD_BYTES)
         else:
             yield file
 

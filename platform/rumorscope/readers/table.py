@@ -8,15 +8,18 @@ import polars as pl
 
 from rumorscope.corpus.records import Records, Source
 from rumorscope.errors import InputError
-from rumorscope.readers.columns import ALIASES, key, match
+from rumorscope.readers.attachments import with_attachments
+from rumorscope.readers.columns import ALIASES, POST_CELL, key
 from rumorscope.readers.files import Unrecognised
 from rumorscope.readers.grids import Grid
+from rumorscope.readers.guessing import lists_accounts, mapping_of
 from rumorscope.readers.ids import IDS, LINKS, Ids
 from rumorscope.readers.options import ReadOptions
 from rumorscope.readers.rows import PROFILE, records_of, stated
 from rumorscope.readers.times import Times
 
 WORDS = ("title", "text", "event", "domain")
+NO_TEXT = "No column was read as the posts' text. If one holds it, give --column text=NAME."
 TOO_FEW_CELLS = "fewer cells than the header"
 ONLY_AN_ID = "nothing but an id"
 # What a file of rejected rows has beside the plain table's columns.
@@ -31,7 +34,7 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
         file = f"{path} ({grid.part})" if grid.part else str(path)
         try:
             if file not in unknown:
-                table = tables.get(file) or _Table(file, grid, options)
+                table = tables.get(file) or _Table(file, grid, options, _ids_of(tables.values()))
                 tables[file] = table
                 yield from table.read(grid)
         except Unrecognised as error:
@@ -44,9 +47,9 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
         yield Records(pl.DataFrame(), source=Source(file, skipped=str(cause).removeprefix(f"{file}: ")))
 
 
-def _lists_accounts(columns: dict[str, str]) -> bool:
-    has_profiles = bool(columns.keys() & PROFILE and columns.keys() & {"id", "user_id"})
-    return has_profiles and not columns.keys() & {"text", "title", "label", "kind", *LINKS}
+def _ids_of(tables: Iterable["_Table"]) -> set[str]:
+    """The first ids of each table, by which a later sheet's links to it are known."""
+    return {value for table in tables if table.first_ids for value in table.first_ids.row_of}
 
 
 def _as_accounts(columns: dict[str, str]) -> dict[str, str]:
@@ -57,29 +60,36 @@ def _as_accounts(columns: dict[str, str]) -> dict[str, str]:
     return {field: name for field, name in found.items() if name and field in ("user_id", *PROFILE)}
 
 
-def _has_unknown_links(grid: Grid, columns: dict[str, str]) -> bool:
-    """Whether one unused column names parents in another, which makes the rows more than posts alone."""
-    unused = [grid[name].replace("", None) for name in grid.names[:50] if name not in columns.values()]
-    ids = [one for one in unused if not one.has_nulls() and one.is_unique().all() and "1" not in one[:2]]
-    parents = [one.drop_nulls() for one in unused if 0 < one.null_count() < len(one)]
-    return any(one.is_in(other.implode()).sum() * 2 > len(one) for one in parents for other in ids)
-
-
 class _Table:
-    def __init__(self, file: str, first: Grid, options: ReadOptions) -> None:
+    def __init__(self, file: str, first: Grid, options: ReadOptions, earlier_ids: set[str]) -> None:
         self.is_rejections = set(REJECTION) <= set(first.names)
         self.file, self.times = file, Times(file, options)
         self.options = replace(options, remembered={}) if self.is_rejections else options
-        self.names, self.columns = set(first.names), self._match(first)
+        if self.is_rejections:
+            first = first.without(REJECTION)
+        mapping = mapping_of(file, first, self.options, earlier_ids)
+        self.notes, self.first_ids = mapping.notes, mapping.found.get("id")
+        self.names, self.columns = set(first.names), self._checked(first, mapping.columns)
+        has_words = any(mapping.found[field].sample for field in ("text", "title") if field in mapping.found)
+        if not (has_words or lists_accounts(self.columns) or self._adds_labels):
+            self.notes.append(NO_TEXT)
         self.ids = Ids(file, self.columns)
 
-    def _match(self, grid: Grid) -> dict[str, str]:
-        columns = match(grid, self.options)
-        is_linked = columns.keys() & LINKS or ("id" not in columns and _has_unknown_links(grid, columns))
+    @property
+    def _adds_labels(self) -> bool:
+        """A table of labels adds to the posts, and does not repeat them."""
+        return self.columns.keys() <= {"id", "label", "event", "domain"}
+
+    def _checked(self, grid: Grid, columns: dict[str, str]) -> dict[str, str]:
+        is_linked = columns.keys() & LINKS
         has_words = "text" in columns or "title" in columns
-        if _lists_accounts(columns):
+        if lists_accounts(columns):
             return _as_accounts(columns)
         if not (columns.keys() - {"id", "valence"} if "id" in columns else has_words and not is_linked):
+            if any(map(POST_CELL.match, grid.names)):
+                raise Unrecognised(
+                    f"{self.file}: the first row is a post. Add a header that names the columns."
+                )
             names = ", ".join(name[:30] for name in grid.names[:15]) or "none"
             wanted = "text" if "id" in columns else "id"
             raise Unrecognised(
@@ -89,9 +99,11 @@ class _Table:
         return columns
 
     def read(self, grid: Grid) -> Iterator[Records]:
-        if not self.names.issuperset(grid.names):  # in JSON, a field may first turn up late
+        if (
+            not self.names.issuperset(grid.names) and not self.is_rejections
+        ):  # in JSON, a field may first turn up late
             self.names.update(grid.names)
-            self.columns.update(match(grid, self.options) | self.columns)
+            self._add_columns(grid)
         rows = grid.origin.with_columns(
             self._column(grid, name).alias(field) for field, name in self.columns.items()
         )
@@ -102,7 +114,7 @@ class _Table:
         )
         used = {key(name) for name in self.columns.values()}
         unused = tuple(name for name in grid.names if key(name) and key(name) not in used)
-        if _lists_accounts(self.columns):
+        if lists_accounts(self.columns):
             users = records_of(self.ids.tidied(rows), self.times).users
             notes = (f"Read as the profiles of {users.height:,} accounts.", *self.times.notes)
             yield Records(
@@ -110,26 +122,38 @@ class _Table:
             )
             return
         self._check_truth_values(rows)
-        rows, remarks = self.ids.linked(self.ids.tidied(self._with_dates(rows)))
-        rows = rows.with_columns(
+        rows = self.ids.tidied(self._with_dates(rows))
+        rows = with_attachments(self._unescaped(rows)).with_columns(
             pl.col(name for name in WORDS if name in rows).str.normalize("NFC"),
             problem=pl.coalesce("problem", *self._faults(grid)),
-            # A table of labels adds to the posts, and does not repeat them.
-            embedded=self.columns.keys() <= {"id", "label", "event", "domain"},
         )
         if self.is_rejections:
             unread = pl.when(pl.col("id").is_null()).then(grid["reason"])
-            rows = rows.with_columns(problem=pl.coalesce("problem", unread), raw=grid["raw"])
-            parts = rows.with_columns(dataset=grid["dataset"], platform=grid["platform"]).partition_by(
-                "dataset", "platform", as_dict=True
-            )
-            unused = ()
-        else:
-            parts = {(None, None): rows}
+            kept = (grid[name].alias(name) for name in ("raw", "dataset", "platform"))
+            rows, unused = rows.with_columns(*kept, problem=pl.coalesce("problem", unread)), ()
+        rows, remarks = self.ids.linked(rows.with_columns(embedded=self._adds_labels))
+        parts = (
+            rows.partition_by("dataset", "platform", as_dict=True)
+            if self.is_rejections
+            else {(None, None): rows}
+        )
         for (dataset, platform), part in parts.items():
-            records = records_of(part, self.times, dataset, platform, (*grid.notes, *remarks))
+            records = records_of(part, self.times, dataset, platform, (*grid.notes, *self.notes, *remarks))
             source = Source(self.file, "table", self.columns, unused, records.source.notes)
             yield replace(records, source=source)
+
+    def _add_columns(self, grid: Grid) -> None:
+        known = replace(self.options, remembered={**self.options.remembered, **self.columns})
+        self.columns.update(mapping_of(self.file, grid, known).columns | self.columns)
+
+    def _unescaped(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """X's API escapes three characters, and twarc-csv also writes line breaks as `\\n`."""
+        names = set(map(key, self.names))
+        is_twarc = any(name.startswith(("referencedtweets", "twarc")) for name in names)
+        if "text" not in rows or not (is_twarc or "inreplytostatusid" in names):
+            return rows
+        escapes = {"&amp;": "&", "&lt;": "<", "&gt;": ">"} | ({"\\n": "\n"} if is_twarc else {})
+        return rows.with_columns(pl.col("text").str.replace_many(escapes))
 
     def _faults(self, grid: Grid) -> Iterator[pl.Expr]:
         if "cells" in grid.origin:

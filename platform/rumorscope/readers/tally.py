@@ -6,12 +6,29 @@ from typing import Any
 
 import polars as pl
 
-from rumorscope.corpus.records import DUPLICATE, ID_TAKEN, NO_TIMES, NOT_A_POST, Records, Source
+from rumorscope.corpus.records import (
+    CONTRADICTS_LABEL,
+    DUPLICATE,
+    ID_TAKEN,
+    IN_TWO_PLACES,
+    NO_ORIGINAL,
+    NO_TIMES,
+    NOT_A_POST,
+    ORIGINAL_GONE,
+    Records,
+    Source,
+)
 from rumorscope.errors import InputError
 from rumorscope.readers.labels import check_not_pooled, place
 
 # These are no sign that a file was misread.
-EXPECTED = [DUPLICATE, NOT_A_POST, NO_TIMES]
+EXPECTED = [DUPLICATE, IN_TWO_PLACES, NOT_A_POST, NO_TIMES, ORIGINAL_GONE]
+ADVICE = {
+    ID_TAKEN: ". If these are other posts, give them another --dataset. If an earlier load misread them, "
+    "load them with --replace",
+    CONTRADICTS_LABEL: ". If the earlier labels are wrong, load these with --replace",
+    NO_ORIGINAL: ". Name the originals' column with --column repost_of=NAME",
+}
 
 
 class Tally:
@@ -26,6 +43,7 @@ class Tally:
         self._first_unusable: dict[int, dict[str, Any]] = {}
         self._labels: dict[str, dict[int, set[str]]] = {}
         self._has_profiles = False
+        self._numbered: set[int] = set()  # the sources whose ids are row numbers
 
     @property
     def read(self) -> int:
@@ -40,6 +58,8 @@ class Tally:
         number = self._numbers.setdefault(source.file, len(self.sources))
         if number == len(self.sources):
             self.sources.append(source)
+            if _counts_rows(records.posts["id"]):
+                self._numbered.add(number)
         notes = tuple(dict.fromkeys(self.sources[number].notes + source.notes))
         self.sources[number] = replace(source, notes=notes)
         self._read[number] += records.posts.height
@@ -55,6 +75,13 @@ class Tally:
     def reject(self, rows: pl.DataFrame) -> None:
         if rows.is_empty():
             return
+        if (clashing := rows.filter(pl.col("source").is_in(self._numbered), problem=ID_TAKEN)).height:
+            # Its other rows would answer the wrong posts.
+            row = clashing.sort("source", "line").row(0, named=True)
+            raise InputError(
+                f"{describe(row)}. The file's ids are row numbers, which do not tell posts apart, so nothing "
+                "was stored. With --column id= each post gets an id from its content."
+            )
         self.rejected.update(dict(rows["problem"].value_counts().rows()))
         self.first_rejected = self.first_rejected or rows.row(0, named=True)
         unusable = rows.filter(~pl.col("problem").is_in(EXPECTED))
@@ -83,9 +110,14 @@ class Tally:
         check_not_pooled(dataset, [stored, *self._labels.get(dataset, {}).values()])
 
 
+def _counts_rows(ids: pl.Series) -> bool:
+    numbers = ids.head(1000).drop_nulls().cast(pl.Int64, strict=False).to_list()
+    return bool(numbers) and None not in numbers and sorted(numbers) == list(range(1, len(numbers) + 1))
+
+
 def describe(row: dict[str, Any]) -> str:
     """A rejected row, for a message."""
     if row["stated_time"] and "time" in row["problem"]:
         return f"{place(row)}: {row['problem']} ({row['stated_time'][:80]!r})"
-    advice = ". If these are other posts, give them another --dataset" if row["problem"] == ID_TAKEN else ""
+    advice = ADVICE.get(row["problem"], "")
     return f"{place(row)}: {row['problem']}" + (f" (id {row['id'][:80]})" if row["id"] else "") + advice

@@ -63,8 +63,10 @@ def in_utc(local: pl.Expr, zone: str | None) -> pl.Expr:
 class Times:
     """Reads one file's times, and keeps to one order of day and month throughout."""
 
-    def __init__(self, file: str, options: ReadOptions) -> None:
+    def __init__(self, file: str, options: ReadOptions, is_trial: bool = False) -> None:
+        """A trial only asks whether these are times, so any order of day and month will do."""
         self.file, self.zone, self.dayfirst = file, options.timezone, options.dayfirst
+        self.is_trial = is_trial
         self.notes: tuple[str, ...] = ()
 
     def parse(self, stated: pl.Series, lines: pl.Series | None = None) -> pl.Series:
@@ -118,7 +120,7 @@ class Times:
         unsure = rows.filter(pl.col("first") != pl.col("next"))
         if self.dayfirst is None and unsure.height:
             day_first, month_first = (unsure["first"] > 12).any(), (unsure["next"] > 12).any()
-            if day_first == month_first:
+            if day_first == month_first and not self.is_trial:
                 stated, line = unsure.select("stated", "line").row(0)
                 cause = "both orders of day and month occur" if day_first else "either number may be the day"
                 place = f"{self.file}, line {line}" if line else self.file

@@ -14,9 +14,19 @@ from typing import Any
 from rumorscope.corpus.records import NOT_A_POST, Records
 from rumorscope.readers.documents import Broken, Item
 from rumorscope.readers.files import MISSHAPEN, batched_rows
-from rumorscope.readers.grids import NOT_JSON, dumped
+from rumorscope.readers.grids import dumped
 from rumorscope.readers.options import ReadOptions
-from rumorscope.readers.platforms import bluesky, mastodon, reddit, telegram, x_v1, x_v2, zeeschuimer
+from rumorscope.readers.platforms import (
+    bluesky,
+    mastodon,
+    reddit,
+    telegram,
+    telethon,
+    x_v1,
+    x_v2,
+    youtube,
+    zeeschuimer,
+)
 from rumorscope.readers.platforms.common import dig
 from rumorscope.readers.rows import Row, frame_of, records_of
 from rumorscope.readers.times import Times
@@ -29,6 +39,8 @@ READERS: dict[str, ModuleType] = {
     "bluesky": bluesky,
     "mastodon": mastodon,
     "telegram": telegram,
+    "telethon": telethon,
+    "youtube": youtube,
 }
 SAMPLE = 200  # a stream may open with notices
 
@@ -50,12 +62,12 @@ def _item_rows(name: str, line: int, item: Any) -> Iterator[list[Row]]:
         return [{"line": line, "problem": problem, "raw": dumped(value)}]
 
     if isinstance(item, Broken):
-        yield rejected(NOT_JSON, item)
+        yield rejected(item.problem, item)
         return
     misshapen = f"not in the format {name}"
     try:
         entries = list(READERS[name].entries(item))
-    except MISSHAPEN:
+    except (*MISSHAPEN, RecursionError):
         yield rejected(misshapen, item)
         return
     for entry in entries:

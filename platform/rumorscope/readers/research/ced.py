@@ -14,6 +14,7 @@ from rumorscope.readers.files import batched_rows, reading, visible
 from rumorscope.readers.grids import as_text
 from rumorscope.readers.limits import BATCH_ROWS
 from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.platforms.common import counts
 from rumorscope.readers.rows import Row, frame_of, records_of
 from rumorscope.readers.times import Times
 
@@ -62,6 +63,7 @@ def _root(file: Path, label: str | None) -> Row:
             "time": post["time"],
             "text": post["text"],
             "label": label,
+            **counts(post.get("reposts"), post.get("comments"), post.get("likes")),
             "file": str(file),
             "followers": profile.get("followers"),
             "following": profile.get("friends"),

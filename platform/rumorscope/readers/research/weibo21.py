@@ -25,7 +25,7 @@ def recognises(grid: Grid) -> bool:
 
 def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Records]:
     times = Times(str(path), options)
-    for grid in grids:
+    for grid in (grid for grid in grids if "category" in grid.names):
         rows = grid.pick(id="id", text="content", time="timestamp", label="label", domain="category")
         rows = rows.with_columns(
             id="id" if "id" in rows else content_ids(rows), label=pl.col("label").replace(LABELS)

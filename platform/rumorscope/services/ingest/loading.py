@@ -22,7 +22,10 @@ ERASED = "erased by `forget`"
 
 @dataclass
 class LoadReport:
-    """`read` is `stored`, plus `unchanged`, plus all that is `rejected`. Repaired rows are stored."""
+    """`read` is `stored`, plus `unchanged`, plus all that is `rejected`.
+
+    Repaired rows are among the stored, and so are the `updated`, which changed a post that was there.
+    """
 
     datasets: list[str] = field(default_factory=list)
     news: int = 0
@@ -30,6 +33,7 @@ class LoadReport:
     users: int = 0
     read: int = 0
     stored: int = 0
+    updated: int = 0
     unchanged: int = 0
     repaired: dict[str, int] = field(default_factory=dict)
     rejected: dict[str, int] = field(default_factory=dict)
@@ -47,7 +51,8 @@ def load(
 ) -> LoadReport:
     """Stores all the paths or, if one cannot be read, none. The data set remembers `options.columns`."""
     options = options or ReadOptions()
-    report = load_records(workspace, read_for(workspace, paths, options, dataset, platform))
+    batches = read_for(workspace, paths, options, dataset, platform)
+    report = load_records(workspace, batches, replacing=options.replace)
     if options.columns:
         columns = {**_remembered_columns(workspace, dataset), **options.columns}
         persistently(workspace.set_fact, _fact_name(dataset), json.dumps({"columns": columns}))
@@ -75,10 +80,12 @@ def _remembered_columns(workspace: Workspace, dataset: str | None) -> dict[str, 
     return json.loads(workspace.fact(_fact_name(dataset)) or "{}").get("columns", {})
 
 
-def load_records(workspace: Workspace, batches: Iterable[Records], synthetic: bool = False) -> LoadReport:
+def load_records(
+    workspace: Workspace, batches: Iterable[Records], synthetic: bool = False, replacing: bool = False
+) -> LoadReport:
     """Takes checked records from any source."""
     with workspace.lock("load"):
-        staged = stage(workspace, batches, synthetic)
+        staged = stage(workspace, batches, synthetic, replacing)
         path = workspace.home / "rejected" / f"{tables.now():%Y%m%d-%H%M%S-%f}.jsonl"
         plan = persistently(_store, workspace, staged, path.name)
         if not plan.tally.rejected:
@@ -108,6 +115,7 @@ def report_of(staged: Staged, plan: Plan) -> LoadReport:
         users=plan.new_accounts,
         read=tally.read + staged.erased,
         stored=plan.changed,
+        updated=plan.updated,
         unchanged=tally.read - plan.changed - tally.rejected.total(),
         repaired=dict(sorted(sum((revision.repaired for revision in plan.revisions), Counter()).items())),
         rejected=dict(sorted((tally.rejected + Counter({ERASED: staged.erased})).items())),

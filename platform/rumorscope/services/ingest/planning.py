@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
-from rumorscope.corpus.records import POSTS, UPWARD, changes, distinct_posts, distinct_users
+from rumorscope.corpus.merging import changes, distinct_posts, distinct_users, replacements
+from rumorscope.corpus.records import POSTS, UPWARD
 from rumorscope.services.ingest.revising import Revision, record_version
 from rumorscope.services.ingest.staging import Share, Staged
 from rumorscope.services.workspace import Workspace
@@ -20,7 +21,8 @@ class Plan:
     """Worked out from one snapshot of the record. It leaves `staged` as it was, so it can be made again."""
 
     def __init__(self, workspace: Workspace, staged: Staged) -> None:
-        self.tally, self.changed = deepcopy(staged.tally), 0
+        self.tally, self.changed, self.updated = deepcopy(staged.tally), 0, 0
+        self._replacing = staged.replacing
         self.revisions: list[Revision] = []
         self._shares = staged.shares
         self._refused = {name: Spill(workspace.cache) for name in staged.shares}
@@ -51,10 +53,14 @@ class Plan:
     ) -> None:
         before = contents.read(connection, "stated", revision.name, (row["news_id"] for row in stored))
         known = before.filter(pl.col("id").is_in(rows["id"].implode())).drop("cascade")
-        posts, refused = distinct_posts(rows, known)
+        posts, refused = distinct_posts(rows, known.clear() if self._replacing else known)
         self._refused[revision.name].append(refused)
         self.tally.reject(refused)
-        if (changed := changes(posts, known) if known.height else posts).is_empty():
+        changed = posts
+        if known.height:
+            changed = replacements(posts, known) if self._replacing else changes(posts, known)
+            self.updated += int(changed["id"].is_in(known["id"].implode()).sum())
+        if changed.is_empty():
             return
         self.changed += changed.height
         self._accounts.append(key_index.account_keys(revision.platform, changed["user_id"].drop_nulls()))

@@ -43,7 +43,7 @@ def preview(
                 first_rows.setdefault(records.source.file, usable.head(FIRST_ROWS).select(SHOWN).to_dicts())
             yield records
 
-    staged = stage(workspace, sampled())
+    staged = stage(workspace, sampled(), replacing=bool(options and options.replace))
     plan = Plan(workspace, staged)
     parts = (rows.head(FIRST_ROWS) for _, rows in plan.rejected_rows())
     rejected = pl.concat([ROWS.to_frame(), *parts]).head(FIRST_ROWS)

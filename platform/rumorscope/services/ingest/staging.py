@@ -85,11 +85,14 @@ class Staged:
     tally: Tally = field(default_factory=Tally)
     shares: dict[str, Share] = field(default_factory=dict)
     erased: int = 0  # rows that were left out because `forget` had erased them
+    replacing: bool = False
 
 
-def stage(workspace: Workspace, batches: Iterable[Records], synthetic: bool = False) -> Staged:
+def stage(
+    workspace: Workspace, batches: Iterable[Records], synthetic: bool = False, replacing: bool = False
+) -> Staged:
     """Refuses input that does not fit its data set, or is mostly unusable."""
-    staged, known = Staged(), {row["name"]: row for row in workspace.datasets()}
+    staged, known = Staged(replacing=replacing), {row["name"]: row for row in workspace.datasets()}
     with workspace.progress("Reading", None) as advance:
         for records in batches:
             if records.source.skipped:
