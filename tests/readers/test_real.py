@@ -3,6 +3,7 @@
 import csv
 import html
 import json
+import re
 from datetime import UTC, datetime
 from urllib.parse import unquote, urlsplit
 
@@ -172,8 +173,8 @@ def raw_details(post):
     elif "repostCount" in post and "record" in post:
         features = [
             one
-            for one in raw_objects(post["record"])
-            if str(one.get("uri")).startswith(("http://", "https://"))
+            for one in raw_objects([post["record"].get("facets"), dig(post, "record", "embed", "external")])
+            if re.fullmatch(r"https?://[!-~]+", str(one.get("uri")))
         ]
         return post["uri"], [one["uri"] for one in features], [post["repostCount"], post["likeCount"]]
     else:

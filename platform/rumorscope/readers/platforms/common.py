@@ -45,7 +45,8 @@ def counted_at(time: Any, rows: Iterable[Row]) -> Iterator[Row]:
 
 def medium(address: Any, kind: str, alt: Any = None) -> Row:
     """An image or a video, by its address or else the platform's id for it."""
-    return {"address": address and str(address), "kind": kind, "alt": str(alt) if alt else None}
+    address = str(address) if isinstance(address, str | int) else None
+    return {"address": address, "kind": str(kind), "alt": str(alt) if alt else None}
 
 
 def attachments(links: Iterable[Any] | None, media: Iterable[Row]) -> Row:
