@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rumorscope.corpus.records import UPWARD
-from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER, USERS, Corpus, conform
+from rumorscope.corpus.tables import INTERACTIONS, NEWS, TIME_ORDER, USERS, Corpus, conform, empty
 from rumorscope.corpus.threads import NAMED_THREAD, with_named_roots, with_response_labels
 from rumorscope.corpus.trees import TOP, climb, cycle_starts, rows_of, shape
 from rumorscope.corpus.versions import lasting_ids, with_edits_merged, without_deleted
@@ -14,6 +14,7 @@ MISSING_PARENT = "missing parent"
 CYCLE = "cycle"
 BEFORE_ROOT = "time before root"
 MISSING_YEAR = "missing year"
+REPAIRS = pl.Schema({"id": pl.String(), "repair": pl.String()})
 
 
 def clean(
@@ -37,21 +38,17 @@ def clean_placed(
     roots = news.select(news_id="id", root_time="time", no_root="placeholder")
     responses = _with_years(responses.join(roots, on="news_id", maintain_order="left"))
     responses = shape(responses.with_columns(stated_parent="parent_id", reattached=False))
-    parent_in_cascade = pl.struct("news_id", id="stated_parent").is_in(pl.struct("news_id", "id").implode())
     repairs = {
-        MISSING_ROOT: responses.filter("no_root", pl.col("stated_parent") == pl.col("news_id")),
-        MISSING_PARENT: responses.filter("reattached", ~parent_in_cascade),
-        CYCLE: pl.concat(
-            [
-                responses.filter("reattached", parent_in_cascade).select("id"),
-                posts.filter("looped").select("id"),
-            ]
+        **_reattachments(responses),
+        MISSING_ROOT: responses["id"].filter(
+            responses["no_root"] & (responses["stated_parent"] == responses["news_id"])
         ),
-        BEFORE_ROOT: responses.filter(pl.col("time") < pl.col("root_time")),
-        MISSING_YEAR: responses.filter("yearless"),
-        NAMED_THREAD: renamed,
-        **label_repairs,
+        BEFORE_ROOT: responses["id"].filter(responses["time"] < responses["root_time"]),
+        MISSING_YEAR: responses["id"].filter(responses["yearless"]),
+        NAMED_THREAD: renamed["id"],
+        **{reason: rows["id"] for reason, rows in label_repairs.items()},
     }
+    repairs[CYCLE] = pl.concat([repairs[CYCLE], posts["id"].filter(posts["looped"])])
 
     time = pl.max_horizontal("time", "root_time")
     interactions = responses.with_columns(
@@ -64,10 +61,23 @@ def clean_placed(
     corpus = Corpus(
         news,
         conform(interactions, INTERACTIONS).sort(TIME_ORDER),
-        USERS.to_frame() if users is None else users,
+        empty(USERS) if users is None else users,
         platform,
     )
-    return corpus, pl.concat(rows.select("id", repair=pl.lit(reason)) for reason, rows in repairs.items())
+    made = [ids.to_frame().with_columns(repair=pl.lit(reason)) for reason, ids in repairs.items() if len(ids)]
+    return corpus, pl.concat([empty(REPAIRS), *made])
+
+
+def _reattachments(responses: pl.DataFrame) -> dict[str, pl.Series]:
+    """The ids of the responses that moved under the root, by the reason."""
+    moved = responses["id", "news_id", "stated_parent"].filter(responses["reattached"])
+    if moved.is_empty():
+        return dict.fromkeys((MISSING_PARENT, CYCLE), moved["id"])
+    parents = responses.select("news_id", stated_parent="id")
+    return {
+        MISSING_PARENT: moved.join(parents, parents.columns, "anti", maintain_order="left")["id"],
+        CYCLE: moved.join(parents, parents.columns, "semi", maintain_order="left")["id"],
+    }
 
 
 def place(posts: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rumorscope.corpus.records import CONTRADICTS_LABEL, DUPLICATE, ID_TAKEN, IN_TWO_PLACES, POSTS, ROWS
-from rumorscope.corpus.tables import USERS
+from rumorscope.corpus.tables import USERS, empty
 from rumorscope.corpus.versions import without_outdated
 
 EMBEDDED = pl.col("embedded").fill_null(False)
@@ -16,6 +16,8 @@ def distinct_posts(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFra
 
     An embedded copy of a post that is stated elsewhere is in neither, nor is an earlier version of one.
     """
+    if stored.is_empty() and not rows["id"].is_duplicated().any():
+        return rows[list(POSTS)], empty(ROWS)
     rows, unlike_stored = _same_posts(rows, stored)
     if stored.height and rows["embedded"].any():
         # A copy may be cut short, so it changes a stored post's words only if it is of an edit.

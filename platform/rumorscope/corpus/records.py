@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from rumorscope.corpus.links import links_of
-from rumorscope.corpus.tables import DETAILS, KINDS, STANCES, STATED_COUNTS, TIME, USERS, conform
+from rumorscope.corpus.tables import DETAILS, KINDS, STANCES, STATED_COUNTS, TIME, USERS, conform, empty
 
 POSTS = pl.Schema(
     {
@@ -81,7 +81,7 @@ class Records:
     """A bounded batch from a reader. Absent columns are filled in, and unusable rows get a `problem`."""
 
     posts: pl.DataFrame
-    users: pl.DataFrame = field(default_factory=USERS.to_frame)
+    users: pl.DataFrame = field(default_factory=lambda: empty(USERS))
     dataset: str | None = None
     platform: str | None = None
     source: Source = field(default_factory=Source)
@@ -110,6 +110,8 @@ class Records:
             stated_time=pl.when(pl.col("time").is_null() | pl.col("yearless")).then("stated_time"),
             yearless=pl.when(pl.col("time").is_not_null()).then(pl.col("yearless").fill_null(False)),
         )
+        if self.users.is_empty():
+            return replace(self, posts=posts, users=empty(USERS))
         users = _tidy(conform(self.users, USERS)).filter(pl.col("id").str.len_bytes() <= LONGEST_ID)
         created = pl.when(pl.col("created").is_between(EARLIEST, LATEST)).then("created")
         return replace(self, posts=posts, users=users.with_columns(created=created))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import lru_cache
 from typing import Self
 
 import polars as pl
@@ -79,10 +80,29 @@ TIME_ORDER = ("news_id", "time", "depth", "text", "kind", "given_valence", "give
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Exactly the schema's columns, with nulls where the frame has none."""
-    if not frame.width:
-        return schema.to_frame()
-    absent = [pl.lit(None).alias(name) for name in schema if name not in frame.columns]
-    return frame.with_columns(absent).select(pl.col(name).cast(dtype) for name, dtype in schema.items())
+    dtypes = {name: dtype for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if name in schema}
+    if not dtypes:
+        return empty(schema).clear(frame.height)
+    frame = frame[[name for name in schema if name in dtypes]]
+    if casts := [pl.col(name).cast(schema[name]) for name, dtype in dtypes.items() if dtype != schema[name]]:
+        frame = frame.with_columns(casts)
+    return frame if len(dtypes) == len(schema) else pl.concat([empty(schema), frame], how="diagonal")
+
+
+def empty(schema: pl.Schema) -> pl.DataFrame:
+    """A frame with no rows. It is made once, since that takes longer than most work on a small frame."""
+    return _empty(tuple(schema.items())).clone()
+
+
+@lru_cache
+def _empty(columns: tuple[tuple[str, pl.DataType], ...]) -> pl.DataFrame:
+    return pl.Schema(columns).to_frame()
+
+
+def filled(frame: pl.DataFrame) -> pl.DataFrame:
+    """The columns that hold a value, and the first. `conform` brings the others back."""
+    nulls = zip(frame.columns, frame.null_count().row(0), strict=True)
+    return frame[[name for place, (name, count) in enumerate(nulls) if not place or count < frame.height]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +114,7 @@ class Corpus:
 
     news: pl.DataFrame
     interactions: pl.DataFrame
-    users: pl.DataFrame = field(default_factory=USERS.to_frame)
+    users: pl.DataFrame = field(default_factory=lambda: empty(USERS))
     platform: str = "default"
     extractors: dict[str, str] = field(default_factory=dict)
 

@@ -9,6 +9,8 @@ OTHER_LABEL = "label of a response differs from its cascade's"
 
 def with_named_roots(posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Where `news_id` is no post's id, the one row with words and no parent is the root, if it is first."""
+    if posts["news_id"].unique().is_in(posts["id"].implode()).all():
+        return posts, posts.head(0)
     has_words = pl.coalesce("title", "text").is_not_null()
     opens = pl.col("parent_id").is_null() & pl.col("kind").is_null() & has_words
     rootless = posts.select("id", "news_id", "time", opens=opens).filter(
@@ -25,9 +27,9 @@ def with_response_labels(
     news: pl.DataFrame, responses: pl.DataFrame
 ) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
     """A root with no label takes the one that its responses agree on."""
-    labelled = responses.select("id", "news_id", "label").drop_nulls()
-    if labelled.is_empty():
+    if not responses["label"].count():
         return news, {}
+    labelled = responses.select("id", "news_id", "label").drop_nulls()
     agreed = labelled.unique(["news_id", "label"]).unique("news_id", keep="none")
     lifted = agreed.join(news.filter(pl.col("label").is_null()), left_on="news_id", right_on="id", how="semi")
     news = news.update(lifted.select("label", id="news_id"), on="id")

@@ -11,6 +11,8 @@ from typing import IO
 
 import polars as pl
 
+from rumorscope.corpus.tables import conform, filled
+
 BYTES_IN_MEMORY = 2**22
 
 
@@ -19,7 +21,7 @@ class Spill:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.rows, self._bytes = folder, 0, 0.0
-        self.groups: dict[int, list[pl.DataFrame | tuple[int, int]]] = defaultdict(list)
+        self.groups: dict[int, list[pl.DataFrame | tuple[int, int, pl.Schema]]] = defaultdict(list)
 
     def append(self, rows: pl.DataFrame, group: int = 0) -> None:
         if rows.is_empty():
@@ -30,21 +32,22 @@ class Spill:
             self.groups[group].append(rows)
         else:
             start = self._file.seek(0, os.SEEK_END)
-            size = self._file.write(rows.write_ipc(None, compression="lz4").getbuffer())
-            self.groups[group].append((start, size))
+            size = self._file.write(filled(rows).write_ipc(None, compression="lz4").getbuffer())
+            self.groups[group].append((start, size, rows.schema))
 
     def add(self, rows: pl.DataFrame, groups: pl.Series) -> None:
         """Append each row to its own group."""
-        parts = rows.with_columns(group=groups).partition_by("group", as_dict=True, include_key=False)
+        parts = filled(rows).with_columns(group=groups).partition_by("group", as_dict=True, include_key=False)
         for (group,), part in parts.items():
-            self.append(part, group)
+            self.append(conform(part, rows.schema), group)
 
     def parts(self, group: int = 0) -> Iterator[pl.DataFrame]:
         """Yield the group's frames in the order in which they were added."""
         for part in self.groups.get(group, []):
             if isinstance(part, tuple):
-                self._file.seek(part[0])
-                part = pl.read_ipc(self._file.read(part[1]))
+                start, size, schema = part
+                self._file.seek(start)
+                part = conform(pl.read_ipc(self._file.read(size)), schema)
             yield part
 
     def take(self, group: int = 0) -> pl.DataFrame:

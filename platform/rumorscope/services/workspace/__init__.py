@@ -28,6 +28,8 @@ GRAPH = "graph"  # the build of the graph that follows these tables, as ENGINE:I
 JOURNAL = "journal"  # the files of 0.1.0 that have yet to be moved into SQL
 ERASED_AT = "erased at"  # the version of the record after the last erasure
 
+_DATASETS = tables.datasets.select().order_by("name")
+
 # Called with a description and a total, it gives a function that advances the bar.
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 
@@ -113,7 +115,7 @@ class Workspace:
 
     def datasets(self, name: str | None = None) -> list[Row]:
         """All of them, or the named one."""
-        known = self.sql.rows(tables.datasets.select().order_by("name"))
+        known = self.sql.rows(_DATASETS)
         found = [row for row in known if name in (None, row["name"])]
         if name is not None and not found:
             others = ", ".join(row["name"] for row in known) or "none yet; `rumorscope load` adds one"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 import sqlalchemy as sa
@@ -19,7 +19,7 @@ from rumorscope.features.word_vectors import token_means
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import contents, tables
-from rumorscope.store.sql.caches import CachedAffect, cached_token_states, cached_vectors
+from rumorscope.store.sql.caches import CachedAffect, RecentAffect, cached_token_states, cached_vectors
 
 MOST_CASCADES = 1000
 TASKS_A_BATCH = 4  # for workers, so that none is left with much when the others are done
@@ -68,10 +68,11 @@ class Revisions(dict[str, str]):
 
     def __init__(self, connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> None:
         self.profiles: dict[str, set[tuple[object, ...]]] = defaultdict(set)
-        for wanted in sql.of_cascades(tables.cascades, dataset, news_ids):
-            for news_id, revision, *profile in connection.execute(_REVISIONS.where(wanted)):
-                self[news_id] = revision
-                self.profiles[news_id].add(tuple(profile))
+        for news_id, revision, *profile in sql.for_cascades(
+            connection, _REVISIONS, tables.cascades, dataset, news_ids
+        ):
+            self[news_id] = revision
+            self.profiles[news_id].add(tuple(profile))
 
 
 def current_revisions(connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> dict[str, str]:
@@ -142,9 +143,13 @@ def cached_extractors(workspace: Workspace) -> Extractors:
 
 
 def _affect_model(workspace: Workspace, name: str) -> AffectModel:
-    """The built-in model is quicker than a cache of any size."""
-    model = load_model(name)
-    return model if name == AFFECT_MODEL else CachedAffect(model, workspace.sql)
+    """The built-in model is quicker than a cache in SQL."""
+    return _builtin_affect() if name == AFFECT_MODEL else CachedAffect(load_model(name), workspace.sql)
+
+
+@cache
+def _builtin_affect() -> AffectModel:
+    return RecentAffect(load_model(AFFECT_MODEL))
 
 
 def _encode(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:

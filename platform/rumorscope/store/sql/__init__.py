@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -129,7 +129,7 @@ def stream(connection: sa.Connection, query: sa.Executable) -> Iterator[Row]:
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
     if rows:
-        connection.execute(table.insert(), rows)
+        connection.execute(_inserting(table), rows)
 
 
 def upsert(connection: sa.Connection, table: sa.Table) -> Any:
@@ -182,18 +182,42 @@ def of_cascades(
     return ((dataset_column == dataset) & some for some in among(id_column, news_ids))
 
 
+def for_cascades(
+    connection: sa.Connection, query: Any, table: sa.Table, dataset: str, news_ids: Iterable[str]
+) -> list[sa.Row[Any]]:
+    """Run a statement for these cascades. If it is built once, this is quicker than `of_cascades`."""
+    ids, rows = list(news_ids), []
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        given = {"of_dataset": dataset, "of_ids": ids[start : start + IDS_AT_ONCE]}
+        result = connection.execute(_limited(query, table), given)
+        rows += result.all() if result.returns_rows else []
+    return rows
+
+
+@lru_cache(256)
+def _limited(query: Any, table: sa.Table) -> Any:
+    is_wanted = table.c.news_id.in_(sa.bindparam("of_ids", expanding=True))
+    return query.where(table.c.dataset == sa.bindparam("of_dataset"), is_wanted)
+
+
+_whole, _inserting, _deleting = cache(sa.select), cache(sa.insert), cache(sa.delete)
+
+
 def select_cascades(
     connection: sa.Connection, table: sa.Table, dataset: str, news_ids: Iterable[str], *conditions: Any
 ) -> list[Row]:
-    queries = (table.select().where(some, *conditions) for some in of_cascades(table, dataset, news_ids))
-    return [row for query in queries for row in stream(connection, query)]
+    query = _whole(table).where(*conditions) if conditions else _whole(table)
+    names = ["".join(column.name) for column in table.c]
+    return [
+        dict(zip(names, row, strict=True))
+        for row in for_cascades(connection, query, table, dataset, news_ids)
+    ]
 
 
 def delete_cascades(
     connection: sa.Connection, table: sa.Table, dataset: str, news_ids: Iterable[str]
 ) -> None:
-    for some in of_cascades(table, dataset, news_ids):
-        connection.execute(table.delete().where(some))
+    for_cascades(connection, _deleting(table), table, dataset, news_ids)
 
 
 def _configure_sqlite(connection: Any, _: Any) -> None:

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from rumorscope.affect import AffectModel, own_words
 from rumorscope.affect.contract import COLUMNS
+from rumorscope.corpus.trees import rows_of
 from rumorscope.features.bert import token_states
 from rumorscope.features.extractors import post_clauses, post_words
 from rumorscope.features.text import Embeddings, body_text, post_text, title_text
@@ -20,7 +21,7 @@ from rumorscope.store.files import atomically
 from rumorscope.store.sql import Database, among, upsert
 from rumorscope.store.sql.tables import embeddings
 
-TEXTS_AT_ONCE = 256
+TEXTS_AT_ONCE, MOST_RECENT = 256, 20_000
 AFFECT = "affect "  # begins the name under which an affect model's scores are cached
 TOKEN_STATES = " tokens"  # ends the name under which they are cached
 
@@ -38,6 +39,24 @@ class CachedAffect:
         scores = _cached(self.database, AFFECT + self.version, compute, texts.to_list(), lambda done: None)
         rows = np.frombuffer(b"".join(scores), "<f4").reshape(-1, len(COLUMNS))
         return pl.DataFrame(rows, schema=COLUMNS, orient="row")
+
+
+class RecentAffect:
+    """An affect model that remembers its last small batch, which the next step or reply mostly repeats."""
+
+    def __init__(self, model: AffectModel) -> None:
+        self.model, self.version = model, model.version
+        self.last = pl.Series(dtype=pl.String), model.score(pl.Series(dtype=pl.String))
+
+    def score(self, texts: pl.Series) -> pl.DataFrame:
+        if len(texts) > MOST_RECENT:
+            return self.model.score(texts)
+        texts, (known, scores) = texts.fill_null(""), self.last
+        if len(new := texts.filter(~texts.is_in(known.implode())).unique()):
+            known, scores = pl.concat([known, new]), pl.concat([scores, self.model.score(new)])
+        distinct = texts.unique()
+        self.last = distinct, scores[rows_of(distinct, known)]
+        return scores[rows_of(texts, known)]
 
 
 class CachedTrials:

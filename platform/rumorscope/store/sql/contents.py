@@ -1,6 +1,8 @@
 """Reading cascades from SQL: their posts as stated, their clean rows, and what enrichment found."""
 
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,6 +31,7 @@ PACKED = {
     "affect": (tables.enrichments, AFFECT),
     "engagements": (tables.enrichments, ENGAGEMENTS),
 }
+REMEMBERED_BYTES = 2**20
 _GROUPS = (
     sa.select(
         *tables.posts.c["dataset", "news_id", "key"],
@@ -52,14 +55,27 @@ def enrichment_rows(dataset: str, corpus: Corpus, engagements: pl.DataFrame) -> 
 
 def read(connection: sa.Connection, name: str, dataset: str, news_ids: Iterable[str]) -> pl.DataFrame:
     """Read one of `PACKED` for these cascades, in the order of their ids. Later parts override."""
-    table, schema = PACKED[name]
-    columns = sa.select(*list(table.primary_key)[1:], table.c[name])
-    queries = map(columns.where, sql.of_cascades(table, dataset, news_ids))
-    parts = sorted(tuple(row) for query in queries for row in connection.execute(query))
-    rows = unpack((part[-1] for part in parts), schema)
+    table = PACKED[name][0]
+    rows = sql.for_cascades(connection, _column(name), table, dataset, news_ids)
+    parts = tuple(sorted(map(tuple, rows)))
+    is_small = sum(len(part[-1]) for part in parts) < REMEMBERED_BYTES
+    return _remembered(name, parts).clone() if is_small else _joined(name, parts)
+
+
+@cache
+def _column(name: str) -> sa.Select:
+    table = PACKED[name][0]
+    return sa.select(*list(table.primary_key)[1:], table.c[name])
+
+
+def _joined(name: str, parts: tuple[tuple[Any, ...], ...]) -> pl.DataFrame:
+    rows = unpack((part[-1] for part in parts), PACKED[name][1])
     if len(parts) == len({part[0] for part in parts}):
         return rows
     return latest(rows).sort(TIME_ORDER) if name == "interactions" else latest(rows)
+
+
+_remembered = lru_cache(8)(_joined)  # since each step reads the same few cascades in turn
 
 
 def groups(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[sql.Row]:

@@ -22,6 +22,9 @@ NO_ENTRIES: Entries = np.empty((0, 2), np.int64)
 PAGE_SHIFT = 48
 PAGES_AT_ONCE = 2048
 
+_BETWEEN = key_index.select().where(key_index.c.page.between(sa.bindparam("first"), sa.bindparam("last")))
+_AMONG = key_index.select().where(key_index.c.page.in_(sa.bindparam("pages", expanding=True)))
+
 
 def post_keys(dataset: str, ids: pl.Series | list[str]) -> Keys:
     return _keys(f"post {dataset}", ids)
@@ -85,7 +88,7 @@ def change(connection: sa.Connection, added: Entries, removed: Entries) -> None:
 
 
 def _pages_of(keys: Keys) -> Iterator[list[int]]:
-    pages = np.unique(keys >> PAGE_SHIFT).tolist()
+    pages = pl.Series(keys >> PAGE_SHIFT).unique().sort().to_list()
     return (pages[start : start + PAGES_AT_ONCE] for start in range(0, len(pages), PAGES_AT_ONCE))
 
 
@@ -98,10 +101,12 @@ def _by_page(entries: Entries, pages: list[int]) -> Iterator[Entries]:
 
 
 def _read(connection: sa.Connection, pages: list[int]) -> dict[int, bytes]:
-    rows = connection.execute(
-        key_index.select().where(key_index.c.page.in_(pages)).order_by(key_index.c.page)
-    )
-    return {page: entries for page, entries in rows}  # noqa: C416 (a result is not a mapping)
+    """Read the pages, or all between them if they are most of those."""
+    if pages[-1] - pages[0] < 2 * len(pages):
+        rows = connection.execute(_BETWEEN, {"first": pages[0], "last": pages[-1]})
+    else:
+        rows = connection.execute(_AMONG, {"pages": pages})
+    return {row.page: row.entries for row in rows}
 
 
 def _unpacked(pages: Iterable[bytes]) -> Entries:

@@ -1,6 +1,6 @@
 """A cascade's rows as one value: a line of column names, then a compressed Arrow record batch.
 
-A schema may gain nullable columns, which older values lack. A column's name and type never change.
+Columns that are all null are left out, so a schema may gain some. A column's name and type never change.
 """
 
 import sys
@@ -11,7 +11,7 @@ from itertools import groupby
 import polars as pl
 import pyarrow as pa
 
-from rumorscope.corpus.tables import conform
+from rumorscope.corpus.tables import conform, empty, filled
 from rumorscope.errors import Unavailable
 
 if sys.version_info >= (3, 14):
@@ -31,8 +31,8 @@ def pack(frame: pl.DataFrame, schema: pl.Schema, by: str, news_ids: Iterable[str
     for run in frame[by].rle().to_list():
         spans[run["value"]] = (start, run["len"])
         start += run["len"]
-    columns = frame[list(schema)] if schema.items() <= frame.schema.items() else conform(frame, schema)
-    batch, header = _arrow(columns), f"{','.join(schema)}\n".encode()
+    columns = filled(conform(frame, schema))
+    batch, header = _arrow(columns), f"{','.join(columns.columns)}\n".encode()
     compressor = zstd.ZstdCompressor(options=_OPTIONS)
     return [
         header + compressor.compress(batch.slice(*spans.get(one, (0, 0))).serialize(), compressor.FLUSH_FRAME)
@@ -41,7 +41,7 @@ def pack(frame: pl.DataFrame, schema: pl.Schema, by: str, news_ids: Iterable[str
 
 
 def unpack(values: Iterable[bytes], schema: pl.Schema) -> pl.DataFrame:
-    frames = []
+    tables = []
     for header, alike in groupby((value.partition(b"\n") for value in values), lambda parts: parts[0]):
         try:
             stored = _arrow_schema(tuple((name, schema[name]) for name in header.decode().split(",")))
@@ -50,9 +50,10 @@ def unpack(values: Iterable[bytes], schema: pl.Schema) -> pl.DataFrame:
             raise Unavailable(
                 "The database holds a damaged cascade. Run `rumorscope rebuild`, or restore a backup."
             ) from None
-        frame = pl.DataFrame(pa.Table.from_batches(batches, stored).combine_chunks())
-        frames.append(frame if frame.columns == list(schema) else conform(frame, schema))
-    return pl.concat(frames) if frames else schema.to_frame()
+        tables.append(pa.Table.from_batches(batches, stored))
+    if not tables:
+        return empty(schema)
+    return conform(pl.DataFrame(pa.concat_tables(tables, promote_options="default").combine_chunks()), schema)
 
 
 def latest(rows: pl.DataFrame) -> pl.DataFrame:

@@ -5,22 +5,22 @@ from collections.abc import Iterable
 import polars as pl
 import sqlalchemy as sa
 
-from rumorscope.corpus.tables import USERS
+from rumorscope.corpus.tables import USERS, empty
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import profiles
 
 ACCOUNT = ("platform", "id")
+_OLDEST_FIRST = sa.select(*profiles.c[tuple(USERS)]).order_by(profiles.c.version)
 
 
 def read(
     connection: sa.Connection, platform: str, user_ids: Iterable[str], dataset: str | None = None
 ) -> pl.DataFrame:
     """Read each field as it was last stated: in this data set, or in any."""
-    query = sa.select(*profiles.c[tuple(USERS)]).order_by(profiles.c.version)
-    query = query.filter_by(dataset=dataset) if dataset else query
+    query = _OLDEST_FIRST.filter_by(dataset=dataset) if dataset else _OLDEST_FIRST
     queries = map(query.where, sql.of_cascades(profiles, platform, user_ids, ACCOUNT))
     rows = [tuple(row) for one in queries for row in connection.execute(one)]
-    users = pl.DataFrame(rows, USERS, orient="row")
+    users = pl.DataFrame(rows, USERS, orient="row") if rows else empty(USERS)
     if len({row[0] for row in rows}) < len(rows):
         users = users.group_by("id").agg(pl.all().drop_nulls().last())
     return users.sort("id") if len(rows) > 1 else users
