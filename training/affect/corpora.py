@@ -28,7 +28,7 @@ def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
         "smp_usual": _frame(_smp(data / "smp2020_ewect", "usual")),
         "smp_virus": _frame(_smp(data / "smp2020_ewect", "virus")),
         "semeval": _frame(_semeval(data / "semeval2017_task4a")),
-        "rumoureval": _rumoureval(data / "rumoureval2019" / "rumoureval2019"),
+        "rumoureval": read_rumoureval(data / "rumoureval2019" / "rumoureval2019"),
     }
     frame = pl.concat(
         [part.with_columns(corpus=pl.lit(name)) for name, part in frames.items()], how="diagonal"
@@ -89,7 +89,7 @@ def _unescape(tweet: str) -> str:
     return html.unescape(tweet.replace("\\u2019", "'").replace("\\u002c", ","))
 
 
-def _rumoureval(folder: Path) -> pl.DataFrame:
+def read_rumoureval(folder: Path) -> pl.DataFrame:
     """With a `topic` to cross-validate by: the event of a tweet, or the thread of a Reddit post."""
     posts = {
         path.stem: path
@@ -103,8 +103,9 @@ def _rumoureval(folder: Path) -> pl.DataFrame:
         for post, label in json.loads(next(folder.rglob(name)).read_text())["subtaskaenglish"].items()
     ]
     topics = [path.parts[-3 if path.parts[-4].startswith("reddit") else -4] for _, path, _ in labelled]
+    roots = [path.parent.name == "source-tweet" for _, path, _ in labelled]
     rows = [(split, _post_text(path), [label]) for split, path, label in labelled]
-    return _frame(rows).with_columns(topic=pl.Series(topics))
+    return _frame(rows).with_columns(topic=pl.Series(topics), is_root=pl.Series(roots))
 
 
 def _post_text(path: Path) -> str:

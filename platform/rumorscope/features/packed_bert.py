@@ -6,6 +6,7 @@ It also spares the seconds that `transformers` takes to import.
 
 import json
 from collections.abc import Iterator
+from copy import copy
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -41,8 +42,8 @@ class PackedBert:
 
     @classmethod
     def open(cls, folder: Path) -> Self | None:
-        """None for a model of another kind, and where there is a GPU."""
-        if not all((folder / name).exists() for name in FILES) or torch.cuda.is_available():
+        """None for a model of another kind."""
+        if not all((folder / name).exists() for name in FILES):
             return None
         modules, config, text, pooling, tokens = (
             json.loads((folder / f"{name}.json").read_bytes()) for name in SETTINGS
@@ -72,16 +73,33 @@ class PackedBert:
     def tokenize(self, texts: list[str]) -> list[list[int]]:
         return [one.ids for one in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def adapted(self, updates: dict[str, Tensor], longest: int) -> Self:
+        """A copy that has these updates added to its weights, and reads at most `longest` tokens."""
+        other = copy(self)
+        other.longest = longest
+        other.weights = self.weights | {
+            name: (self.weights[name] + update).to(self.dtype) for name, update in updates.items()
+        }
+        return other
+
     @torch.inference_mode()
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
+        return self.embed(self.inputs(texts)).numpy()
+
+    def inputs(self, texts: list[str]) -> list[list[int]]:
+        """Each text's tokens, cut to length, with the special ones."""
         tokens = []
         for one in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False):
             one.truncate(self.longest - self.tokenizer.num_special_tokens_to_add(False))
             tokens.append(self.tokenizer.post_process(one).ids)
-        vectors = torch.empty(len(texts), self.config["hidden_size"])
+        return tokens
+
+    def embed(self, tokens: list[list[int]]) -> Tensor:
+        """A unit vector for each list of `inputs`."""
+        vectors = torch.empty(len(tokens), self.config["hidden_size"])
         for rows in _batches(list(map(len, tokens))):
             vectors[rows] = self._means([tokens[row] for row in rows])
-        return functional.normalize(vectors).numpy()
+        return functional.normalize(vectors)
 
     def _means(self, texts: list[list[int]]) -> Tensor:
         """The texts come by length, so that those of one length attend in one call."""

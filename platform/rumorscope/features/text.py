@@ -74,9 +74,12 @@ def load_encoder(name: str) -> Encoder:
 
 
 def _packed(name: str) -> Encoder | None:
-    from rumorscope.features.packed_bert import PackedBert  # torch is slow to import
+    import torch  # slow to import
 
-    return PackedBert.open(folder) if (folder := downloaded(name)) else None
+    from rumorscope.features.packed_bert import PackedBert
+
+    folder = downloaded(name)
+    return PackedBert.open(folder) if folder and not torch.cuda.is_available() else None
 
 
 class _AnyEncoder:
