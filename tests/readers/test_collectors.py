@@ -5,6 +5,7 @@ import json
 import pytest
 
 from readers.samples import CASES, EPOCH, ISO, event, message, read, status, tweet, tweet_v2, uri, write
+from readers.test_table import workbook
 from rumorscope.analysis.actions import actions_of
 from rumorscope.errors import InputError
 from rumorscope.readers import ReadOptions, ReadWarning, read_whole
@@ -193,3 +194,35 @@ DELETIONS = {
 def test_a_deleted_reply_is_absent(tmp_path, name):
     corpus = read(write(tmp_path, {"a.jsonl": DELETIONS[name]}))
     assert (corpus.news["text"].to_list(), corpus.interactions.height) == (["Dam"], 0)
+
+
+A, B = 1_790_000_000_000_000_101, 1_790_000_000_000_000_202
+# The columns beside `who`, `time` and `text`, then their cells for a post and for the response to it.
+TOOLS = {
+    "a parent's address": ("id,Replying to", f"{A},", f"{B},https://x.com/a/status/{A}", "reply"),
+    "addresses for ids": (
+        "Url,Retweet of",
+        "http://a.example/1,",
+        "http://a.example/2,http://a.example/1",
+        "repost",
+    ),
+    "a reference": ("id,referenced_tweets", f"{A},", f"{B},[<ReferencedTweet id={A} type=quoted>]", "quote"),
+    "reply_id is the parent": ("cid,reply_id", f"{A},0", f"{B},{A}", "reply"),
+    "typed rows": ("ID,sort,of", "1,post,", "2,retweet,1", "repost"),
+    "a forward": ("id,fwd_from", "1,", "2,a", "repost"),
+}
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_other_ways_to_name_a_parent(tmp_path, name):
+    header, root, response, kind = TOOLS[name]
+    rows = f"who,time,text,{header}\na,{ISO(1)},Dam,{root}\nb,{ISO(2)},Dam,{response}\n"
+    assert shape(read(write(tmp_path, {"a.csv": rows}))) == f"a: {kind} 1 b"
+
+
+def test_a_sheet_of_replies_may_come_first(tmp_path):
+    sheets = {
+        "Replies": [["Line", "Under", "Author", "Date", "Text"], ["R-1", "A-1", "b", ISO(2), "No"]],
+        "Posts": [["Item", "Author", "Date", "Text"], ["A-1", "a", ISO(1), "Dam"]],
+    }
+    assert shape(read(write(tmp_path, {"a.xlsx": workbook(sheets)}))) == "a: reply 1 b"

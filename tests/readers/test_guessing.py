@@ -108,6 +108,10 @@ REFUSED = {
         "both 'aa' and 'bb' hold the ids of other posts",
     ),
     "parents or codes": (f"id,time,text,aa\n1,{T},Dam,\n2,{T},No,1", "--column parent_id=aa"),
+    "ids in a list": (
+        "id,text,aa\nfirst_one,Dam,\nsecond_one,No,['first_one']",
+        "'aa' hold other posts' ids",
+    ),
     "no header": (CLEAN.partition("\n")[2], "Add a header"),
     "comment above": ('// saved on Monday\n[{"id": 1, "text": "a"}]', "line 1: .* a comment"),
     "comment inside": ('[\n {"id": 1, "text": "a"}, /* more */\n {"id": 2}\n]', "line 2: .* a comment"),

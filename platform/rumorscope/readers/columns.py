@@ -24,7 +24,8 @@ _USUAL = {
         screen_name user_screen_name author_name handle account sender 用户id""",
     "time": f"{_TIMES} created",
     "date": f"date {_TIMES} day",
-    "text": "text full_text content body tweet_text tweet message comment comment_text selftext 内容 正文",
+    "text": "text full_text content body tweet_text tweet message comment comment_text selftext 内容 正文"
+    " raw_content",
     "kind": "kind interaction_type tweet_type type",
     "title": "title headline 标题",
     "label": "label veracity class verdict 标签",
@@ -45,9 +46,13 @@ _PROFILE = {
 }
 # These say nothing about whether a row is a header, or a list is one of posts.
 _DETAILS = {
+    "references": "referenced_tweets",
+    "forwarded_from": "forwarded_from forward_from fwd_from",
     "is_repost": "is_repost is_retweet is_rt is_reblog is_share is_forward retweet repost",
-    "links": "links urls expanded_urls expanded_url entities.urls outlinks final_link 头条文章url",
-    "media": "media media_urls media_url images image_urls image_url photos videos video_url 微博图片url",
+    "links": "links urls expanded_urls expanded_url entities.urls outlinks final_link link_attachment.link"
+    " 头条文章url",
+    "media": "media media_urls media_url images image_urls image_url photos videos video_url attachments"
+    " 微博图片url 原始图片url",
     "address": "address post_url tweet_url status_url post_link permalink web_url",
     "language": "language lang",
     "stated_reposts": """stated_reposts repost_count retweet_count reblogs_count share_count reposts_count
@@ -70,20 +75,22 @@ LAYOUTS = (
 # Words in a name that settle what the values leave open.
 _HINTS = {
     "id": r"^((post|tweet|story|item|reply|comment|msg|message|status|content|note|video|微博|评论) ?)?"
-    r"(c?id|ref|reference|key|uri|编号)$",
-    "repost_of": r"retweet|repost|reblog|reshare|forward|\b(rt|fwd|shared?)\b|转发",
+    r"(c?id|ref( no)?|reference|key|uri|编号)$",
+    "repost_of": r"retweet|repost|reblog|reshare|forward|\b(rt|fwd|shared?)\b|转发|[源原]微博",
     "quote_of": r"quot",
     "news_id": r"thread|conversation|\b(root|top)\b",
     "parent_id": r"repl[iy]|answer|parent|respon|^to\b|antwort|respuesta|répon|ответ|回复|父",
     "account": r"user|author|account|owner|screen ?name|nick|handle|profile|\b(page|channel)\b"
     r"|用户|作者|昵称",
-    "user_id": r"^(who|by|from|poster|sender|creator|commenter)\b|\b(posted|written|sent) by\b"
+    "user_id": r"^(who|by|from|poster|sender|creator|commenter|person|writer)\b|\b(posted|written|sent) by\b"
     r"|\baut(o|eu)r|usu[aá]ri|utilisateur|nutzer|verfasser|автор",
-    "mention": r"mention|tagged|艾特",
-    "count": r"count\b|\b(num|total|likes|views|score|votes)\b|数$",
-    "text": r"text|content|body|message|caption|said|wording|claim|^(post|tweet|story)$|正文|内容|текст",
-    "remark": r"\b(notes?|remarks?|bio|location|alt|translat\w+|reason|type)\b|备注"
+    "mention": r"mention|tagged|original|艾特|[源原]",
+    "count": r"\b(count|num|total|likes|views|score|votes)\b|数$",
+    "text": r"text|content|body|message|caption|said|wording|claim|^(post|tweet|story)$|正文|内容"
+    r"|текст|mensa[gj]e|nachricht|beitrag",
+    "remark": r"\b(not[ae]s?|notiz\w*|remarks?|bio|location|alt|translat\w+|reason|type)\b|备注"
     r"|(user|author|account) description",
+    "biography": r"description|about|summary|name|简介",
     "time": r"\b(post|publish|creat|sent|written)|发布",
     "other_time": r"collect|retriev|scrap|fetch|crawl|import|updat|edit|modif|check|review|join|expir|采集",
 }
@@ -117,7 +124,7 @@ def _keys(usual: dict[str, str], *prefixes: str) -> dict[str, list[str]]:
 
 
 _MAIN = _keys(_USUAL) | _keys(_PROFILE, "user", "author", "account", "authorpublicmetrics")
-ALIASES = _MAIN | _keys(_DETAILS, "publicmetrics")
+ALIASES = _MAIN | _keys(_DETAILS, "publicmetrics", "statistics", "stats")
 KNOWN = {alias for aliases in _MAIN.values() for alias in aliases}
 # A cell that only a post would have: a date with its time, or a long number.
 POST_CELL = re.compile(r"^\s*(\d{9,}|[\d./-]{8,10}[T ]\d\d?:\d\d.*)\s*$")

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from rumorscope.corpus import Records
-from rumorscope.readers import columns, delimited, documents, grids, platforms, research, table
+from rumorscope.readers import columns, delimited, documents, grids, platforms, research, sheets, table
 from rumorscope.readers.files import Unrecognised
 from rumorscope.readers.grids import Grid
 from rumorscope.readers.options import ReadOptions
@@ -38,7 +38,7 @@ def read_file(path: Path, container: str, options: ReadOptions) -> Iterator[Reco
     if container == "parquet":
         yield from _read_grids(path, grids.from_parquet(path), options)
     elif container == "workbook":
-        yield from _read_grids(path, grids.from_workbook(path, familiarity), options)
+        yield from _read_grids(path, sheets.related(grids.from_workbook(path, familiarity)), options)
     else:
         with open_text(path, options.encoding) as text:
             head = text.read(HEAD_CHARACTERS)

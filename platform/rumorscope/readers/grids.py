@@ -32,6 +32,7 @@ class Grid:
     origin: pl.DataFrame
     part: str = ""  # a sheet, or a list inside a document
     notes: tuple[str, ...] = field(default=())
+    mentioned: frozenset[str] = frozenset()  # some of the ids in a workbook's later sheets
 
     def __getitem__(self, name: str) -> pl.Series:
         return self.columns[self.names.index(name)]
@@ -174,6 +175,8 @@ def from_parquet(path: Path) -> Iterator[Grid]:
 
 
 def _arrow_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.List):
+        return as_text(column.to_list())
     if column.dtype.is_nested() or column.dtype == pl.Duration:
         return pl.repeat(None, len(column), dtype=pl.String, eager=True)
     return column.cast(pl.String, strict=False)

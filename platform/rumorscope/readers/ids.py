@@ -9,12 +9,13 @@ from rumorscope.corpus.records import NO_TIMES, UPWARD
 from rumorscope.errors import InputError
 from rumorscope.readers.columns import KIND_WORDS, key
 from rumorscope.readers.originals import with_originals
-from rumorscope.readers.references import NO_PARENT
+from rumorscope.readers.references import ID_IN_ADDRESS, NO_PARENT
 from rumorscope.readers.rows import as_id, content_ids, stated, truth
 
 LINKS = ("parent_id", "repost_of", "quote_of", "news_id")
 IDS = ("id", *LINKS, "user_id")
 NOBODY = ("[deleted]", "[removed]", "deleted", "[unknown]")
+TYPING = ("forwarded_from", "is_repost", "kind")  # the fields that may type a row as a repost
 LONG_IDS_TRIED = 200
 
 
@@ -23,6 +24,25 @@ def _is_rounded(number: str) -> bool:
     return not number[15:].strip("0") or (
         number.endswith("0") and Decimal(repr(float(number))) == int(number)
     )
+
+
+def _by_id(parents: pl.Series, ids: pl.Series) -> pl.Series:
+    """Some tools name a parent by its address, which ends in its id."""
+    if not parents.str.starts_with("http").any():
+        return parents
+    ends = parents.str.replace(ID_IN_ADDRESS, "$1")
+    return ends if (ends.is_in(ids.implode()) & (ends != parents)).any() else parents
+
+
+def _with_references(rows: pl.DataFrame) -> pl.DataFrame:
+    """Takes the parents from a cell of X's `referenced_tweets`, as JSON or as Python prints it."""
+
+    def referenced(kind: str) -> pl.Expr:
+        reference = pl.col("references").str.extract(rf"([^{{}}<>]*\b{kind}\b[^{{}}<>]*)")
+        return reference.str.extract(r"\bid\W{1,5}(\d+)")
+
+    kinds = {"parent_id": "replied_to", "repost_of": "retweeted", "quote_of": "quoted"}
+    return rows.with_columns(pl.coalesce(field, referenced(kind)) for field, kind in kinds.items())
 
 
 class Ids:
@@ -69,6 +89,9 @@ class Ids:
         }:
             notes.append(f"A parent of {' or '.join(sorted(met))} was read as none.")
             rows = rows.with_columns(pl.col(links).replace(nothing, [None] * len(nothing)))
+        rows = rows.with_columns(_by_id(rows[field], rows["id"]) for field in links)
+        if "references" in rows:
+            rows, links = _with_references(rows), list(LINKS[:3])
         # Reddit's tables name a parent t1_ID or t3_ID, and mostly the post itself ID.
         rows = rows.with_columns(pl.col("id", *LINKS).str.replace(r"^t3_([0-9a-z]{5,})$", "$1"))
         bare = pl.col("parent_id").str.replace(r"^t1_([0-9a-z]{5,})$", "$1")
@@ -85,10 +108,8 @@ class Ids:
             parent_id=pl.coalesce("repost_of", "parent_id" if links else thread, "quote_of"),
             news_id=pl.when(reposts | quotes).then(thread).otherwise("news_id"),
         )
-        if self.columns.keys() & {"kind", "is_repost"}:
-            rows, remarks = with_originals(
-                rows, self.columns.get("kind") or self.columns.get("is_repost", "")
-            )
+        if typed := [self.columns[field] for field in TYPING if field in self.columns]:
+            rows, remarks = with_originals(rows, typed[0])
             notes += remarks
         if "id" not in self.columns:
             notes.append(
@@ -111,3 +132,5 @@ class Ids:
             yield word.replace_strict(KIND_WORDS, default=None, return_dtype=pl.String)
         if "is_repost" in self.columns:
             yield pl.when(truth("is_repost")).then(pl.lit("repost"))
+        if "forwarded_from" in self.columns:
+            yield pl.when(stated("forwarded_from", "false", "0").is_not_null()).then(pl.lit("repost"))

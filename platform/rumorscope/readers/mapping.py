@@ -17,7 +17,8 @@ class Mapping:
     """The fields that are settled so far, and the columns that are left."""
 
     def __init__(self, file: str, grid: Grid, options: ReadOptions, earlier_ids: Container[str]) -> None:
-        self.file, self.options, self.earlier_ids = file, options, earlier_ids
+        self.file, self.options = file, options
+        self.earlier_ids, self.mentioned = earlier_ids, grid.mentioned
         columns = map(Column, reversed(grid.names), reversed(grid.columns))
         self.free = dict(reversed({column.key: column for column in columns if column.key}.items()))
         self.found: dict[str, Column] = {}
@@ -112,6 +113,8 @@ class Mapping:
                 return column.key == "label" or self._holds_labels(column)
             case "is_repost" | "deleted":
                 return column.holds(rf"{FLAG}|[01]")
+            case "forwarded_from":  # and not the ids of the originals
+                return "id" not in self.found or not column.share_in(self.found["id"].row_of)
             case "stated_reposts" | "stated_replies" | "stated_likes":
                 return column.holds(NUMBER)
             case "links" | "media" | "address":

@@ -5,12 +5,12 @@ import polars as pl
 from rumorscope.corpus.records import NO_ORIGINAL
 from rumorscope.readers.rows import content_ids
 
-RETWEET = r"(?s)^RT @(?<author>\w+): (?<words>.+)"
+RETWEET = r"(?s)^RT @(?<author>\w+):? (?<words>.+)"
 COMPARED = 80  # characters, as X cuts a retweet's copy short
 
 
 def with_originals(rows: pl.DataFrame, column: str) -> tuple[pl.DataFrame, list[str]]:
-    """Finds each original by its words. One that is absent is made from `RT @name: words`."""
+    """Finds each original by its words. One that is absent is made, if the row names its author."""
     names_none = pl.col("parent_id").is_null() & (pl.col("news_id") == pl.col("id")).fill_null(True)
     is_orphan = names_none & pl.col("kind").is_in(["repost", "like"]) & pl.col("problem").is_null()
     notes = []
@@ -23,11 +23,15 @@ def with_originals(rows: pl.DataFrame, column: str) -> tuple[pl.DataFrame, list[
         return rows, notes
 
     rows = rows.with_columns(
-        pl.lit(None, pl.String).alias(name) for name in ("text", "name") if name not in rows
+        pl.lit(None, pl.String).alias(name) for name in ("text", "name", "forwarded_from") if name not in rows
     )
+    # Telethon prints a forward's whole header, of which the first number is the source.
+    source = pl.col("forwarded_from").replace("", None).str.replace(r"(?s)^\w+\(.*?_id=(\d+).*", "$1")
     parts = pl.col("text").str.extract_groups(RETWEET).struct
     rows = rows.with_columns(
-        orphan=is_orphan, author=parts["author"], words=pl.coalesce(parts["words"], "text")
+        orphan=is_orphan,
+        author=pl.coalesce(parts["author"], source),
+        words=pl.coalesce(parts["words"], "text"),
     )
     rows = rows.with_columns(
         opening=pl.col("words").str.strip_chars().str.strip_suffix("…").str.head(COMPARED)

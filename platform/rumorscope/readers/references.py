@@ -1,11 +1,14 @@
 """Whether one column holds the ids of other rows."""
 
+import re
 from functools import cached_property
 from statistics import median
 
-from rumorscope.readers.values import Column
+from rumorscope.readers.values import ADDRESS, Column, shape
 
 NO_PARENT = ("0", "-1", "root")
+ID_IN_ADDRESS = r"^https?://[^?#]*/([^/?#]+)/?(?:[?#].*)?$"
+PARENTS = ("parent_id", "repost_of", "quote_of")
 LINK_FIELDS = ("repost_of", "quote_of", "news_id", "parent_id")  # a name's hints count in this order
 
 
@@ -15,8 +18,10 @@ class Reference:
     def __init__(self, pointer: Column, ids: Column) -> None:
         self.pointer, self.ids = pointer, ids
         self.hint = next((field for field in LINK_FIELDS if pointer.hints(field)), None)
+        # Some tools name a parent by its address.
+        by_address = self.hint in PARENTS and pointer.holds(ADDRESS) and not ids.holds(ADDRESS)
         stated = {
-            row: value
+            row: re.sub(ID_IN_ADDRESS, r"\1", value) if by_address else value
             for row, value in pointer.sampled.items()
             if value not in NO_PARENT or value in ids.row_of
         }
@@ -35,7 +40,7 @@ class Reference:
         if not self.hits:
             return False
         if not self.ids.is_numbering:
-            return self.looks_alike or len(self.hits) * 2 >= len(self.others)
+            return self.looks_alike or self.pointer.filled < 1 or len(self.hits) * 2 >= len(self.others)
         if len(self.hits) * 4 < len(self.others):
             return False
         if self.names_itself:
@@ -54,7 +59,7 @@ class Reference:
     @cached_property
     def looks_alike(self) -> bool:
         """Whether it may name posts that are not in the file."""
-        is_shaped = self.pointer.shapes and self.pointer.shapes <= self.ids.shapes
+        is_shaped = set(map(shape, self.others.values())) <= self.ids.shapes
         has_digits = all(any(map(str.isdigit, value)) for value in self.others.values())
         return bool(self.others and is_shaped and has_digits) and not self.ids.is_numbering
 

@@ -15,6 +15,7 @@ from rumorscope.readers.grids import Grid
 from rumorscope.readers.guessing import lists_accounts, mapping_of
 from rumorscope.readers.ids import IDS, LINKS, Ids
 from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.platforms.mastodon import plain_text
 from rumorscope.readers.rows import PROFILE, records_of, stated
 from rumorscope.readers.times import Times
 
@@ -149,6 +150,9 @@ class _Table:
     def _unescaped(self, rows: pl.DataFrame) -> pl.DataFrame:
         """X's API escapes three characters, and twarc-csv also writes line breaks as `\\n`."""
         names = set(map(key, self.names))
+        if "text" in rows and names & {"reblogscount", "spoilertext"}:  # Mastodon's statuses
+            texts = [markup and plain_text(markup).strip() for markup in rows["text"]]
+            return rows.with_columns(text=pl.Series(texts, dtype=pl.String))
         is_twarc = any(name.startswith(("referencedtweets", "twarc")) for name in names)
         if "text" not in rows or not (is_twarc or "inreplytostatusid" in names):
             return rows

@@ -26,6 +26,11 @@ DATE = r"(?i).{0,20}(\d[-/.年] ?\w{1,9}[-/.月] ?\d|[a-z]{3}\.? \d|\d [a-z]{3}|
 EPOCH = r"(1[1-9]|2[01])\d{8}(\d{3})?(\.\d+)?"
 
 
+def shape(value: str) -> str:
+    """Ids of one kind look alike: `p12` and `r7` do, and so do numbers of about one length."""
+    return f"{len(value) // 4} digits" if value.isdigit() else re.sub(r"[^\W_]+", "a", value)
+
+
 class Column:
     def __init__(self, name: str, cells: pl.Series) -> None:
         self.name, self.key, self.cells = name, key(name), cells
@@ -90,9 +95,16 @@ class Column:
         return self.holds(r"\S+") and not self.holds(FLAG, NESTED, CLOCK, r"-?\d+\.\d+") and not self.is_dated
 
     @cached_property
+    def may_hold_ids(self) -> bool:
+        """Whether these are codes with digits, and neither accounts, small numbers nor addresses."""
+        is_code = self.is_identifier and self.holds(r".*\d.*") and not self.holds(ADDRESS)
+        return is_code and not self.is_numbering and not self.hints("account", "user_id", "count")
+
+    @cached_property
     def is_distinct(self) -> bool:
         """Whether nearly every row has a value of its own."""
-        return len(set(self.sample)) >= MOST * len(self.sample) and self.filled >= MOST
+        has_blanks = "0" in self.sample and not self.is_numbering
+        return not has_blanks and len(set(self.sample)) >= MOST * len(self.sample) and self.filled >= MOST
 
     @cached_property
     def is_numbering(self) -> bool:
@@ -101,12 +113,7 @@ class Column:
 
     @cached_property
     def shapes(self) -> set[str]:
-        """Ids of one kind look alike: `p12` and `r7` do, and so do numbers of about one length."""
-        return {
-            f"{len(value) // 4} digits" if value.isdigit() else re.sub(r"[^\W_]+", "a", value)
-            for value in self.sample
-            if re.search(r"\d", value)
-        }
+        return {shape(value) for value in self.sample if re.search(r"\d", value)}
 
     @cached_property
     def is_dated(self) -> bool:

@@ -73,7 +73,7 @@ def rows(status: Any) -> Iterator[Row]:
         **lineage(status.get("in_reply_to_id"), status.get("root_id"), dig(boosted, "id"), quoted_id),
         "user_id": f"{account['acct']}@{host}" if host else account["acct"],
         "time": status["created_at"],
-        "text": None if boosted else f"{status.get('spoiler_text') or ''}\n{_text(markup)}".strip(),
+        "text": None if boosted else f"{status.get('spoiler_text') or ''}\n{plain_text(markup)}".strip(),
         "url": status.get("url"),
         **attachments(
             [*_links(markup), dig(status, "card", "url")], map(_medium, status.get("media_attachments") or [])
@@ -106,6 +106,6 @@ def _medium(media: Any) -> Row:
     return medium(address, MEDIA_KINDS.get(kind, kind), media.get("description"))
 
 
-def _text(markup: str) -> str:
+def plain_text(markup: str) -> str:
     """Servers send a small, sanitised subset of HTML, in which a literal `<` is always escaped."""
     return html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"<br ?/?>|</(?:p|li)>", "\n", markup)))
