@@ -115,6 +115,7 @@ def test_bare_reposts_do_not_drown_the_denials():
 def test_an_account_has_one_voice():
     found = dispute_of([{"text": text, "user_id": "ann"} for text in ["Fake news", "Source?"] * 10])
     assert (found["replies"], found["denials"], found["doubts"]) == (20, 1, 0)
+    assert (found["denial_ids"], found["doubt_ids"]) == (["post-0"], [])
     assert found["dispute"] < 0.5
 
 
@@ -142,7 +143,7 @@ def test_a_doubt_is_quoted_where_nobody_denies():
 
 def test_cascades_without_replies_keep_their_rows():
     found = crowd_disputes(threads(second=[], first=[]), MODELS)
-    assert found.rows() == [("second", 0, 0, 0, 0.0, None), ("first", 0, 0, 0, 0.0, None)]
+    assert found.rows() == [(news_id, 0, 0, 0, 0.0, None, [], []) for news_id in ("second", "first")]
 
 
 def test_a_cascade_gets_the_same_alone_as_in_a_batch():

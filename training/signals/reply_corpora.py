@@ -54,7 +54,7 @@ def crowd(data: Path) -> pl.DataFrame:
     }
     rows = _distinct(pl.concat([replies(pl.Series(pheme), "pheme9"), replies(pl.Series(ced), "ced")]))
     return rows.with_columns(
-        label=pl.Series([labels.get(fingerprint(text)) for text in rows["text"]], dtype=str)
+        label=pl.Series([labels.get(fingerprint(text)) for text in rows["text"]], dtype=pl.String)
     )
 
 

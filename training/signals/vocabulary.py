@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import torch
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from rumorscope.affect import builtin
 from rumorscope.defaults import TEXT_ENCODER
@@ -28,10 +28,10 @@ class Vocabulary:
 
 @cache
 def vocabulary() -> Vocabulary:
-    if not (path := FOLDER / "vocabulary.npz").exists():
+    if not (path := FOLDER / "vocabulary.safetensors").exists():
         FOLDER.mkdir(exist_ok=True)
-        np.savez(path, **_build())
-    stored = np.load(path)
+        save_file(_build(), path)
+    stored = load_file(path)
     meanings = stored["meanings"].astype(np.float32)
     return Vocabulary(Pieces(stored["fold"], stored["keys"]), meanings - meanings.mean(axis=0))
 
