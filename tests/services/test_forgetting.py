@@ -1,3 +1,6 @@
+import random
+import subprocess
+from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +23,7 @@ from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
 from rumorscope.services.review.ranked import ranked_cascades
-from rumorscope.store.sql import contents, tables
+from rumorscope.store.sql import contents, scrubbing, tables
 from rumorscope.store.sql.caches import CachedAffect
 from rumorscope.store.sql.packing import zstd
 from support import add_review, assert_same, clear_cut, post, state, store
@@ -212,15 +215,44 @@ def test_readers_get_whole_answers_during_an_erasure_which_leaves_other_cascades
     store(embedded, ROWS, users=USERS)
     enrich(embedded)
     others = tables.posts.select().where(tables.posts.c.news_id != "first-story")
-    seen, kept, swap = [], embedded.sql.rows(others), erasure._swap_models
+    seen, kept, swap = [], embedded.sql.rows(others), erasure.models.swap_models
 
     def reading(*arguments):
         with open_workspace() as reader:
             seen.append(len(ranked_cascades(reader)))
         swap(*arguments)
 
-    with patch.object(erasure, "_swap_models", reading):
+    with patch.object(erasure.models, "swap_models", reading):
         forget_cascades(embedded, ["first-story"])
     assert (seen, len(ranked_cascades(embedded))) == ([3], 2)
     assert embedded.sql.rows(others) == kept
     assert enrich(embedded)["enriched"] == 0
+
+
+def test_copies_that_sqlite_left_when_it_moved_a_row_are_erased_too(embedded, monkeypatch):
+    monkeypatch.setattr(scrubbing, "ALWAYS_REWRITTEN_BYTES", 0)
+    dice, file = random.Random(0), embedded.home / "rumorscope.sqlite"
+    names = [f"story-{dice.getrandbits(64):016x}" for _ in range(3000)]
+    for start in range(0, len(names), 500):
+        store(embedded, [post(name, user_id=None) for name in names[start : start + 500]])
+    scrubbing.scrub(embedded.sql, [])
+
+    def copies():
+        found = subprocess.run(["grep", "-aoE", "story-[0-9a-f]{16}", file], capture_output=True, text=True)
+        return Counter(found.stdout.split())
+
+    (most_copied, most), *_, (_, fewest) = copies().most_common()
+    assert most > fewest
+    forget_cascades(embedded, [most_copied])
+    assert most_copied not in copies()
+
+
+def test_a_decided_cascade_is_no_longer_among_the_reasons_of_its_repeats(embedded):
+    text = "The Larkford dam has burst and police are evacuating the town"
+    store(embedded, [post("decided-story", text=text), post("again", at=60, text=text)])
+    add_review(embedded, "decided-story", "fake", "desk")
+    score(embedded)
+    assert {row["id"]: row["flag"] for row in ranked_cascades(embedded)}["again"] == "repeat"
+    forget_cascades(embedded, ["decided-story"])
+    assert [row["flag"] for row in ranked_cascades(embedded)] == ["claim"]
+    assert "decided-story" not in everything(embedded)

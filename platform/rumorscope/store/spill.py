@@ -32,7 +32,11 @@ class Spill:
             self.groups[group].append(rows)
         else:
             start = self._file.seek(0, os.SEEK_END)
-            size = self._file.write(filled(rows).write_ipc(None, compression="lz4").getbuffer())
+            size = self._file.write(
+                filled(rows)
+                .write_ipc(None, compression="lz4", compat_level=pl.CompatLevel.oldest())
+                .getbuffer()
+            )
             self.groups[group].append((start, size, rows.schema))
 
     def add(self, rows: pl.DataFrame, groups: pl.Series) -> None:

@@ -66,7 +66,11 @@ def check_record(workspace: Workspace, connection: sa.Connection) -> int:
 
 def restore(workspace: Workspace, file: Path) -> dict[str, int]:
     """Add all of the archive, or none, to a workspace with no posts and no models. What it has stays."""
-    with workspace.lock("load"), workspace.scratch() as scratch, workspace.progress("Restoring", None):
+    with (
+        workspace.lock("load"),
+        workspace.scratch("restoring") as scratch,
+        workspace.progress("Restoring", None),
+    ):
         if any(workspace.sql.rows(table.select().limit(1)) for table in (tables.datasets, tables.models)):
             raise InputError(
                 "This workspace holds data already. Restore into a new RUMORSCOPE_HOME, or empty servers."

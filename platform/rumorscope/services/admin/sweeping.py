@@ -11,11 +11,13 @@ from rumorscope.services.workspace import ERASED_AT, Workspace
 from rumorscope.store import sql
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import tables
+from rumorscope.store.sql.scrubbing import scrub
 
 ABANDONED_SECONDS = 86_400
 
 
-def sweep_host(workspace: Workspace) -> None:
+def sweep_host(workspace: Workspace, traces: set[str] | None = None) -> None:
+    """`traces` are ids and words of what was erased, where those are known."""
     with workspace.sql.snapshot() as connection:
         erased_at = sql.fact(connection, ERASED_AT) or "0"
         drop_copies(workspace, set(connection.scalars(sa.select(tables.model_files.c.folder).distinct())))
@@ -28,6 +30,6 @@ def sweep_host(workspace: Workspace) -> None:
     if (embedded := workspace.embedded_graph()).file.exists() or not workspace.settings.graph_url:
         with workspace.lock("mirror"):
             embedded.delete()  # deleted rows would linger in its file; it is made anew when it is next read
-    workspace.sql.compact()
+    scrub(workspace.sql, traces)
     with atomically(workspace.cache / "swept") as partial:
         partial.write_text(erased_at)

@@ -22,15 +22,27 @@ from rumorscope.store.sql import changes, contents, graph_changes, tables
 
 Recipe = dict[str, Any]
 RECIPE = "features made by"  # a fact
+SMALL_WORKSPACE, SMALL_CHANGE = 2000, 20  # cascades, and one in so many of them
 MOST_SINGLE_CHANGES = 5000  # beyond which the graph takes all of a cascade's affect and edges
 
 
-def enrich(workspace: Workspace, dataset: str | None = None) -> dict[str, int]:
-    """Features for each stale cascade, then what spans cascades: networks, claims and coordination."""
+def enrich(workspace: Workspace, dataset: str | None = None, sparing: bool = False) -> dict[str, int]:
+    """Features for each stale cascade, then what spans cascades: claims, networks and coordination.
+
+    The last two read everything. With `sparing`, a small change to a large workspace leaves them to upkeep.
+    """
     outcome = update_features(workspace, dataset)
-    _renew_networks(workspace, {row["platform"] for row in workspace.datasets(dataset)})
     linking.link_claims(workspace)
-    coordination.repeat_searches(workspace, dataset)
+    platforms = {row["platform"] for row in workspace.datasets(dataset)}
+    beyond = (
+        sa.select(tables.cascades.c.dataset)
+        .offset(max(SMALL_WORKSPACE, SMALL_CHANGE * outcome.total))
+        .limit(1)
+    )
+    has_networks = platforms <= set(workspace.sql.values(sa.select(tables.networks.c.platform)))
+    if not (sparing and has_networks and workspace.sql.values(beyond)):
+        _renew_networks(workspace, platforms)
+        coordination.repeat_searches(workspace, dataset)
     return {"enriched": outcome.total, "set_aside": outcome.set_aside}
 
 

@@ -1,5 +1,6 @@
 """One workspace: its settings and stores. The only place that chooses between embedded and servers."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
@@ -72,8 +73,11 @@ class Workspace:
         self.sql.engine.dispose()
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        with TemporaryDirectory(prefix="scratch-", dir=self.cache) as folder:
+    def scratch(self, name: str = "") -> Iterator[Path]:
+        """Yield an empty folder. A named one is used under a lock, and replaces any that a kill left."""
+        for left in self.cache.glob(f"scratch-{name}-*") if name else ():
+            shutil.rmtree(left)
+        with TemporaryDirectory(prefix=f"scratch-{name}-", dir=self.cache) as folder:
             yield Path(folder)
 
     def swept_at(self) -> int:

@@ -79,12 +79,6 @@ class Database:
             )
             yield connection
 
-    def compact(self) -> None:
-        """Leaves no deleted row in SQLite's files. Postgres reuses their space in its own time."""
-        if self.engine.name == "sqlite":
-            with self.transaction() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def rows(self, query: sa.Executable) -> list[Row]:
         with self.transaction() as connection:
             return list(stream(connection, query))
