@@ -51,7 +51,8 @@ def new_workspace(servers: bool) -> Iterator[Workspace]:
             urls: dict[str, Any] = {
                 name.removeprefix("RUMORSCOPE_").lower(): url for name, url in stack.urls().items()
             }
-            with open_workspace(Settings(home=Path(home), **urls | {"broker_url": None})) as workspace:
+            del urls["broker_url"]
+            with open_workspace(Settings(home=Path(home), broker_url=None, **urls)) as workspace:
                 yield workspace
         finally:
             stack.down()

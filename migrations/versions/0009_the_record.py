@@ -24,10 +24,6 @@ OF_A_DATASET = (
     "coordination_searches",
     "coordinated_pairs",
 )
-PACKED = {
-    "affect": b"id,emotion,stance,stage,valence\n",
-    "engagements": b"news_id,user_id,weight,synchrony,intensity,valence,first_age\n",
-}
 
 
 def _key(*names: str) -> list[sa.Column[Any]]:
@@ -59,10 +55,6 @@ def upgrade() -> None:
     for table in ("loads", "contents", "profiles"):
         op.drop_table(table)
     _create_tables()
-    for name, header in PACKED.items():
-        enrichments = sa.table("enrichments", packed := sa.column(name, sa.LargeBinary))
-        joined = sa.literal(header, sa.LargeBinary).op("||")(packed)
-        op.execute(enrichments.update().values({name: sa.cast(joined, sa.LargeBinary)}))
     op.execute("DELETE FROM graph_changes")
     op.execute("INSERT INTO graph_changes (kind, scope, ids) VALUES ('everything', '', '[\"\"]')")
 

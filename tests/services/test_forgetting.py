@@ -1,5 +1,5 @@
 import random
-import subprocess
+import re
 from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
@@ -23,6 +23,7 @@ from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
 from rumorscope.services.review.ranked import ranked_cascades
+from rumorscope.store import sql
 from rumorscope.store.sql import contents, scrubbing, tables
 from rumorscope.store.sql.caches import CachedAffect
 from rumorscope.store.sql.packing import zstd
@@ -232,19 +233,20 @@ def test_readers_get_whole_answers_during_an_erasure_which_leaves_other_cascades
 def test_copies_that_sqlite_left_when_it_moved_a_row_are_erased_too(embedded, monkeypatch):
     monkeypatch.setattr(scrubbing, "ALWAYS_REWRITTEN_BYTES", 0)
     dice, file = random.Random(0), embedded.home / "rumorscope.sqlite"
-    names = [f"story-{dice.getrandbits(64):016x}" for _ in range(3000)]
-    for start in range(0, len(names), 500):
-        store(embedded, [post(name, user_id=None) for name in names[start : start + 500]])
+    names = [f"story-{dice.getrandbits(64):016x}" for _ in range(20_000)]
+    with embedded.sql.transaction() as connection:
+        sql.insert(connection, tables.facts, [{"name": name, "value": ""} for name in names])
     scrubbing.scrub(embedded.sql, [])
+    found = Counter(re.findall(r"story-\w{16}", file.read_text("latin-1")))
+    moved = [name for name in names if found[name] > 2]  # its row, its key, and a copy
+    embedded.sql.execute(tables.facts.delete().where(tables.facts.c.name.in_(moved[::2])))
 
-    def copies():
-        found = subprocess.run(["grep", "-aoE", "story-[0-9a-f]{16}", file], capture_output=True, text=True)
-        return Counter(found.stdout.split())
+    def left_after(traces):
+        scrubbing.scrub(embedded.sql, traces)
+        return set(re.findall(r"story-\w{16}", file.read_text("latin-1"))) & set(moved[::2])
 
-    (most_copied, most), *_, (_, fewest) = copies().most_common()
-    assert most > fewest
-    forget_cascades(embedded, [most_copied])
-    assert most_copied not in copies()
+    assert (left := left_after(["elsewhere"]))
+    assert not left_after([min(left)])
 
 
 def test_a_decided_cascade_is_no_longer_among_the_reasons_of_its_repeats(embedded):

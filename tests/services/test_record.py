@@ -156,6 +156,12 @@ def test_packed_rows_read_back_under_a_wider_schema():
     assert packing.unpack([*old, *new], wide).rows() == [(None, "a"), (["y", "z"], "c")]
 
 
+def test_a_packed_cascade_holds_no_byte_of_its_neighbours():
+    frame = pl.DataFrame({"id": ["a", "b"], "text": ["Own words", "Secret"], "links": [["x"], ["Secret"]]})
+    for value in packing.pack(frame, frame.schema, "id", ["a", "with no rows"]):
+        assert b"Secret" not in packing.zstd.decompress(value.partition(b"\n")[2])
+
+
 def test_the_database_holds_to_its_keys(in_process):
     store(in_process, [post("a")])
     verdict = {"dataset": "default", "news_id": "a", "model": "m", "risk": 0, "verdict": "v", "basis": "b"}

@@ -8,6 +8,7 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -23,9 +24,10 @@ from rumorscope.services.ingest import rejected
 from rumorscope.services.ingest.revising import committing
 from rumorscope.services.workspace import JOURNAL, Workspace
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, caches, changes, model_files, profiles, tables
-from rumorscope.store.sql.packing import latest
+from rumorscope.store.sql import Row, caches, changes, contents, model_files, profiles, tables
+from rumorscope.store.sql.packing import latest, repacked
 
+CASCADES_AT_ONCE = 200
 FORGETTING = "forgetting"  # the fact in which 0.1.0 kept an erasure until it had finished
 
 
@@ -72,12 +74,21 @@ def _import(workspace: Workspace, old: Row) -> None:
     with committing(workspace, version) as connection:
         write_anew(connection, revisions, version, [tables.key_index])
         for revision in revisions:
+            _repack_enrichments(connection, revision.name, revision.touched)
             changes.note(connection, ["priority"], revision.name, revision.touched)
         for dataset in workspace.datasets():
             sources = (journal, partial(stated_posts, workspace))
             if len({_digest(source(connection, dataset)) for source in sources}) > 1:
                 raise Unavailable(f"The upgrade was undone: {dataset['name']} did not read back as it was.")
         sql.set_fact(connection, JOURNAL, json.dumps(old | {"imported": True}))
+
+
+def _repack_enrichments(connection: sa.Connection, dataset: str, news_ids: set[str]) -> None:
+    for id_batch in pl.DataFrame({"id": list(news_ids)}).iter_slices(CASCADES_AT_ONCE):
+        rows = sql.select_cascades(connection, tables.enrichments, dataset, id_batch["id"])
+        for row, name in product(rows, ("affect", "engagements")):
+            row[name] = repacked(row[name], contents.PACKED[name][1])
+        sql.put(connection, tables.enrichments, rows)
 
 
 def _folder(workspace: Workspace, load: Row) -> Path:

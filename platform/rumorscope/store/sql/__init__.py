@@ -178,9 +178,10 @@ def of_cascades(
 
 def for_cascades(
     connection: sa.Connection, query: Any, table: sa.Table, dataset: str, news_ids: Iterable[str]
-) -> list[sa.Row[Any]]:
+) -> list[Any]:
     """Run a statement for these cascades. If it is built once, this is quicker than `of_cascades`."""
-    ids, rows = list(news_ids), []
+    ids = list(news_ids)
+    rows: list[Any] = []
     for start in range(0, len(ids), IDS_AT_ONCE):
         given = {"of_dataset": dataset, "of_ids": ids[start : start + IDS_AT_ONCE]}
         result = connection.execute(_limited(query, table), given)

@@ -33,11 +33,18 @@ def pack(frame: pl.DataFrame, schema: pl.Schema, by: str, news_ids: Iterable[str
         start += run["len"]
     columns = filled(conform(frame, schema))
     batch, header = _arrow(columns), f"{','.join(columns.columns)}\n".encode()
-    compressor = zstd.ZstdCompressor(options=_OPTIONS)
-    return [
-        header + compressor.compress(batch.slice(*spans.get(one, (0, 0))).serialize(), compressor.FLUSH_FRAME)
-        for one in news_ids
-    ]
+    return [header + _compressed(batch.slice(*spans.get(one, (0, 0)))) for one in news_ids]
+
+
+def repacked(value: bytes, schema: pl.Schema) -> bytes:
+    """Return a value of 0.1.0 with a header, and without the bytes that it carries of other cascades."""
+    batch = pa.ipc.read_record_batch(zstd.decompress(value), _arrow_schema(tuple(schema.items())))
+    return f"{','.join(schema)}\n".encode() + _compressed(batch)
+
+
+def _compressed(batch: pa.RecordBatch) -> bytes:
+    """Copy the rows first: a slice is serialised with bytes of its neighbours, which `forget` would miss."""
+    return zstd.compress(pa.concat_batches([batch]).serialize(), options=_OPTIONS)
 
 
 def unpack(values: Iterable[bytes], schema: pl.Schema) -> pl.DataFrame:

@@ -147,8 +147,8 @@ def delete_results(connection: sa.Connection, request: Request, share: Share) ->
 
     pairs, searches = tables.coordinated_pairs, tables.coordination_searches
     for pair in list(sql.stream(connection, pairs.select().filter_by(dataset=dataset))):
-        cited = {one[end] for one in pair["evidence"] for end in ("id", "other_id")}
-        if cited & ids or {pair["account"], pair["other"]} & set(request.accounts):
+        proof = {one[end] for one in pair["evidence"] for end in ("id", "other_id")}
+        if proof & ids or {pair["account"], pair["other"]} & set(request.accounts):
             connection.execute(pairs.delete().where(*(key == pair[key.name] for key in pairs.primary_key)))
     connection.execute(searches.update().filter_by(dataset=dataset).values(revision=None))
 
