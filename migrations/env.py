@@ -3,11 +3,11 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from rumorscope.store.sql.tables import metadata
+from rumorscope.store.sql.tables import is_declared, metadata
 
 
 def migrate(connection: Connection) -> None:
-    context.configure(connection, target_metadata=metadata, render_as_batch=True)
+    context.configure(connection, target_metadata=metadata, render_as_batch=True, include_name=is_declared)
     with context.begin_transaction():
         context.run_migrations()
 

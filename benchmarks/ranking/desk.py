@@ -46,7 +46,8 @@ def false_posts_found(corpus: Corpus, signals: list[Signals]) -> int:
         return Posts(posts.words[places], posts.embeddings[places])
 
     newest = corpus.news["time"].arg_sort(descending=True, nulls_last=True)[:BACKGROUND_POSTS]
-    background, decided = Background.of(among(newest.to_list())), []
+    background = Background.of(among(newest.to_list()))
+    decided: list[int] = []
     desk, matches = [0.5] * len(corpus), defaultdict[int, list[KnownClaim]](list)
     while len(decided) < DECISIONS:
         priorities = np.array(

@@ -23,7 +23,7 @@ def upgrade() -> None:
         sa.Column("dispute", sa.Double(), nullable=False),
         *(
             sa.Column(name, sa.Integer(), nullable=False)
-            for name in ("replies", "denials", "doubts", "coordinated")
+            for name in ("replies", "denials", "doubts", "coordinated", "stated_reach")
         ),
         sa.Column("quote", sa.Text()),
     )
@@ -40,6 +40,8 @@ def upgrade() -> None:
         sa.Column("flag", sa.Text()),
         sa.Column("watched", sa.Boolean(), nullable=False, index=True),
         *(sa.Column(name, sa.DateTime(), nullable=False) for name in ("created_at", "changed_at")),
+        sa.Column("reach", sa.Integer(), nullable=False),
+        sa.Column("grown_at", sa.DateTime()),
         *(sa.Column(name, sa.JSON(), nullable=False) for name in ("signals", "reasons")),
     )
     with op.batch_alter_table("watched") as watched:

@@ -1,5 +1,10 @@
 """Counts, quotes, spans of time and risks, as the terminal, the pages and the reports write them."""
 
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+TEXT_CHANGED = "The post's text has changed since the desk decided on it."
+
 
 def span_text(seconds: float) -> str:
     for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
@@ -19,3 +24,22 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def shortened(text: str, longest: int) -> str:
     return text[:longest] + "…" * (len(text) > longest)
+
+
+def post_details(post: Mapping[str, Any]) -> Iterator[str]:
+    """A line for each thing that the platform says about a root post, beside its words."""
+    if post["address"]:
+        yield f"Address: {post['address']}"
+    yield from (f"Link: {link['url']}" for link in post["links"] or ())
+    for one in post["media"] or ():
+        yield f"{one['kind'].capitalize()}: {one['address'] or 'not exported'}" + (
+            f" ({one['alt']})" if one["alt"] else ""
+        )
+    counts = {name: post[f"stated_{name}"] for name in ("reposts", "replies", "likes")}
+    if stated := [f"{name} {count:,}" for name, count in counts.items() if count is not None]:
+        seen = f" at {post['counted_at']:%Y-%m-%d %H:%M} UTC" if post["counted_at"] else ""
+        yield f"The platform's counts{seen}: {', '.join(stated)}."
+    if post["edited_at"]:
+        yield f"It was edited at {post['edited_at']:%Y-%m-%d %H:%M} UTC."
+    if post["deleted"]:
+        yield "It has since been deleted on the platform."

@@ -108,3 +108,16 @@ def test_the_command_works_with_and_without_labels(embedded, cli):
     assert ["fear", "joy"] in [row["emotions"] for row in found["patterns"]]
     assert "unlabelled" in cli("patterns", "--dataset", "bare").out
     assert cli("patterns", "--dataset", "mute").code == 2
+
+
+def test_copies_of_a_claim_raise_the_counts_and_leave_every_q_as_it_was():
+    news = random_news(200).with_row_index("claim")
+    (once,), (copied,) = (find_patterns(rows, confidence=0) for rows in (news, pl.concat([news] * 10)))
+    assert sum(copied["posts"].values()) == 10 * sum(once["posts"].values())
+    for table in ("frequencies", "transitions", "patterns"):
+        assert sorted(one["p"] for one in copied[table])[:5] == pytest.approx(
+            sorted(one["p"] for one in once[table])[:5]
+        )
+    assert min(rule["p"] for rule in copied["rules"]) == pytest.approx(
+        min(rule["p"] for rule in once["rules"])
+    )

@@ -15,7 +15,7 @@ def test_a_colleagues_case_is_changed_only_by_someone_who_has_read_it(cli, embed
     assert "ana changed this case" in review("a", "ben", "--decision", "real", "--seen", 1).err
     assert review("a", "ben", "--decision", "real", "--seen", 2).json["version"] == 3
 
-    cases.assign(embedded, "default", "b", "ana", 0, "ben")
+    cases.assign(embedded, "default", "b", "ben", 0, "ben")
     assert review("b", "ana", "--decision", "fake").code == 2
     history = review("b", "ben", "--decision", "fake").json["history"]
     assert [(one["kind"], one["text"]) for one in history] == [("assignment", "ben"), ("decision", "fake")]

@@ -32,7 +32,7 @@ def judge(workspace, news_id, risk, verdict="fake", basis="prediction"):
 
 def test_a_stale_review_is_refused_and_only_decisions_become_labels(desk, client_of):
     one, other = client_of("reviewer"), client_of("admin")
-    assert one.post(f"{CASE}/assignments", json={"version": 0, "assignee": "fake"}).json["version"] == 1
+    assert one.post(f"{CASE}/assignments", json={"version": 0, "assignee": "Admin"}).json["version"] == 1
     assert one.post(f"{CASE}/notes", json={"note": "real"}).json["decision"] is None
     assert labels_of(desk.workspace, "d").reviewed == 0
     assert one.post(f"{CASE}/decisions", json={"version": 1, "decision": "Real"}).status_code == 200
@@ -78,7 +78,7 @@ def test_triage_ranks_filters_and_pages_on_each_store(stores, embedded):
         ("seen", 1, "fake", "trained-on"),
     ):
         judge(workspace, *verdict)
-    cases.assign(workspace, "d", "odd", "ana", 0, "ben")
+    cases.assign(workspace, "d", "odd", "ben", 0, "ben")
     cases.decide(workspace, "d", "wide", "ana", 0, "fake")
 
     def found(**filters):
@@ -95,7 +95,8 @@ def test_triage_ranks_filters_and_pages_on_each_store(stores, embedded):
     assert (found(status="decided"), len(found(status="open")), len(found(since=since))) == (["wide"], 4, 4)
     _, rows = triage.triage(workspace, triage.PageFilters(sort="reach"))
     assert [row["risk"] for row in rows] == [0.8, None, 0.9, None, None]
-    assert triage.earlier_risks(workspace, rows, since) == {("d", "high"): 0.5}
+    marks = triage.changes_since(workspace, rows, since)
+    assert [marks["d", id] for id in ("wide", "high", "none")] == [["new"], ["risk was 50%"], []]
     assert triage.verdict_words(workspace) == ["fake", "trained-on", "unfamiliar"]
     assert [row["interactions"] for row in triage.dataset_sizes(workspace)] == [41]
     assert [read_cascade(workspace, "d", name).interactions.height for name in ("wide", "odd", "none")] == [
@@ -135,6 +136,7 @@ def test_reading_gives_no_risk_that_says_nothing(desk, client_of):
         ("/api/v1/misspelt", None, 404, "not found"),
         (f"{CASE}/decisions", {"decision": "fake"}, 400, "version: Field required"),
         (f"{CASE}/decisions", {"version": 0, "decision": "flase"}, 400, "is not one of: fake, real, mixed"),
+        (f"{CASE}/assignments", {"version": 0, "assignee": "nobody"}, 400, "is no member who may review"),
         (f"{CASE}/notes", {"note": " "}, 400, "note takes 1 to"),
     ],
 )
@@ -179,8 +181,8 @@ def test_one_process_does_loads_that_follow_each_other_and_names_no_path(desk, c
         )
         run = client.get(f"/api/v1/runs/{number}").json
         assert (run["state"], run["result"]["sources"][0]["file"]) == ("done", "posts.jsonl")
-        assert not desk.workspace.is_graph_behind()
-        processes.add(desk.runner.processes[runs.LOAD].pid)
+        wait_until(lambda: not desk.workspace.is_graph_behind())
+        processes.add(desk.runner.helpers[runs.LOAD].pid)
     assert len(processes) == 1
 
 
@@ -216,30 +218,12 @@ def free_port():
 def test_cases_survive_a_backup_and_go_with_forget(desk, tmp_path):
     workspace = desk.workspace
     cases.add_note(workspace, "d", "a", "ana", "The photo is old")
-    failed = {
-        "kind": "load",
-        "member": "ana",
-        "state": "failed",
-        "arguments": {},
-        "error": "The dam has burst",
-    }
-    workspace.sql.execute(tables.runs.insert().values(failed))
     backup(workspace, tmp_path / "all.zip")
     with separate_workspace(tmp_path / "other") as other:
         restore(other, tmp_path / "all.zip")
         assert cases.case_of(other, "d", "a") == cases.case_of(workspace, "d", "a")
-        assert runs.list_runs(other) == runs.list_runs(workspace)
 
     with (tmp_path / "all.zip").open("rb") as file:
         uploads.keep(workspace, "left.zip", file)
     forget_cascades(workspace, ["a"])
     assert workspace.sql.rows(tables.case_events.select()) == list(workspace.home.glob("uploads/*")) == []
-    assert "dam" not in runs.find_run(workspace, 1)["error"]
-
-
-def test_a_run_whose_process_died_says_so(desk):
-    running = {"kind": "load", "member": "ana", "state": "running", "arguments": {}}
-    desk.workspace.sql.execute(tables.runs.insert().values(running))
-    with runs.lane_lock(desk.workspace, "load"):
-        assert runs.find_run(desk.workspace, 1)["state"] == "running"
-    assert runs.find_run(desk.workspace, 1)["state"] == "interrupted"

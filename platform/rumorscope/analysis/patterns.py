@@ -22,7 +22,10 @@ Finding = dict[str, Any]
 def find_patterns(
     news: pl.DataFrame, support: float = 0.02, confidence: float = 0.6, longest: int = 4
 ) -> list[dict[str, Any]]:
-    """From posts with an `emotion_sequence`: the findings for all of them, then for each domain."""
+    """From posts with an `emotion_sequence`: the findings for all of them, then for each domain.
+
+    Posts that share a `claim` and a label are no independent draws, so the tests count only the first.
+    """
     news = news.filter(pl.col("emotion_sequence").list.len() > 0)
     scopes = {None: news} | {
         domain: some
@@ -48,10 +51,21 @@ class _Posts:
         self.items = rows_of(news["emotion_sequence"].explode().drop_nulls(), pl.Series(EMOTIONS))
         self.post = np.repeat(np.arange(news.height), self.lengths)
         self.sizes = self.by_label(np.arange(news.height))
+        copied = ["claim", "label"] if "claim" in news.columns else None
+        self.is_first = (
+            news.select(pl.struct(copied).is_first_distinct()).to_series().to_numpy()
+            if copied
+            else np.ones(news.height, bool)
+        )
+        self.tested_sizes = self.tested(np.arange(news.height))
         self.compared = (np.array(labels) != NO_LABEL) & (self.sizes > 0)
 
     def by_label(self, rows: Rows) -> Rows:
         return np.bincount(self.label[rows], minlength=len(self.labels))
+
+    def tested(self, rows: Rows) -> Rows:
+        """As `by_label`, without copies."""
+        return self.by_label(rows[self.is_first[rows]])
 
     def counts(self, post: Rows, kind: Rows, kinds: int) -> Rows:
         """`[posts, kinds]`"""
@@ -88,7 +102,7 @@ def _findings(news: pl.DataFrame, support: float, confidence: float, longest: in
 def _shares(posts: _Posts, counts: Rows, patterns: list[Pattern]) -> Iterable[Finding]:
     """Tested on each post's own share, since the clauses of one post are no independent draws."""
     totals = np.array([counts[posts.label == label].sum(axis=0) for label in range(len(posts.labels))])
-    counted = counts.any(axis=1)
+    counted = counts.any(axis=1) & posts.is_first
     own, label = counts[counted] / counts[counted].sum(axis=1, keepdims=True), posts.label[counted]
     groups = [own[label == one] for one in np.unique(label) if posts.compared[one]]
     for column in np.flatnonzero(totals.any(axis=0)):
@@ -104,9 +118,9 @@ def _sequential(posts: _Posts, support: float, longest: int) -> Iterable[Finding
     """The least support is of all the posts together: choosing by one label's would bias the test."""
     for pattern, rows in prefix_span(posts.items, posts.lengths, _fewest(posts, support), longest):
         if len(pattern) > 1:
-            count = posts.by_label(rows)
+            count, tested = posts.by_label(rows), posts.tested(rows)
             yield _finding(
-                pattern, _independence(np.array([count, posts.sizes - count])[:, posts.compared])
+                pattern, _independence(np.array([tested, posts.tested_sizes - tested])[:, posts.compared])
             ) | {
                 "count": posts.named(count),
                 "share": posts.named(count / np.maximum(posts.sizes, 1)),
@@ -116,14 +130,17 @@ def _sequential(posts: _Posts, support: float, longest: int) -> Iterable[Finding
 def _rules(posts: _Posts, has_emotion: NDArray[np.bool_], support: float) -> Iterable[Finding]:
     """From a set of emotions to a label, among the labelled posts."""
     sizes = posts.sizes * posts.compared
+    tested_sizes = posts.tested_sizes * posts.compared
     if not (total := sizes.sum()):
         return
     for emotions, rows in apriori(
         has_emotion & posts.compared[posts.label, None], fewest := max(1, ceil(support * total))
     ):
+        tested = posts.tested(rows)
         for label, count in enumerate(posts.by_label(rows).tolist()):
             if count >= fewest:
-                yield _finding(emotions, hypergeom.sf(count - 1, total, sizes[label], len(rows))) | {
+                p = hypergeom.sf(tested[label] - 1, tested_sizes.sum(), tested_sizes[label], tested.sum())
+                yield _finding(emotions, p) | {
                     "label": posts.labels[label],
                     "support": float(count / total),
                     "confidence": count / len(rows),

@@ -30,7 +30,7 @@ def verdicts(
         Option(metavar="TIME", help="Only those posted since: 6h, 2d, or 2026-03-02T09:00 in UTC."),
     ] = None,
     search: Annotated[
-        str | None, Option(metavar="WORDS", help="Only this id, or posts with these words.")
+        str | None, Option(metavar="WORDS", help="Only this id or address, or posts with these words.")
     ] = None,
     only_open: Annotated[bool, Option("--open", help="Only those that nobody has decided.")] = False,
     limit: options.Limit = None,

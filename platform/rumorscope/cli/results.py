@@ -7,7 +7,7 @@ import typer
 
 from rumorscope.cli import options
 from rumorscope.cli.output import opened_workspace, print_result, print_table, say
-from rumorscope.phrases import risk_text, span_text
+from rumorscope.phrases import TEXT_CHANGED, post_details, risk_text, span_text
 
 SHOWN, QUOTED = 20, 80
 
@@ -110,6 +110,10 @@ def _describe_cascade(cascade: dict[str, Any], limit: int, details: bool) -> Non
         say("The root post has not been loaded: it is known only from its replies.")
     for text in filter(None, (cascade["title"], cascade["text"])):
         say(text)
+    for line in post_details(cascade):
+        say(line)
+    if cascade["text_changed"]:
+        say(TEXT_CHANGED)
     say()
     _describe_ranking(cascade, details)
     if cascade["verdict"]:
@@ -123,7 +127,9 @@ def _describe_cascade(cascade: dict[str, Any], limit: int, details: bool) -> Non
     print_table({"stage": stage} | statistics for stage, statistics in stages.items())
     if cascade["emotion_change"] is not None:
         say(f"Emotion change: {cascade['emotion_change']:+.3f}. Revivals: {cascade['revivals']}.")
-    if interactions := cascade["interactions"][:limit]:
+    if interactions := sorted(cascade["interactions"], key=lambda row: row["stance"] == "repost")[:limit]:
         say()
         print_table(interactions, ["time", "stage", "stance", "valence", "text"])
-        say(f"{len(interactions):,} of {len(cascade['interactions']):,} interactions.")
+        say(
+            f"{len(interactions):,} of {len(cascade['interactions']):,} interactions, those with words first."
+        )

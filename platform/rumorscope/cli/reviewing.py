@@ -10,6 +10,7 @@ from typer import Argument, Option
 from rumorscope.cli import options
 from rumorscope.cli.output import note, opened_workspace, print_result, print_table, say
 from rumorscope.errors import InputError, Unavailable
+from rumorscope.phrases import TEXT_CHANGED
 
 if TYPE_CHECKING:
     from rumorscope.services import Workspace
@@ -64,5 +65,7 @@ def _learn(workspace: "Workspace") -> None:
 def _describe(case: dict[str, Any]) -> None:
     assignee = case["assignee"] or "nobody"
     say(f"Version {case['version']}: {case['decision'] or 'undecided'}, assigned to {assignee}.")
+    if case["text_changed"]:
+        say(TEXT_CHANGED)
     rows = (event | {"what": event["text"]} for event in case["history"])
     print_table(rows, ["created_at", "member", "kind", "what", "note"])

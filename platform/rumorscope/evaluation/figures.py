@@ -80,7 +80,7 @@ def leaks(audit: dict[str, Any]) -> go.Figure:
         y=[escape(one["probe"] + (f": {one['word']}" if one["word"] else "")) for one in probes],
         marker_color=[COLOURS[3 if one["flagged"] else 0] for one in probes],
     )
-    return figure.add_vline(audit["chance"], line_dash="dot", line_width=2, opacity=1)
+    return figure.add_vline(audit["chance"], line_dash="dot", line_color="#8a8f98", line_width=2, opacity=1)
 
 
 def _by_detector(results: Results) -> dict[str, Results]:

@@ -14,8 +14,8 @@ from rumorscope.phrases import risk_text, span_text
 BARS, CHART_HEIGHT, LISTED = 48, 120, 20
 
 
-def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pseudonyms) -> bytes:
-    """`cascade` is what `show` gives."""
+def as_report(cascade: dict[str, Any], case: dict[str, Any], names: Pseudonyms) -> bytes:
+    """`cascade` is what `show` gives, and `case` its review."""
     from jinja2 import Environment, StrictUndefined
 
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_shown)
@@ -26,7 +26,7 @@ def as_report(cascade: dict[str, Any], reviews: list[dict[str, Any]], names: Pse
     worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
     return template.render(
         cascade=cascade,
-        reviews=reviews,
+        case=case,
         evidence=_evidence(cascade, names),
         pseudonymous=names.key is not None,
         chart=_chart(interactions),

@@ -9,6 +9,7 @@ from rumorscope.features.extractors import Extractors
 from rumorscope.signals.dispute import crowd_dispute
 from rumorscope.signals.posts import post_signals
 from rumorscope.signals.reasons import LONGEST_QUOTE
+from rumorscope.signals.stated import STATED_REACH
 
 MEMBERS = pl.Schema({"user_id": pl.String(), "group": pl.Int64()})
 
@@ -16,7 +17,7 @@ MEMBERS = pl.Schema({"user_id": pl.String(), "group": pl.Int64()})
 def cascade_signals(
     corpus: Corpus, extractors: Extractors, encoder: str, members: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """A row for each cascade, with its `news_id` and the fields of `Signals` that it alone decides.
+    """A row for each cascade, with `news_id`, `stated_reach` and the `Signals` that it alone decides.
 
     `members` lists the accounts of coordinated groups.
     """
@@ -38,6 +39,7 @@ def cascade_signals(
             "left",
             maintain_order="left",
         )
+        .join(corpus.news.select(news_id="id", stated_reach=STATED_REACH), "news_id", maintain_order="left")
         .with_columns(pl.col("coordinated").fill_null(0))
     )
 

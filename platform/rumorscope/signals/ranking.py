@@ -31,10 +31,12 @@ def assess(signals: Signals) -> Assessment:
     }
 
 
-def with_spread(assessment: Assessment, reach: int, growth: int) -> Ranking:
+def with_spread(assessment: Assessment, loaded: int, growth: int, stated: int = 0) -> Ranking:
+    """Reach is the responses that are loaded, or those that the platform states if they are more."""
+    reach = max(loaded, stated)
     return {
         "priority": priority_of(assessment["severity"], reach, growth),
         "flag": assessment["flag"],
-        "reasons": assessment["reasons"] + spread_reasons(reach, growth),
+        "reasons": assessment["reasons"] + spread_reasons(reach, growth, loaded),
         "signals": assessment["signals"] | {"spread": round(spread_of(reach, growth), 3)},
     }

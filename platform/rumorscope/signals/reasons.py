@@ -26,9 +26,13 @@ def reasons_for(signals: Signals) -> list[Reason]:
     return sorted(reasons, key=lambda reason: reason["kind"] != (flag or "unreadable"))
 
 
-def spread_reasons(reach: int, growth: int) -> list[Reason]:
+def spread_reasons(reach: int, growth: int, loaded: int) -> list[Reason]:
     if reach < NOTABLE_REACH:
         return []
+    if loaded < reach:
+        pace = f" About {growth:,} came in the last hour, at its average pace." if growth else ""
+        summary = f"The platform counts {reach:,} replies and reposts, with {loaded:,} loaded here.{pace}"
+        return [{"kind": "spread", "summary": summary}]
     recent = f", {'all' if growth == reach else f'{growth:,}'} of them in the last hour" if growth else ""
     return [{"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{recent}."}]
 

@@ -20,6 +20,7 @@ PASSWORD, SESSION, TOKEN = "password", "session", "token"
 NAME = re.compile(r"\w[\w.@-]{0,63}")
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 12, 1000
 SESSION_LIFE = timedelta(days=14)
+HAS_PASSWORD = sa.exists().where(credentials.c.member == members.c.name, credentials.c.kind == PASSWORD)
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class Member:
 
 
 def list_members(workspace: Workspace) -> list[Row]:
-    has_password = sa.exists().where(credentials.c.member == members.c.name, credentials.c.kind == PASSWORD)
-    return workspace.sql.rows(sa.select(members, has_password.label("has_password")).order_by("name"))
+    return workspace.sql.rows(sa.select(members, HAS_PASSWORD.label("has_password")).order_by("name"))
 
 
 def has_admin(workspace: Workspace) -> bool:
@@ -59,16 +59,30 @@ def set_member(workspace: Workspace, name: str, role: str | None = None, passwor
             credentials.delete().where(credentials.c.member == name, credentials.c.kind != TOKEN),
             credentials.insert().values(member=name, kind=PASSWORD, digest=generate_password_hash(password)),
         ]
-    workspace.sql.execute(*changes)
+    _keeping_an_admin(workspace, name, *changes)
 
 
 def remove_member(workspace: Workspace, name: str) -> None:
     """With their sessions and tokens. Their reviews stay."""
     name = known(workspace, name)
-    workspace.sql.execute(
+    _keeping_an_admin(
+        workspace,
+        name,
         members.delete().filter_by(name=name),
         *(table.delete().filter_by(member=name) for table in (credentials, visits)),
     )
+
+
+def _keeping_an_admin(workspace: Workspace, name: str, *changes: sa.Executable) -> None:
+    """Make the changes, unless the team would lose its last admin, or the last who can sign in."""
+    admins = sa.select(members.c.name).filter_by(role=ADMIN)
+    kinds = admins, admins.where(HAS_PASSWORD)
+    with workspace.sql.exclusive() as connection:
+        needed = [kind for kind in kinds if connection.scalar(kind)]
+        for change in changes:
+            connection.execute(change)
+        if not all(connection.scalar(kind) for kind in needed):
+            raise InputError(f"{name} is the team's last admin. Make another, with a password, first.")
 
 
 def sign_in(workspace: Workspace, name: str, password: str) -> str | None:

@@ -1,5 +1,6 @@
 """Exports. Accounts are pseudonymised unless the user asks for names."""
 
+import re
 import secrets
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +14,11 @@ from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.sheets import SHEETS
 from rumorscope.services.export import documents, networks, sheets
 from rumorscope.services.export.scope import Scope
+from rumorscope.services.review.ranked import Filters
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import Row
+from rumorscope.store.sql.tables import now
 
 KEY_FACT = "pseudonym-key"
 
@@ -45,8 +48,9 @@ def export(
     dataset: str | None = None,
     news_id: str | None = None,
     names: bool = False,
+    filters: Filters | None = None,
 ) -> bytes:
-    """`KINDS` says which formats each kind has."""
+    """`KINDS` says which formats each kind has. `filters` choose and order the rows of `verdicts`."""
     if kind not in KINDS:
         raise InputError(f"There is no export {kind!r}: choose one of {', '.join(KINDS)}")
     formats, make, of_one_cascade = KINDS[kind]
@@ -56,10 +60,33 @@ def export(
         raise InputError(f"Exporting {kind} {'needs a cascade' if of_one_cascade else 'takes no'} --id")
     key = None if names else _key(workspace)
     pseudonyms = {row["name"]: Pseudonyms(key, row["platform"]) for row in workspace.datasets(dataset)}
-    made = make(Scope(workspace, dataset, news_id or "", pseudonyms))
+    made = make(
+        Scope(
+            workspace,
+            (filters or Filters()).model_copy(update={"dataset": dataset}),
+            news_id or "",
+            pseudonyms,
+        )
+    )
     if isinstance(made, Network):
         return as_network(made, format)
     return SHEETS[format](made) if isinstance(made, pl.DataFrame) else made
+
+
+def file_name(
+    workspace: Workspace, kind: str, format: str, dataset: str | None, news_id: str | None, names: bool
+) -> str:
+    """A name for a download that tells it from the others, and gives away no more than its content."""
+    case = news_id and Pseudonyms(
+        None if names else _key(workspace), workspace.datasets(dataset)[0]["platform"]
+    ).post(news_id)
+    parts = (
+        "case" if kind == "report" else kind,
+        dataset,
+        case and case[-60:],
+        None if case else f"{now():%Y-%m-%d}",
+    )
+    return re.sub(r"[^\w.-]+", "_", "-".join(filter(None, parts))) + f".{format}"
 
 
 def export_file(workspace: Workspace, kind: str, file: Path, replace: bool = False, **scope: Any) -> Row:

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 from rumorscope.exports.pseudonyms import Pseudonyms
+from rumorscope.services.review.ranked import Filters
 from rumorscope.services.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Scope:
     workspace: Workspace
-    dataset: str | None
+    filters: Filters  # for `verdicts`; the other exports heed only its data set
     news_id: str
     names: dict[str, Pseudonyms]  # for each data set in scope
+
+    @property
+    def dataset(self) -> str | None:
+        return self.filters.dataset

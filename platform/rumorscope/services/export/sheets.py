@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from rumorscope.corpus.tables import TIME
 from rumorscope.services.export.scope import Scope
-from rumorscope.services.review.ranked import Filters, ranked_cascades
+from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.signals.reasons import in_a_line
 from rumorscope.store.sql import Row, tables
 
@@ -28,13 +28,16 @@ VERDICTS = {
     "flag": str,
     "reasons": str,
     "decision": str,
+    "assignee": str,
+    "posted_at": TIME,
+    "last_hour": int,
 }
 
 
 def verdicts(scope: Scope) -> pl.DataFrame:
     rows = [
         {**row, "reasons": scope.names[row["dataset"]].text(in_a_line(row["reasons"]))}
-        for row in ranked_cascades(scope.workspace, Filters(dataset=scope.dataset))
+        for row in ranked_cascades(scope.workspace, scope.filters)
     ]
     return _table(scope, rows, VERDICTS)
 

@@ -19,7 +19,17 @@ from rumorscope.errors import StoreDown
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.spill import Spill
-from rumorscope.store.sql import Row, caches, changes, contents, graph_changes, key_index, profiles, tables
+from rumorscope.store.sql import (
+    Row,
+    caches,
+    changes,
+    contents,
+    edits,
+    graph_changes,
+    key_index,
+    profiles,
+    tables,
+)
 from rumorscope.store.sql.contents import STATED
 from rumorscope.store.sql.packing import pack
 
@@ -192,6 +202,9 @@ class Revision:
             for row in sql.select_cascades(connection, tables.cascades, self.name, revisions)
             if row["revision"] != revisions[row["news_id"]]
         }
+        edits.note_edits(
+            connection, self.name, {row["news_id"]: row["news"] for row in rows if row["news_id"] in stale}
+        )
         sql.put(connection, tables.cascades, [{name: row[name] for name in SUMMARY} for row in rows])
         sql.delete_cascades(connection, tables.stage_features, self.name, stale)
         sql.delete_cascades(connection, tables.enrichments, self.name, stale - self._only_grown)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from xxhash import xxh3_64_hexdigest
 
 from rumorscope.analysis.actions import actions_of
+from rumorscope.analysis.evidence import shared_things
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
@@ -90,6 +91,24 @@ def coordinated_groups(workspace: Workspace, dataset: str | None = None) -> list
         }
         for (name, number), pairs in groups.items()
     ]
+
+
+def stored_window(workspace: Workspace, dataset: str) -> float | None:
+    """The window of the data set's last search, if it has had one."""
+    return _last_search(workspace, dataset).get("window_seconds")
+
+
+def meetings(workspace: Workspace, dataset: str, pairs: list[Row]) -> list[Row]:
+    """Each piece of these pairs' evidence, with the words or the link that the two posts `shared`."""
+    rows = [
+        {name: pair[name] for name in ("account", "other", "signal")} | one
+        for pair in pairs
+        for one in pair["evidence"]
+    ]
+    worded = [row for row in rows if row["signal"] != "repost"]
+    corpus, _ = cascades.read_cascades(workspace, dataset, {row["news_id"] for row in worded})
+    things = shared_things(corpus, [row["id"] for row in worded])
+    return [row | {"shared": things.get(row["id"], {}).get(row["signal"])} for row in rows]
 
 
 def erase(connection: sa.Connection, dataset: str, with_settings: bool) -> None:

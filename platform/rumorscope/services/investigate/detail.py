@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from rumorscope.analysis.shape import cascade_shapes
 from rumorscope.corpus import Corpus
+from rumorscope.corpus.tables import DETAILS
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services.claims.known import known_claims
@@ -32,6 +33,7 @@ INTERACTION_FIELDS = (
     "age",
     "depth",
     "reach",
+    *DETAILS,
 )
 
 
@@ -75,7 +77,9 @@ def show(
         "dataset": dataset,
         **{name: value for name, value in ranking.items() if name in Ranking.__annotations__},
         "decision": listed["decision"],
+        "text_changed": listed["text_changed"],
         "stale": listed["stale"],
+        "synthetic": listed["synthetic"],
         "interactions": corpus.interactions.select(
             *INTERACTION_FIELDS, "valence", "emotion", "stance", "stage"
         ).to_dicts(),

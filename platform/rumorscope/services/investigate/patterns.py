@@ -6,6 +6,7 @@ import polars as pl
 
 from rumorscope.analysis.patterns import find_patterns
 from rumorscope.errors import InputError
+from rumorscope.features.duplicates import claim_groups, near_duplicates
 from rumorscope.services.workspace import Workspace, cascades
 
 
@@ -14,9 +15,12 @@ def emotion_patterns(
 ) -> list[dict[str, Any]]:
     extractors, model = cascades.cached_extractors(workspace), workspace.settings.affect_model
     parts = [
-        extractors.with_emotion_sequences(posts, model).news.select("label", "domain", "emotion_sequence")
+        extractors.with_emotion_sequences(posts, model).news
         for posts in cascades.read_posts(workspace, dataset)
     ]
-    if not (found := parts and find_patterns(pl.concat(parts), support, confidence, longest)):
+    if not any(news["emotion_sequence"].list.len().sum() for news in parts):
         raise InputError(f"No post of the data set {dataset} has any words")
-    return found
+    news = pl.concat(parts)
+    return find_patterns(
+        news.with_columns(claim=claim_groups(near_duplicates(news))), support, confidence, longest
+    )

@@ -130,13 +130,13 @@ def _described(name: str, text: str, saved: bool) -> dict[str, Any]:
     return {
         "name": name,
         "description": description,
-        "parameters": _parameters(text),
+        "parameters": parameters_of(text),
         "cypher": text,
         "saved": saved,
     }
 
 
-def _parameters(text: str) -> list[dict[str, Any]]:
+def parameters_of(text: str) -> list[dict[str, Any]]:
     """One that is not declared is text. One with no default must be given."""
     declared = {match["name"]: match.groupdict() for match in PARAMETER.finditer(text)}
     for name in guard.check(text).parameters:
@@ -149,7 +149,7 @@ def _parameters(text: str) -> list[dict[str, Any]]:
 
 
 def _values(text: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    parameters = {parameter["name"]: parameter for parameter in _parameters(text)}
+    parameters = {parameter["name"]: parameter for parameter in parameters_of(text)}
     if unknown := given.keys() - parameters.keys():
         raise InputError(
             f"This query has no parameter {min(unknown)!r}. It has: {', '.join(parameters) or 'none'}"

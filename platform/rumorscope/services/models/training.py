@@ -118,7 +118,7 @@ def store_model(
         if folds := _hardest_folds(corpus, suspicious):
             folds = folds if out_of_fold else first_folds(folds)
             held_out = _cross_validated(workspace, folds, learner, folder if out_of_fold else None)
-            metrics = describe(folds) | held_out.metrics if out_of_fold else None
+            metrics = describe(folds) | held_out.metrics
             priorities = default_priorities(
                 workspace, dataset, corpus.select(held_out.predictions["news_id"]), shared["text_encoder"]
             )

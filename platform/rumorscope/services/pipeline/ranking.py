@@ -11,6 +11,7 @@ from rumorscope.services.claims.known import known_claims
 from rumorscope.services.claims.linking import link_claims
 from rumorscope.services.pipeline.learning import decisions_version, desk_scores
 from rumorscope.services.pipeline.signals import update_signals
+from rumorscope.services.review import search
 from rumorscope.services.review.growth import in_last_hour, present_minutes
 from rumorscope.services.review.verdicts import IS_CURRENT, RISK
 from rumorscope.services.workspace import Workspace
@@ -28,7 +29,8 @@ STORED = [field.name for field in fields(Signals) if field.name in signals.c]
 
 
 def rank(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
-    """Bring signals, claim matches and priorities up to date. The outcome is that of the signals."""
+    """Bring search, signals, claim matches and priorities up to date. The outcome is that of the signals."""
+    search.update_index(workspace)
     outcome = update_signals(workspace, dataset)
     rerank(workspace)
     return outcome
@@ -73,9 +75,9 @@ def _store(
     """Rank these cascades. Those that have not `changed` are written only if their ranking has."""
     query = (
         sa.select(
-            *cascades.c["news_id", "revision"],
+            *cascades.c["news_id", "revision", "interactions"],
             signals.c.revision.label("read"),
-            *signals.c[*STORED],
+            *signals.c[*STORED, "stated_reach"],
             RISK.label("risk"),
         )
         .select_from(
@@ -95,7 +97,12 @@ def _store(
     renewed: dict[str, Row] = {}
     for news_id, row in rows.items():
         assessment = assess(Signals.of(row, desk=desk.get(news_id), matches=matches[news_id]))
-        new = _renewed(before.get(news_id), {"revision": row["read"], **assessment}, news_id in changed)
+        reach = max(row["interactions"], row["stated_reach"] or 0)
+        new = _renewed(
+            before.get(news_id),
+            {"revision": row["read"], "reach": reach, **assessment},
+            news_id in changed,
+        )
         if new != before.get(news_id):
             renewed[news_id] = new | {"dataset": dataset, "news_id": news_id}
     with recording(workspace, dataset, {one: rows[one]["revision"] for one in renewed}) as (
@@ -111,10 +118,13 @@ def _renewed(before: Row | None, ranking: Row, has_changed: bool) -> Row:
     """The row of `rankings` that follows `before`."""
     now = tables.now()
     if before is None:
-        return ranking | {"created_at": now, "changed_at": now, "watched": False}
+        return ranking | {"created_at": now, "changed_at": now, "grown_at": None, "watched": False}
     is_news = any(ranking[name] != before[name] for name in ("revision", "flag"))
-    changed_at = now if is_news else before["changed_at"]
-    return before | ranking | {"changed_at": changed_at, "watched": before["watched"] and not has_changed}
+    times = {
+        "changed_at": now if is_news else before["changed_at"],
+        "grown_at": now if ranking["reach"] > before["reach"] else before["grown_at"],
+    }
+    return before | ranking | times | {"watched": before["watched"] and not has_changed}
 
 
 def _pass_growth_to_graph(workspace: Workspace) -> None:

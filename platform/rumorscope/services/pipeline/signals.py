@@ -8,6 +8,7 @@ from rumorscope.services import jobs
 from rumorscope.services.investigate.coordination import group_members
 from rumorscope.services.review.growth import HOUR, minute_of
 from rumorscope.services.workspace import Workspace, cascades
+from rumorscope.signals.stated import stated_growth
 from rumorscope.store import sql
 from rumorscope.store.sql import changes, tables
 
@@ -54,6 +55,7 @@ def _activity(corpus: Corpus) -> pl.DataFrame:
         [
             corpus.news.select("time", news_id="id", responses=0),
             corpus.interactions.select("time", "news_id", responses=1),
+            stated_growth(corpus),
         ]
     )
     minute = pl.col("minute")

@@ -23,6 +23,7 @@ from rumorscope.services.review.verdicts import verdict_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.priority import Signals
 from rumorscope.signals.ranking import Ranking, assess, with_spread
+from rumorscope.signals.stated import stated_growth
 from rumorscope.store.sql import Row
 
 
@@ -78,13 +79,21 @@ def rank_in_hand(
     from rumorscope.signals.cascades import cascade_signals  # its models are slow to import
 
     is_recent = (pl.col("time").dt.epoch("s") // 60).is_between(minute - HOUR + 1, minute)
-    sizes = corpus.interactions.group_by("news_id").agg(reach=pl.len(), growth=is_recent.sum())
+    loaded = corpus.interactions.select("time", "news_id", responses=1, is_loaded=True)
+    sizes = (
+        pl.concat([loaded, stated_growth(corpus)], how="diagonal")
+        .group_by("news_id")
+        .agg(loaded=pl.col("is_loaded").count(), growth=pl.col("responses").filter(is_recent).sum())
+    )
     rows = cascade_signals(corpus, extractors, workspace.settings.text_encoder, members).join(
         sizes, "news_id", "left", maintain_order="left"
     )
     return {
         row["news_id"]: with_spread(
-            assess(Signals.of(row, **known.get(row["news_id"], {}))), row["reach"] or 0, row["growth"] or 0
+            assess(Signals.of(row, **known.get(row["news_id"], {}))),
+            row["loaded"] or 0,
+            row["growth"] or 0,
+            row["stated_reach"],
         )
         for row in rows.to_dicts()
     }

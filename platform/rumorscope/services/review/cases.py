@@ -14,10 +14,11 @@ from rumorscope.errors import InputError
 from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row, changes
-from rumorscope.store.sql.tables import cascades, case_events, reviews, same_cascade
+from rumorscope.store.sql.edits import EDIT
+from rumorscope.store.sql.tables import cascades, case_events, members, reviews, same_cascade
 
 DECISION, ASSIGNMENT, NOTE = "decision", "assignment", "note"
-LONGEST = {"decision": 100, "reviewer": 100, "assignee": 100, "note": 10_000}
+LONGEST = {"decision": 100, "reviewer": 100, "note": 10_000}
 
 
 def _latest(column: sa.Column[Any], *conditions: Any) -> sa.ScalarSelect[Any]:
@@ -36,6 +37,7 @@ def standing_decisions() -> sa.Select:
 # Expressions over the `cascades` table.
 DECISION_THAT_STANDS = _latest(reviews.c.decision)
 ASSIGNEE = _latest(case_events.c.text, case_events.c.kind == ASSIGNMENT)
+TEXT_CHANGED = _latest(case_events.c.created_at, case_events.c.kind == EDIT) > _latest(reviews.c.created_at)
 IS_DECIDED = sa.tuple_(*cascades.c["dataset", "news_id"]).in_(
     standing_decisions().with_only_columns(*reviews.c["dataset", "news_id"])
 )
@@ -66,12 +68,15 @@ def case_of(workspace: Workspace, dataset: str, news_id: str) -> Row:
     others = [
         row | {"note": None} for row in workspace.sql.rows(query.filter_by(dataset=dataset, news_id=news_id))
     ]
+    history = sorted(decisions + others, key=lambda event: event["created_at"])
+    turns = [event["kind"] for event in history if event["kind"] in (DECISION, EDIT)]
     standing = {event["kind"]: event["text"] for event in decisions + others}
     return {
-        "version": sum(event["kind"] != NOTE for event in decisions + others),
+        "version": sum(event["kind"] in (DECISION, ASSIGNMENT) for event in decisions + others),
         "decision": standing.get(DECISION),
         "assignee": standing.get(ASSIGNMENT),
-        "history": sorted(decisions + others, key=lambda event: event["created_at"]),
+        "text_changed": turns[-1:] == [EDIT],
+        "history": history,
     }
 
 
@@ -98,9 +103,20 @@ def assign(
     workspace: Workspace, dataset: str, news_id: str, member: str, version: int, assignee: str | None
 ) -> None:
     """With no assignee, the case is nobody's again."""
-    text = _checked("assignee", assignee) if assignee else None
+    able = {name.casefold(): name for name in assignees(workspace, member)}
+    if assignee and assignee.strip().casefold() not in able:
+        raise InputError(
+            f"{assignee[:80]!r} is no member who may review: choose one of {', '.join(able.values())}"
+        )
+    text = able[assignee.strip().casefold()] if assignee else None
     event = case_events.insert().values(kind=ASSIGNMENT, member=member, text=text)
     _add(workspace, dataset, news_id, member, version, event)
+
+
+def assignees(workspace: Workspace, member: str) -> list[str]:
+    """The members who may review, and the one who asks, who may have come by the secret link."""
+    able = sa.select(members.c.name).where(members.c.role != "viewer")
+    return sorted({member, *workspace.sql.values(able)})
 
 
 def add_note(workspace: Workspace, dataset: str, news_id: str, member: str, note: str) -> None:

@@ -8,7 +8,8 @@ from typing import Any, Literal, cast
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
-from rumorscope.services.review.cases import ASSIGNEE, DECISION_THAT_STANDS, IS_DECIDED
+from rumorscope.services.review import search
+from rumorscope.services.review.cases import ASSIGNEE, DECISION_THAT_STANDS, IS_DECIDED, TEXT_CHANGED
 from rumorscope.services.review.growth import growth_table
 from rumorscope.services.review.verdicts import IS_CURRENT, RISK, VERDICT, Verdict, dataset_of, verdict_of
 from rumorscope.services.workspace import Workspace
@@ -32,12 +33,15 @@ Key = tuple[str, str]  # a cascade's data set and id
 
 NOT_RANKED: Assessment = assess(Signals()) | {"severity": 0.0, "reasons": []}
 JOINED = cascades.outerjoin(rankings, same_cascade(rankings, cascades)).outerjoin(verdicts, IS_CURRENT)
+REACH = sa.case((rankings.c.reach > cascades.c.interactions, rankings.c.reach), else_=cascades.c.interactions)
 
 
 class Filters(BaseModel):
     dataset: str | None = None
     search: str | None = Field(
-        default=None, max_length=500, description="An id, or words of the post's opening."
+        default=None,
+        max_length=500,
+        description="An id, an address, or words and quoted phrases of the post.",
     )
     flag: Flag | None = None
     verdict: str | None = None
@@ -47,6 +51,7 @@ class Filters(BaseModel):
     posted_since: AwareDatetime | None = Field(
         default=None, description="Only those posted from this time on."
     )
+    posted_before: AwareDatetime | None = None
     sort: Literal["priority", "risk", "reach", "growth", "newest"] = "priority"
 
 
@@ -60,11 +65,14 @@ class Ranked(Ranking, Verdict):
     label: str | None
     synthetic: bool
     interactions: int
+    reach: int
     last_hour: int
     decision: str | None
+    text_changed: bool  # since the decision
     assignee: str | None
     revision: str
     scored_at: datetime | None
+    grown_at: datetime | None
     stale: bool
 
 
@@ -74,9 +82,10 @@ def ranked_cascades(
     """The cascades that pass the filters, in their order."""
     filters, keys = filters or Filters(), cascades.c["dataset", "news_id"]
     names = [row["name"] for row in workspace.datasets(filters.dataset)]
+    conditions = _conditions(workspace, filters)
     with workspace.sql.snapshot() as connection:
         growing = growth_table(connection, names)
-        reach, growth = cascades.c.interactions, sa.func.coalesce(growing.c.responses, 0)
+        reach, growth = REACH, sa.func.coalesce(growing.c.responses, 0)
         orders: dict[str, Any] = {
             "priority": priority_of(rankings.c.severity, reach, growth),
             "risk": RISK,
@@ -87,7 +96,7 @@ def ranked_cascades(
         query = (
             sa.select(*keys)
             .select_from(JOINED.outerjoin(growing, same_cascade(growing, cascades)))
-            .where(*_conditions(filters))
+            .where(*conditions)
             .order_by(orders[filters.sort].desc().nulls_last(), RISK.desc().nulls_last(), reach.desc(), *keys)
         )
         page = connection.execute(query.limit(limit).offset(offset))
@@ -97,7 +106,7 @@ def ranked_cascades(
 def count(workspace: Workspace, filters: Filters) -> int:
     workspace.datasets(filters.dataset)
     return workspace.sql.values(
-        sa.select(sa.func.count()).select_from(cascades).where(*_conditions(filters))
+        sa.select(sa.func.count()).select_from(cascades).where(*_conditions(workspace, filters))
     )[0]
 
 
@@ -140,7 +149,7 @@ def ranked_rows(connection: sa.Connection, dataset: str, news_ids: Iterable[str]
                 *cascades.c[
                     "news_id", "dataset", "excerpt", "posted_at", "label", "interactions", "revision"
                 ],
-                *rankings.c["severity", "flag", "reasons", "signals", "changed_at"],
+                *rankings.c["severity", "flag", "reasons", "signals", "changed_at", "grown_at"],
                 *verdicts.c[
                     "risk", "verdict", "reason", "model", "basis", "probabilities", "evidence", "created_at"
                 ],
@@ -149,6 +158,8 @@ def ranked_rows(connection: sa.Connection, dataset: str, news_ids: Iterable[str]
                 growing.c.responses,
                 datasets.c.synthetic,
                 DECISION_THAT_STANDS.label("decision"),
+                TEXT_CHANGED.label("text_changed"),
+                REACH.label("reach"),
                 ASSIGNEE.label("assignee"),
             )
             .select_from(JOINED.outerjoin(growing, same_cascade(growing, cascades)))
@@ -171,24 +182,27 @@ def _in_order(connection: sa.Connection, keys: Sequence[Key]) -> list[Ranked]:
 
 
 def _ranked(row: Row) -> Ranked:
-    reach, growth = row["interactions"], row["responses"] or 0
+    loaded, growth = row["interactions"], row["responses"] or 0
     assessment = NOT_RANKED if row["severity"] is None else cast(Assessment, row)
     is_verdict_stale = row["model"] is not None and row["judged_revision"] != row["revision"]
     return {
         "id": row["news_id"],
         "dataset": row["dataset"],
-        **with_spread(assessment, reach, growth),
+        **with_spread(assessment, loaded, growth, row["reach"]),
         **verdict_of(row),
         "text": row["excerpt"],
         "posted_at": row["posted_at"],
         "label": row["label"],
         "synthetic": row["synthetic"],
-        "interactions": reach,
+        "interactions": loaded,
+        "reach": row["reach"],
         "last_hour": growth,
         "decision": row["decision"],
+        "text_changed": bool(row["text_changed"]),
         "assignee": row["assignee"],
         "revision": row["revision"],
         "scored_at": max(filter(None, (row["changed_at"], row["created_at"])), default=None),
+        "grown_at": row["grown_at"],
         "stale": is_verdict_stale or row["ranked_revision"] != row["revision"],
     }
 
@@ -198,12 +212,17 @@ def _among(table: sa.Table, *conditions: Any) -> sa.ColumnElement[bool]:
     return sa.tuple_(cascades.c.dataset, cascades.c.news_id).in_(listed)
 
 
-def _conditions(filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
+def _conditions(workspace: Workspace, filters: Filters) -> list[sa.ColumnElement[bool]]:
+    if filters.search:
+        search.update_index(workspace)
+    return list(_each_condition(workspace.sql.engine.name, filters))
+
+
+def _each_condition(dialect: str, filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
     if filters.dataset:
         yield cascades.c.dataset == filters.dataset
-    if words := (filters.search or "").split():
-        has_words = sa.and_(*(cascades.c.excerpt.icontains(word, autoescape=True) for word in words))
-        yield has_words | (cascades.c.news_id == " ".join(words))
+    if filters.search and filters.search.strip():
+        yield search.matches(dialect, filters.search)
     if filters.flag:
         yield _among(rankings, rankings.c.flag == filters.flag)
     if filters.verdict:
@@ -213,6 +232,8 @@ def _conditions(filters: Filters) -> Iterator[sa.ColumnElement[bool]]:
         yield is_judged_since | _among(rankings, rankings.c.changed_at > filters.since)
     if filters.posted_since:
         yield cascades.c.posted_at >= filters.posted_since
+    if filters.posted_before:
+        yield cascades.c.posted_at < filters.posted_before
     if filters.assignee:
         yield _among(case_events) & (filters.assignee == ASSIGNEE)
     if filters.status:

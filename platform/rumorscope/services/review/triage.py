@@ -6,13 +6,25 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import Field
 
+from rumorscope.phrases import risk_text
+from rumorscope.services.review.cases import ASSIGNMENT
 from rumorscope.services.review.ranked import Filters, Key, Ranked, count, ranked_cascades
 from rumorscope.services.review.verdicts import RISK, VERDICT
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
-from rumorscope.store.sql.tables import cascades, datasets, now, rankings, verdicts, visits
+from rumorscope.store.sql.tables import (
+    cascades,
+    case_events,
+    datasets,
+    members,
+    now,
+    rankings,
+    verdicts,
+    visits,
+)
 
 VISIT_GAP, VISIT_STEP = timedelta(minutes=30), timedelta(minutes=1)
+NOTABLE_CHANGE = 0.05
 
 
 class PageFilters(Filters):
@@ -26,8 +38,8 @@ def triage(workspace: Workspace, filters: PageFilters) -> tuple[int, list[Ranked
     return count(workspace, filters), page
 
 
-def earlier_risks(workspace: Workspace, shown: list[Ranked], time: datetime) -> dict[Key, float | None]:
-    """The risk at that time of each of these cascades. One that was not yet ranked or scored is left out."""
+def changes_since(workspace: Workspace, shown: list[Ranked], time: datetime) -> dict[Key, list[str]]:
+    """What has happened to each cascade since that time: it is `new`, it `grew`, or its risk moved."""
     keys = [(row["dataset"], row["id"]) for row in shown]
 
     def before(table: sa.Table, risk: Any) -> sa.Select:
@@ -36,12 +48,26 @@ def earlier_risks(workspace: Workspace, shown: list[Ranked], time: datetime) -> 
             sa.tuple_(*key).in_(keys), table.c.created_at <= time
         )
 
+    def changes(row: Ranked, key: Key) -> list[str]:
+        if key not in risks:
+            return ["new"] if row["scored_at"] else []
+        was, grew = risks[key], ["grew"] if row["grown_at"] and row["grown_at"] > time else []
+        has_moved = was is not None and row["risk"] is not None and abs(row["risk"] - was) >= NOTABLE_CHANGE
+        return [*grew, f"risk was {risk_text(was)}"] if has_moved else grew
+
     queries = before(rankings, sa.null()), before(verdicts, RISK).order_by(verdicts.c.id)
-    return {
+    risks = {
         (row["dataset"], row["news_id"]): row["risk"]
         for query in queries
         for row in workspace.sql.rows(query)
     }
+    return {key: changes(row, key) for row, key in zip(shown, keys, strict=True)}
+
+
+def assignees_in_use(workspace: Workspace) -> list[str]:
+    """The members, and anyone else to whom a case was ever assigned."""
+    assigned = sa.select(case_events.c.text).filter_by(kind=ASSIGNMENT).where(case_events.c.text.is_not(None))
+    return sorted(workspace.sql.values(assigned.union(sa.select(members.c.name))))
 
 
 def verdict_words(workspace: Workspace) -> list[str]:

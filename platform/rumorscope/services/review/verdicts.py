@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from rumorscope.defaults import UNFAMILIAR
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace
+from rumorscope.store import sql
 from rumorscope.store.sql import Row
 from rumorscope.store.sql.tables import cascades, same_cascade, verdicts
 
@@ -79,7 +80,13 @@ def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -
     return found[0]
 
 
-def ranked_verdicts(workspace: Workspace, *names: str, **_: Any) -> list[Any]:
-    from rumorscope.services.review.ranked import ranked_cascades
-
-    return [row for row in ranked_cascades(workspace) if row["dataset"] in names or not names]
+def existing(workspace: Workspace, keys: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those of these data sets and ids that are a cascade's."""
+    with workspace.sql.transaction() as connection:
+        return {
+            (dataset, row["news_id"])
+            for dataset in {key[0] for key in keys}
+            for row in sql.select_cascades(
+                connection, cascades, dataset, (key[1] for key in keys if key[0] == dataset)
+            )
+        }

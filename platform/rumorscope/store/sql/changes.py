@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import changes
 
-Step = Literal["features", "signals", "verdicts", "claims", "priority"]
-AFTER_A_LOAD: tuple[Step, ...] = ("features", "signals", "verdicts", "claims")
+Step = Literal["features", "signals", "verdicts", "claims", "search", "priority"]
+AFTER_A_LOAD: tuple[Step, ...] = ("features", "signals", "verdicts", "claims", "search")
 
 
 def note(connection: sa.Connection, steps: Iterable[Step], dataset: str, news_ids: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ comments, since the two engines disagree on where a comment ends.
 """
 
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from rumorscope.errors import InputError
@@ -133,14 +134,24 @@ def _judge(tokens: list[Token]) -> list[str]:
             operand_ended = word in OPERANDS
             continue
         if operand_ended or (word in NEVER_VARIABLES and not is_name and before != ":"):
-            raise InputError(
-                f"{text[:40]} is not allowed here: a query may only read the graph. "
-                "If it is a variable, put it in `backticks`."
-            )
+            raise InputError(_unexpected(text[:40]))
         if after == "(" and (name := _dotted_name(texts, at)) not in FUNCTIONS:
             raise InputError(f"{name.lower()[:80]} is not among the functions that a query may use")
         operand_ended = True
     return keywords
+
+
+def _unexpected(text: str) -> str:
+    if text.upper() in NEVER_VARIABLES:
+        return (
+            f"{text} is not allowed here: a query may only read the graph. "
+            "If it is a variable, put it in `backticks`."
+        )
+    guesses = get_close_matches(text.upper(), sorted(KEYWORDS), 1, 0.7)
+    hint = (
+        f"Is it a misspelling of {guesses[0]}?" if guesses else "Is a comma or a keyword missing before it?"
+    )
+    return f"{text} is not a word that can stand here in a reading query. {hint}"
 
 
 def _dotted_name(texts: list[str], end: int) -> str:

@@ -10,3 +10,4 @@ from rumorscope.store.sql.tables.queue import *
 from rumorscope.store.sql.tables.ranking import *
 from rumorscope.store.sql.tables.record import *
 from rumorscope.store.sql.tables.scores import *
+from rumorscope.store.sql.tables.search import *

@@ -53,6 +53,7 @@ credentials = sa.Table(
     Column("label", Text),
     Column("expires_at", UtcTime),
     created(),
+    sqlite_autoincrement=True,  # or a script that revokes a token twice would end the next one
 )
 
 visits = sa.Table(

@@ -5,14 +5,19 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
 
-from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, created, metadata, required
+from rumorscope.store.sql.tables.columns import (
+    DERIVED,
+    UtcTime,
+    cascade_key,
+    created,
+    metadata,
+    of_cascade,
+    required,
+)
 
 
 def _of_a_cascade(name: str, *parts: Any) -> sa.Table:
-    owner = sa.ForeignKeyConstraint(
-        ["dataset", "news_id"], ["cascades.dataset", "cascades.news_id"], ondelete="CASCADE"
-    )
-    return sa.Table(name, metadata, *cascade_key(primary_key=True), *parts, owner, info={"derived": True})
+    return sa.Table(name, metadata, *cascade_key(primary_key=True), *parts, of_cascade(), info=DERIVED)
 
 
 # What the post and its responses say.
@@ -22,7 +27,7 @@ signals = _of_a_cascade(
     Column("claim", Double),
     Column("wording", Double),
     required("dispute", Double),
-    *(required(name, Integer) for name in ("replies", "denials", "doubts", "coordinated")),
+    *(required(name, Integer) for name in ("replies", "denials", "doubts", "coordinated", "stated_reach")),
     Column("quote", Text),
 )
 
@@ -42,6 +47,8 @@ rankings = _of_a_cascade(
     required("watched", Boolean, index=True),  # false until the scheduler has looked for alerts
     created(),
     required("changed_at", UtcTime),  # when its content or its flag last changed
+    required("reach", Integer),  # its responses, or the platform's count of them if that is higher
+    Column("grown_at", UtcTime),  # when its reach last rose
     required("signals", JSON),
     required("reasons", JSON),
 )
