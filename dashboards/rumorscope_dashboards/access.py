@@ -41,14 +41,30 @@ def admit() -> AnyResponse | None:
     if role == ANYONE:
         return None
     if not (found := _identify()):
-        if request.method == "GET" and "text/html" in request.headers.get("Accept", ""):
-            return redirect(url_for("signing.form", next=request.full_path.rstrip("?")))
+        if is_navigation():
+            return redirect(
+                url_for("signing.form", next=_page_to_return_to()), 302 if request.method == "GET" else 303
+            )
+        if "Sec-Fetch-Mode" in request.headers and not _bearer():
+            abort(401, "Your session has ended. Sign in again.")
         abort(401, "Sign in, or send the header `Authorization: Bearer TOKEN`.")
     g.member = found
     if request.routing_exception:
         return None
     require(role or abort(403))
     return None
+
+
+def is_navigation() -> bool:
+    """Whether a person will see the answer as a page."""
+    return "text/html" in request.headers.get("Accept", "") and not _bearer()
+
+
+def _page_to_return_to() -> str:
+    """After a download or a form, the page that it was on."""
+    if request.method == "GET" and not request.path.startswith("/api/v1/"):
+        return request.full_path.rstrip("?")
+    return urlsplit(request.referrer or "/")._replace(scheme="", netloc="").geturl()
 
 
 def protect(script_hashes: list[str], response: Response) -> Response:

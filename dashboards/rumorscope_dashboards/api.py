@@ -10,7 +10,7 @@ from flask_openapi import APIBlueprint, Tag
 from pydantic import BaseModel
 
 from rumorscope.services.admin.access import ADMIN, REVIEWER, VIEWER
-from rumorscope.services.export import export
+from rumorscope.services.export import export, file_name
 from rumorscope.services.ingest import uploads
 from rumorscope.services.investigate import detail, queries
 from rumorscope.services.jobs import runs
@@ -130,8 +130,8 @@ def run_query(path: schemas.NamePath, body: schemas.Arguments) -> Response:
 @allow(VIEWER)
 def download(path: schemas.NamePath, query: schemas.Export) -> Response:
     """A file, as `rumorscope export` writes it"""
-    content = export(desk.workspace, path.name, query.format, query.dataset, query.id, query.names)
-    return send_file(BytesIO(content), as_attachment=True, download_name=f"{path.name}.{query.format}")
+    scope = desk.workspace, path.name, query.format, query.dataset, query.id, query.names
+    return send_file(BytesIO(export(*scope, query)), as_attachment=True, download_name=file_name(*scope))
 
 
 @api.get(CASE, tags=REVIEW, responses={200: schemas.Case})

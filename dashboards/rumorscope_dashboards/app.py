@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dash import Dash, _dash_renderer
-from flask import Flask, Response
+from flask import Flask, Response, render_template
 from flask_openapi import OpenAPI
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
@@ -17,7 +17,7 @@ from rumorscope.services.review.verdicts import NoCascade
 from rumorscope_dashboards import access, monitoring, schemas, shell, signing
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk
-from rumorscope_dashboards.outcomes import describe
+from rumorscope_dashboards.outcomes import describe, in_page_words
 
 FOLDER = Path(__file__).parent
 REACT = "19.2.4"  # Mantine needs 19, which Dash holds but does not choose
@@ -81,6 +81,12 @@ def _open_to_viewers(server: Flask) -> None:
 
 def _refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return answer({"error": error.description}, status=error.code or 500)
-    statuses = (code for kind, code in (STATUSES | {ValidationError: 400}).items() if isinstance(error, kind))
-    return answer({"error": describe(error)}, status=next(statuses, 500))
+        message, status = error.description or "", error.code or 500
+    else:
+        statuses = (
+            code for kind, code in (STATUSES | {ValidationError: 400}).items() if isinstance(error, kind)
+        )
+        message, status = describe(error), next(statuses, 500)
+    if access.is_navigation():
+        return Response(render_template("problem.html", problem=in_page_words(message)), status)
+    return answer({"error": message}, status=status)

@@ -2,33 +2,64 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import dash_ag_grid as dag
-import orjson
 
+from rumorscope.services.investigate.accounts import names_of
+from rumorscope.services.review.verdicts import existing
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.parts import Row
 
 PAGE_ROWS, LONGEST_CELL = 15, 500
-WIDE = ("text", "post", "reason", "error")
+WIDE = ("text", "post", "reason", "error", "in_common")
+TITLES = {"news_id": "cascade", "other_news_id": "other's cascade"}
+
+
+class Target(NamedTuple):
+    scope: str  # a data set, or an account's platform
+    id: str
+    is_account: bool
+
+    @property
+    def address(self) -> str:
+        return (parts.account_address if self.is_account else parts.cascade_address)(self.scope, self.id)
 
 
 def grid(rows: Sequence[Row], dataset: str | None = None, platform: str | None = None) -> Any:
     """`dataset` and `platform` stand in where a row names none."""
     platforms = {row["name"]: row["platform"] for row in desk.workspace.datasets()}
 
-    def cells(row: Row) -> dict[str, Any]:
-        own = str(row.get("dataset") or dataset or "")
-        links = _links(row, own, row.get("platform") or platform or platforms.get(own))
-        return {f"c{place}": _cell(value) for place, value in enumerate(row.values())} | {
-            "links": {f"c{place}": links[name] for place, name in enumerate(row) if name in links}
+    links = [_links(row, dataset, platform, platforms) for row in rows]
+    keys = {(one.scope, one.id) for row in links for one in row.values() if not one.is_account}
+    real = existing(desk.workspace, keys)
+    links = [
+        {name: one for name, one in row.items() if one.is_account or (one.scope, one.id) in real}
+        for row in links
+    ]
+    wanted = {target for row in links for target in row.values() if target.is_account}
+    names = {
+        (scope, account): name
+        for scope in {target.scope for target in wanted}
+        for account, name in names_of(
+            desk.workspace, scope, (one.id for one in wanted if one.scope == scope)
+        ).items()
+    }
+
+    def cells(row: Row, targets: dict[str, Target]) -> dict[str, Any]:
+        shown = {
+            name: names[one.scope, one.id]
+            for name, one in targets.items()
+            if one.is_account and (one.scope, one.id) in names and isinstance(row[name], str)
+        }
+        return {f"c{place}": _cell(shown.get(name, row[name])) for place, name in enumerate(row)} | {
+            "links": {f"c{place}": targets[name].address for place, name in enumerate(row) if name in targets}
         }
 
     return dag.AgGrid(
         columnDefs=[_column(place, name, rows) for place, name in enumerate(rows[0])],
-        rowData=[cells(row) for row in rows],
+        rowData=list(map(cells, rows, links)),
         defaultColDef={"cellRenderer": "Cell", "cellDataType": False},
         dashGridOptions={
             "domLayout": "autoHeight",
@@ -45,21 +76,47 @@ def grid(rows: Sequence[Row], dataset: str | None = None, platform: str | None =
 
 def _column(place: int, name: str, rows: Sequence[Row]) -> dict[str, Any]:
     longest = max(len(name) + 2, *(len(str(_cell(row[name]))) for row in rows[:100]))
-    size = {"flex": 6 if name in WIDE else 1, "minWidth": min(36 + 9 * longest, 260)}
-    return {"field": f"c{place}", "headerName": name.replace("_", " ")} | size
+    size = {"flex": 6 if name in WIDE or longest > 40 else 1, "minWidth": min(36 + 9 * longest, 260)}
+    return {"field": f"c{place}", "headerName": TITLES.get(name, name.replace("_", " "))} | size
 
 
-def _links(row: Row, dataset: str, platform: str | None) -> dict[str, str]:
-    """Beside a `news_id`, a `depth` in a path or a denial's `stage`, an `id` is a response's."""
-    is_response = "news_id" in row or ("account" in row and row.keys() & {"stage", "depth"})
-    cascades = {"news_id": dataset, "other_id": row.get("other_dataset")} | (
-        {} if is_response else {"id": dataset}
-    )
-    links = {
-        name: parts.cascade_address(own, row[name]) for name, own in cascades.items() if own and row.get(name)
+def _links(
+    row: Row, dataset: str | None, platform: str | None, platforms: dict[str, str]
+) -> dict[str, Target]:
+    """What each cell may lead to, going by its column's name or the node in it."""
+    dataset = str(row.get("dataset") or dataset or "")
+    platform = str(row.get("platform") or platform or platforms.get(dataset) or "")
+    scopes = dict.fromkeys(("id", "news_id", "other_news_id"), dataset) | {
+        "other_id": str(row.get("other_dataset") or "")
     }
-    accounts = [name for name in ("account", "other") if platform and row.get(name)]
-    return links | {name: parts.account_address(platform or "", row[name]) for name in accounts}
+    links = {
+        name: Target(scope, row[name], False)
+        for name, scope in scopes.items()
+        if scope and isinstance(row.get(name), str)
+    }
+    # Beside a `platform`, an `id` is an account's.
+    links |= {
+        name: Target(platform, row[name], True)
+        for name in (
+            "account",
+            "other",
+            "author",
+            "user_id",
+            *["id"] * ("platform" in row and "dataset" not in row),
+        )
+        if platform and isinstance(row.get(name), str)
+    }
+    return links | {name: target for name, value in row.items() if (target := _node_target(value))}
+
+
+def _node_target(value: Any) -> Target | None:
+    match value:
+        case {"_label": "User", "platform": platform, "id": account}:
+            return Target(platform, account, True)
+        case {"_label": "News", "key": key} | {"_label": "Interaction", "news_key": key}:
+            dataset, _, news_id = key.partition(":")
+            return Target(dataset, news_id, False)
+    return None
 
 
 def _cell(value: Any) -> Any:
@@ -72,6 +129,23 @@ def _cell(value: Any) -> Any:
             return float(f"{value:.4g}") if abs(value) < 100 else round(value, 1)
         case datetime():
             return f"{value:%Y-%m-%d %H:%M:%S}"
-        case dict() | list():
-            return orjson.dumps(value).decode()[:LONGEST_CELL]
-    return str(value)[:LONGEST_CELL]
+    return _described(value)[:LONGEST_CELL]
+
+
+def _described(value: Any) -> str:
+    """Nodes, edges and paths in a few words, not as all their properties."""
+    match value:
+        case {"_nodes": nodes}:
+            return " → ".join(f"{node['_label']} {node.get('id', '')}" for node in nodes)
+        case {"_label": label, "_source": _}:
+            return (
+                f"{label} {_described({name: one for name, one in value.items() if name[0] != '_'})}".strip()
+            )
+        case {"_label": label}:
+            words = value.get("name") or value.get("title") or value.get("text")
+            return f"{label} {value.get('id', '')}" + (f": {words}" if words else "")
+        case dict():
+            return ", ".join(f"{name}: {_cell(one)}" for name, one in value.items())
+        case list():
+            return f"[{', '.join(str(_cell(one)) for one in value)}]"
+    return str(value)

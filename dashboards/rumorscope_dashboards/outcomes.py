@@ -1,6 +1,7 @@
 """What the user is told when a panel must wait, or a panel or an action fails."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,13 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.views import Draw, View
 
 UNEXPECTED = "Something went wrong. The server's log has the details."
+FIELDS = {
+    "dataset": "Data set",
+    "timezone": "Time zone",
+    "label": "Label codes",
+    "column": "Which column holds what",
+}
+FIELDS |= {"dayfirst": "day first", "monthfirst": "month first"}
 
 
 @dataclass
@@ -33,7 +41,7 @@ def drawn(draw: Draw, view: View) -> Any:
     except (RumorscopeError, ValidationError) as error:
         if isinstance(error, Busy):
             return Unfinished(parts.waiting(f"{error} This will appear by itself."))
-        return parts.problem(describe(error))
+        return parts.problem(in_page_words(describe(error)))
     except Exception:
         logging.exception("Drawing %s failed", draw.__name__)
         return parts.problem(UNEXPECTED)
@@ -47,23 +55,36 @@ def describe(error: Exception) -> str:
     return str(error)
 
 
+def in_page_words(message: str) -> str:
+    """A message for the terminal, without its commands, and with fields in place of its flags."""
+    message = re.sub(r"(?:[.;,:] |^)[^.;`]*`rumorscope [^`]*`[^.]*", "", message).removeprefix(". ")
+    message = re.sub(r"--(?:param|column|label|set) (?=[^\s=]+=)", "", message)
+    return re.sub(
+        r"(?<![\w-])--([a-z][a-z-]+)", lambda flag: f"“{FIELDS.get(flag[1], flag[1].capitalize())}”", message
+    )
+
+
 @contextmanager
 def reporting_errors() -> Iterator[None]:
     try:
         yield
     except RumorscopeError as error:
-        notify(str(error), "orange", autoClose=False)
+        _complain(in_page_words(str(error)))
     except Exception:
         logging.exception("%s failed", g.callback)
-        notify(UNEXPECTED, "orange", autoClose=False)
+        _complain(UNEXPECTED)
 
 
-def notify(message: str, colour: str, **options: Any) -> None:
-    notice = {
-        "action": "show",
-        "id": str(time.time()),
-        "message": message,
-        "color": colour,
-        "withBorder": True,
-    }
-    set_props("notices", {"sendNotifications": [notice | options]})
+def notify(message: str, colour: str) -> None:
+    """Show a notice that goes by itself."""
+    _send({"action": "show", "id": str(time.time()), "message": message, "color": colour})
+
+
+def _complain(message: str) -> None:
+    """Show the one problem. It stays until the next attempt or the next page: see `desk.js`."""
+    notice = {"id": "problem", "message": message, "color": "orange", "autoClose": False}
+    _send(*(notice | {"action": action} for action in ("show", "update")))
+
+
+def _send(*notices: dict[str, Any]) -> None:
+    set_props("notices", {"sendNotifications": [notice | {"withBorder": True} for notice in notices]})

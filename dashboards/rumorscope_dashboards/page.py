@@ -38,7 +38,14 @@ class Page:
         return {"page": self.name, "parameter": parameter}
 
     def control(self, kind: Any, view: View, parameter: str, default: Any = None, **props: Any) -> Any:
-        return kind(id=self.id(parameter), value=view.get(parameter, default), **props)
+        """A value in the URL that is none of a list's choices is ignored, and the user is told."""
+        value = view.get(parameter, default)
+        choices = [one["value"] if isinstance(one, dict) else one for one in props.get("data", ())]
+        if kind in (dmc.Select, dmc.SegmentedControl) and parameter in view and value not in choices:
+            what = parameter.rpartition("-")[2]
+            notify(f"The address asks for an unknown {what}, “{value[:60]}”. That is ignored.", "orange")
+            value = default
+        return kind(id=self.id(parameter), value=value, **props)
 
     def panel(
         self, *parameters: str, role: str = VIEWER, follows_actions: bool = False
@@ -126,5 +133,11 @@ class Page:
         inputs, page = (Input(self.id(one), "value") for one in filters), (self.id(pager), "value")
         self.in_browser("firstPage", Output(*page), *inputs, State(*page), prevent_initial_call=True)
 
-    def count_pages(self, pager: str, total: int, size: int) -> None:
-        set_props(self.id(pager), {"total": -(-total // size) if total > size else 0})
+    def offset(self, view: View, pager: str, total: int, size: int) -> int:
+        """Size the pager, and say how many rows come before its page. A page past the end is the last."""
+        pages, asked = max(-(-total // size), 1), whole(view, pager, 1)
+        shown = min(max(asked, 1), pages)
+        set_props(
+            self.id(pager), {"total": pages * (pages > 1)} | ({} if shown == asked else {"value": shown})
+        )
+        return (shown - 1) * size

@@ -11,7 +11,6 @@ from dash import dcc, html
 from plotly.graph_objects import Figure
 
 from rumorscope.defaults import TOO_EARLY, UNCERTAIN, UNFAMILIAR
-from rumorscope.phrases import counted as counted
 from rumorscope.phrases import risk_text, shortened
 from rumorscope.services.models.starters import cautions
 from rumorscope.services.review.verdicts import TRAINED_ON
@@ -83,10 +82,29 @@ def fields(*content: Any) -> Any:
     return html.Div(list(content), className="fields")
 
 
+def form(button: str, content: Any) -> Any:
+    """Enter in any of its fields presses the button with that id."""
+    return html.Div(content, **{"data-submits": button})
+
+
+def keys(**actions: str) -> Any:
+    """A line of keyboard hints."""
+    return faint(*(html.Span([html.Kbd(key), f" {action}"]) for key, action in actions.items()))
+
+
+def account_link(platform: str, account: str, names: Mapping[str, str]) -> Any:
+    return link(names.get(account, account), account_address(platform, account), title=account)
+
+
 def figures(named: Mapping[str, Any]) -> Any:
-    """Numbers, each over its name."""
+    """Numbers, each over its name. A name such as "level(s) deep" follows its number."""
     tiles = [
-        html.Div([html.B(f"{value:,}" if isinstance(value, int) else value), faint(name)])
+        html.Div(
+            [
+                html.B(f"{value:,}" if isinstance(value, int) else value),
+                faint(name.replace("(s)", "" if value == 1 else "s")),
+            ]
+        )
         for name, value in named.items()
         if value is not None
     ]
@@ -159,16 +177,26 @@ def table(rows: Sequence[Row]) -> Any:
     return html.Div(html.Table([head, html.Tbody(body)]), className="table")
 
 
-def downloads(label: str, choices: Mapping[str, tuple[str, str]], **scope: str | None) -> Any:
-    """Each choice is a kind of export and its format."""
+def downloads(label: str, choices: Mapping[str, tuple[str, str]], **scope: Any) -> Any:
+    """Each choice is a kind of export and its format, with pseudonyms or with real names."""
+
+    def links(**more: Any) -> list[Any]:
+        return [
+            html.A(
+                text,
+                href=address(f"/api/v1/exports/{kind}", format=format, **scope, **more),
+                className="choice",
+            )
+            for text, (kind, format) in choices.items()
+        ]
+
+    about = "Reviewers' notes are kept as they were written, with any names in them."
     items = [
-        html.A(
-            text,
-            href=address(f"/api/v1/exports/{kind}", format=format, **scope),
-            download="",
-            className="choice",
-        )
-        for text, (kind, format) in choices.items()
+        dmc.MenuLabel("With accounts under pseudonyms"),
+        *links(),
+        dmc.MenuLabel("With real names"),
+        *links(names="true"),
+        html.Div(about, className="faint menu-note"),
     ]
     button = dmc.Button(label, variant="default", leftSection=icon("download"))
     return dmc.Menu([dmc.MenuTarget(button), dmc.MenuDropdown(items)], position="bottom-end", shadow="md")

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
+from rumorscope.services.review.ranked import Filters
 from rumorscope.services.review.triage import PageFilters
 from rumorscope.signals.priority import Flag
 
@@ -30,22 +31,28 @@ class RunPath(BaseModel):
     id: int = Field(lt=2**31)
 
 
+POST = {"id": "1", "user_id": "u1", "time": "2026-03-02T09:00:00Z", "text": "The dam has burst"}
+
+
+def example(**body: Any) -> ConfigDict:
+    """For the API's page, which would otherwise fill each field with "string"."""
+    return ConfigDict(json_schema_extra={"examples": [body], "example": body})
+
+
 class Cascades(Request):
     posts: list[dict[str, Any]] = Field(
-        min_length=1,
-        description="Rows of the plain table, or a platform's own objects.",
-        examples=[
-            [{"id": "1", "user_id": "ana", "time": "2026-03-02T09:00:00Z", "text": "The dam has burst"}]
-        ],
+        min_length=1, description="Rows of the plain table, or a platform's own objects."
     )
     dataset: str | None = None
 
 
 class Posts(Cascades):
+    model_config = example(posts=[POST], dataset="example")
     platform: str | None = None
 
 
 class Unstored(Cascades):
+    model_config = example(posts=[POST])
     model: str | None = Field(None, description="A model or starter, to give a risk.")
 
 
@@ -54,6 +61,7 @@ class Upload(Request):
 
 
 class Arguments(Request):
+    model_config = example(parameters={})
     parameters: dict[str, str | int | float] = {}
 
 
@@ -73,12 +81,14 @@ class Decision(Versioned):
 
 
 class Assignment(Versioned):
+    model_config = example(version=0, assignee=None)
     assignee: str | None
 
 
-class Export(Request):
+class Export(Filters, Request):
+    """The filters choose and order the rows of `verdicts`."""
+
     format: str
-    dataset: str | None = None
     id: str | None = None
     names: bool = Field(False, description="Real account ids, in place of pseudonyms.")
 
@@ -106,6 +116,7 @@ class Summary(Ranking):
     posted_at: datetime | None
     label: str | None
     interactions: int
+    reach: int = Field(description="The interactions, or the platform's count if that is higher.")
     last_hour: int
     risk: float | None = Field(description="Null where it is unscored, unfamiliar or trained-on.")
     verdict: str | None
@@ -115,6 +126,7 @@ class Summary(Ranking):
     stale: bool
     synthetic: bool
     decision: str | None
+    text_changed: bool = Field(description="Since the decision.")
     assignee: str | None
 
 
@@ -154,6 +166,7 @@ class Event(BaseModel):
 class Case(BaseModel):
     version: int
     decision: str | None
+    text_changed: bool
     assignee: str | None
     history: list[Event]
 

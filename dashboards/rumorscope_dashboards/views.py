@@ -33,5 +33,6 @@ def needed(view: View, parameter: str) -> str:
     return view[parameter]
 
 
-def go_to(href: str) -> None:
-    set_props("destination", {"data": {"href": href, "at": time.time()}})
+def go_to(href: str, replace: bool = False) -> None:
+    """With `replace`, Back skips the present address."""
+    set_props("destination", {"data": {"href": href, "replace": replace, "at": time.time()}})

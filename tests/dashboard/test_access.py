@@ -1,6 +1,7 @@
 import io
 import re
 import sys
+from urllib.parse import parse_qs, urlsplit
 from zipfile import ZipFile
 
 import pytest
@@ -163,3 +164,38 @@ def test_a_backup_keeps_the_team_but_no_hash(desk, tmp_path):
         restore(other, tmp_path / "all.zip")
         assert access.list_members(other) == [{"name": "ana", "role": "admin", "has_password": False}]
         assert access.holder_of(other, access.TOKEN, token) is None
+
+
+def test_a_revoked_tokens_id_is_never_given_again(stores, embedded):
+    access.set_member(embedded, "ana")
+    first = access.add_token(embedded, "ana")["id"]
+    access.revoke_token(embedded, first)
+    assert access.add_token(embedded, "ana")["id"] > first
+
+
+def test_the_last_admin_can_be_neither_removed_nor_demoted(embedded, cli):
+    access.set_member(embedded, "ana", "admin", PASSWORD)
+    access.set_member(embedded, "collector", "admin")
+    for change in (["remove", "ana"], ["change", "ana", "--role", "viewer"]):
+        assert "last admin" in cli("members", *change).err
+    access.set_member(embedded, "ben", "admin", PASSWORD)
+    assert cli("members", "remove", "ana").code == 0
+
+
+def test_an_ended_session_leads_a_person_to_the_sign_in_page_and_back(client_of):
+    client, page = client_of(), {"Accept": "text/html", "Referer": "http://localhost/cascade?id=a"}
+    for response in (
+        client.post("/sign-out", headers=page),
+        client.get("/api/v1/exports/verdicts", headers=page),
+    ):
+        assert parse_qs(urlsplit(response.location).query) == {"next": ["/cascade?id=a"]}
+    assert (
+        "session has ended"
+        in client.post("/api/v1/uploads", headers={"Sec-Fetch-Mode": "cors"}).json["error"]
+    )
+
+
+def test_the_api_pages_examples_work_and_name_nothing_string(client_of):
+    client = client_of("admin")
+    example = client.get("/api/openapi.json").json["components"]["schemas"]["Posts"]["example"]
+    assert client.post("/api/v1/posts", json=example).json["dataset"] == "example"

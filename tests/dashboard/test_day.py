@@ -1,97 +1,22 @@
 """One server and one Chromium, for a desk's day."""
 
-import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.measuring import environment
-from benchmarks.visiting import Visitor, serving
-from conftest import skip_outside_ci
-from rumorscope.services.admin import access
-from rumorscope.services.investigate import coordination
+from benchmarks.visiting import Visitor
+from dashboard.browsing import PASSWORD, press, settled, tooltip
 from rumorscope.services.investigate.detail import show
-from rumorscope.services.pipeline.analyze import analyse
-from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.review import ranked
 from rumorscope_dashboards import cascade_cache
-from support import crowd, ring, separate_workspace, simulated, store, wait_until
+from support import wait_until
 
 MARKUP = Path(__file__).parents[1] / "readers/cases/markup-in-text.csv"
 POST = '=SUM(1,2) <b>dam</b> [burst](x) "now" {a} $b'
 REPLY = "<script>document.title='x'</script> it's 100%"
-PASSWORD = "a long enough password"
-
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def desk(tmp_path_factory, encoder):
-    with separate_workspace(tmp_path_factory.mktemp("desk"), text_encoder=encoder) as workspace:
-        store(workspace, simulated(), dataset="known")
-        analyse(workspace, ["known"])
-        store(workspace, [*crowd(), *ring(["x", "y", "z"], lambda *_: {"kind": "repost"})], dataset="ring")
-        coordination.search(workspace, "ring")
-        mirror(workspace)
-        access.set_member(workspace, "ben", "reviewer", PASSWORD)
-        yield workspace
-
-
-@pytest.fixture(scope="module")
-def link(desk, encoder):
-    with serving(environment(desk.home) | {"RUMORSCOPE_TEXT_ENCODER": encoder}) as link:
-        yield link
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        skip_outside_ci("Chromium is not on PATH, and CHROMIUM does not name it")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def new_page(browser, link):
-    """No page may log an error, or ask another host for anything."""
-    origin, faults, pages = link.partition("/sign-in")[0], [], []
-
-    def make():
-        pages.append(page := browser.new_page(base_url=origin, viewport={"width": 1366, "height": 900}))
-        page.set_default_timeout(90_000)
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("pageerror", faults.append)
-        page.on(
-            "request", lambda sent: sent.url.startswith((origin, "data:", "blob:")) or faults.append(sent.url)
-        )
-        return page
-
-    yield make
-    for page in pages:
-        page.close()
-    assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def settled(page, title):
-    expect(page.locator("h1")).to_have_text(title)
-    expect(page.locator(".mantine-Skeleton-root, [role=status]")).to_have_count(0)
-    assert page.locator("#page .mantine-Alert-root").all_inner_texts() == []
-    assert page.locator("#page script, #page b:text-is('dam'), #page a[href='x']").count() == 0
-
-
-def tooltip(page, point):
-    point.scroll_into_view_if_needed()
-    point.hover(force=True)
-    return page.locator(".hoverlayer .hovertext")
 
 
 def test_a_day_at_the_desk(new_page, link):
@@ -152,7 +77,7 @@ def test_a_day_at_the_desk(new_page, link):
 
     press(page, "Export case")
     with page.expect_download() as download:
-        page.get_by_text("Case report").click()
+        page.get_by_text("Case report").first.click()
     report = download.value.path().read_text("utf-8")
     assert ("&lt;b&gt;dam" in report, "<script" in report) == (True, False)
 
@@ -227,7 +152,7 @@ def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
         expect(page.get_by_text(words, exact=True)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
-    page.locator(".mantine-Select-input").last.click()
+    page.get_by_role("combobox", name="Data set").click()
     page.get_by_role("option", name="known", exact=True).click()
     page.locator(".mantine-Pill-root", has_text="fusion").locator("button").click()
     press(page, "Compare")
@@ -258,13 +183,15 @@ def test_posts_sent_to_the_api_are_ranked(link):
     assert (verdict["risk"], verdict["stale"], verdict["priority"] > 0) == (None, False, True)
 
 
-def test_the_pages_risks_are_those_of_the_command_line(desk):
-    cascade = ranked.summary(desk, "n3", "known")
-    assert cascade_cache.risk_history(desk, cascade) == show(desk, "n3", "known")["risk_over_time"]
-    assert cascade_cache.risk_history(desk, cascade)[-1]["risk"] == pytest.approx(cascade["risk"], abs=1e-4)
+def test_the_pages_risks_are_those_of_the_command_line(team_desk):
+    cascade = ranked.summary(team_desk, "n3", "known")
+    assert cascade_cache.risk_history(team_desk, cascade) == show(team_desk, "n3", "known")["risk_over_time"]
+    assert cascade_cache.risk_history(team_desk, cascade)[-1]["risk"] == pytest.approx(
+        cascade["risk"], abs=1e-4
+    )
 
 
-def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):
+def test_twenty_users_get_no_error_while_the_graph_is_being_written(team_desk, link):
     def browse(number):
         visitor = Visitor(link)
         return visitor.open("/") + visitor.open(
@@ -272,7 +199,7 @@ def test_twenty_users_get_no_error_while_the_graph_is_being_written(desk, link):
         )
 
     with ThreadPoolExecutor(20) as users:
-        with desk.graph._locked(writing=True):
+        with team_desk.graph._locked(writing=True):
             browsing = [users.submit(browse, number) for number in range(20)]
             assert not any(call.is_waiting for call in Visitor(link).open("/"))
             assert (

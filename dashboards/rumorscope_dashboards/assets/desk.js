@@ -1,9 +1,14 @@
-// What happens in the browser alone: the address, the replay and the upload.
+// What happens in the browser alone: the address, notices and the replay.
 (() => {
   const dash = (window.dash_clientside = window.dash_clientside || {});
   const here = () => ({ path: location.pathname, search: location.search, at: Date.now() });
-  const notify = (message) =>
-    dash.set_props("notices", { sendNotifications: [{ action: "show", id: message, message, color: "orange" }] });
+  const LOST = "The server does not answer, so that was not done. What you typed is kept: try again.";
+  const dismiss = () => dash.set_props("notices", { hideNotifications: ["problem"] }); // the server's has this id too
+  function notify(message) {
+    const notices = ["show", "update"].map((action) => ({ action, id: "problem", message, color: "orange", autoClose: false }));
+    setTimeout(() => dash.set_props("notices", { sendNotifications: notices }), 100); // after any dismissal
+  }
+  let isLost = false;
 
   let changes = {}; // only what the user has changed enters the URL
   let timer;
@@ -20,53 +25,35 @@
   function arrive() {
     clearTimeout(timer);
     changes = {};
+    dismiss();
     dash.set_props("address", { data: here() });
   }
 
-  function go(url) {
-    history.pushState({}, "", url);
+  function go(url, replace) {
+    history[replace ? "replaceState" : "pushState"]({}, "", url);
     dispatchEvent(new CustomEvent("_dashprivate_pushstate")); // as Dash's own links do
   }
 
-  // An ended session leads to the sign-in page, and a lost server is reported.
+  // An ended session leads to the sign-in page, and a lost server is reported until it is back.
   const plainFetch = window.fetch;
   window.fetch = async (...request) => {
-    const response = await plainFetch(...request).catch((error) => {
-      notify("The server does not answer.");
-      throw error;
-    });
+    const response = await plainFetch(...request).catch(() => null);
+    if (!response || [502, 504].includes(response.status)) {
+      isLost = true;
+      notify(LOST);
+      return new Response(null, { status: 204 }); // Dash takes it for "no change", and frees the button
+    }
+    if (isLost) dismiss();
+    isLost = false;
     if (response.status === 401) location.reload();
     if (response.status === 403) notify((await response.clone().json()).error);
     return response;
   };
 
-  function upload(file, zone) {
-    if (file.size > zone.dataset.largest) return notify(`${file.name} is over the limit for uploads.`);
-    const request = new XMLHttpRequest();
-    const report = (text) => dash.set_props("upload-status", { children: text });
-    request.upload.onprogress = ({ loaded, total }) => report(`Uploading: ${Math.round((100 * loaded) / total)}%`);
-    request.onloadend = () => {
-      if (request.status === 201) go(`/data?upload=${request.response.upload}`);
-      else report(request.response?.error ?? "The upload failed.");
-    };
-    request.open("POST", `/api/v1/uploads?name=${encodeURIComponent(file.name)}`);
-    request.responseType = "json";
-    request.send(file);
-  }
+  // Each new attempt clears what was said of the last.
+  addEventListener("click", (event) => event.target.closest?.("#page .mantine-Button-root") && dismiss(), true);
 
-  for (const kind of ["click", "dragover", "drop"]) {
-    addEventListener(kind, (event) => {
-      const zone = event.target.closest?.(".dropzone");
-      if (!zone) return;
-      event.preventDefault();
-      if (kind === "drop" && event.dataTransfer.files.length) upload(event.dataTransfer.files[0], zone);
-      if (kind === "click") {
-        const input = Object.assign(document.createElement("input"), { type: "file" });
-        input.onchange = () => upload(input.files[0], zone);
-        input.click();
-      }
-    });
-  }
+  window.desk = { go, notify };
 
   dash.desk = {
     start() {
@@ -77,7 +64,7 @@
     entitle(title) {
       if (title) document.title = `${title} · Rumorscope`;
     },
-    leave: (destination) => void (destination && go(destination.href)),
+    leave: (destination) => void (destination && go(destination.href, destination.replace)),
     menu: (opened, navbar) => ({ ...navbar, collapsed: { mobile: !opened } }),
     firstPage: (...values) => (values.at(-1) === 1 ? dash.no_update : 1),
 
@@ -87,6 +74,15 @@
       }
       clearTimeout(timer);
       timer = setTimeout(() => history.replaceState({}, "", withValues(changes)), 150);
+    },
+
+    // An answer is hidden while a field differs from the address that it answers.
+    outdate(values, ids, { search }) {
+      const asked = new URLSearchParams(search);
+      const differs = ({ parameter }, place) =>
+        (parameter === "cypher" ? asked.has(parameter) : parameter !== "as") &&
+        (values[place] ?? "").trim() !== (asked.get(parameter) ?? "").trim();
+      return ids.some(differs) ? "outdated" : "";
     },
 
     submit(clicks, values, ids) {

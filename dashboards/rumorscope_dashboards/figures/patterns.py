@@ -24,22 +24,37 @@ def frequencies(findings: Findings, labels: Sequence[str]) -> go.Figure:
 
 
 def transitions(findings: Findings, label: str) -> go.Figure:
-    """Each row is what follows one emotion, so it sums to 1."""
-    counts = {tuple(one["emotions"]): one["count"][label] for one in findings}
-    rows = [[counts.get((first, then), 0) for then in EMOTIONS] for first in EMOTIONS]
-    return _matrix(rows, EMOTIONS, "this clause", "the next clause", "%{z:.0%}")
+    """Each cell is its share of all the label's steps from one clause to the next."""
+    found = {tuple(one["emotions"]): one for one in findings}
+    counts, shares = (
+        [
+            [found[first, then][part][label] if (first, then) in found else 0 for then in EMOTIONS]
+            for first in EMOTIONS
+        ]
+        for part in ("count", "share")
+    )
+    cells = [
+        [f"{share:.1%}<br>({count:,})" if count else "" for share, count in zip(*row, strict=True)]
+        for row in zip(shares, counts, strict=True)
+    ]
+    return _matrix(shares, cells, EMOTIONS, "this clause", "the next clause").update_layout(height=340)
 
 
 def confusion(metrics: dict[str, Any]) -> go.Figure:
-    return _matrix(metrics["confusion"], metrics["classes"], "label", "predicted", "%{text:,}")
-
-
-def _matrix(counts: list[list[int]], names: Sequence[str], rows: str, columns: str, shown: str) -> go.Figure:
-    names = [inert(name) for name in names]
+    counts = metrics["confusion"]
     shares = [[count / (sum(row) or 1) for count in row] for row in counts]
-    cells = {"type": "heatmap", "x": names, "y": names, "z": shares, "text": counts, "texttemplate": shown}
-    look = {"colorscale": SHADES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2}
-    hover = {"hovertemplate": "%{y} → %{x}: %{text:,}<extra></extra>", "textfont": {"size": 12}}
+    return _matrix(
+        shares, [[f"{count:,}" for count in row] for row in counts], metrics["classes"], "label", "predicted"
+    )
+
+
+def _matrix(
+    shades: list[list[float]], texts: list[list[str]], names: Sequence[str], rows: str, columns: str
+) -> go.Figure:
+    names = [inert(name) for name in names]
+    cells = {"type": "heatmap", "x": names, "y": names, "z": shades, "text": texts, "texttemplate": "%{text}"}
+    look = {"colorscale": SHADES, "zmin": 0, "showscale": False, "xgap": 2, "ygap": 2}
+    hover = {"hovertemplate": "%{y} → %{x}: %{text}<extra></extra>", "textfont": {"size": 11}}
     axis: dict[str, Any] = {"type": "category", "showgrid": False}
     x_axis, y_axis = titled(columns, **axis), titled(rows, autorange="reversed", **axis)
     return figure([cells | look | hover], 300, xaxis=x_axis, yaxis=y_axis)

@@ -32,7 +32,7 @@ LAYOUT = {
     "template": {},
     "paper_bgcolor": CLEAR,
     "plot_bgcolor": CLEAR,
-    "colorway": [*figures.COLOURS[:6], GREY],
+    "colorway": [*figures.COLOURS[:6], GREY, "#8c6d31", "#7b4fc9", "#b5b800"],
     "font": {"family": FONTS, "size": 12},
     "margin": {"t": 8, "r": 12, "b": 8, "l": 8},
     "legend": {

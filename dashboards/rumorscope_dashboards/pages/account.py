@@ -6,13 +6,15 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.services.investigate.accounts import account_record
+from rumorscope.services.investigate import accounts
+from rumorscope.services.review.ranked import summaries
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.grids import grid
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
-from rumorscope_dashboards.views import View, needed
+from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, go_to, needed
 
 SHOWN_POSTS = 25
 
@@ -21,23 +23,51 @@ page = Page("account", "/account", "Account")
 
 @page.layout
 def layout(view: View) -> Any:
-    about = (
-        f"{needed(view, 'id')} on {needed(view, 'platform')}. Verdicts are about posts, never about accounts."
+    about = f"On {needed(view, 'platform')}. Flags and verdicts are about posts, never about accounts."
+    has_posts = accounts.own_posts(desk.workspace, view["platform"], needed(view, "id"))
+    own = (
+        parts.card("Posts", posts(200), page.pager(view, "page"), about="The newest first.")
+        if has_posts
+        else None
     )
-    return [parts.heading("Account", about), record(400)]
+    return [parts.heading("Account", about), record(400), own]
+
+
+@page.panel("page")
+def posts(view: View) -> Any:
+    keys = accounts.own_posts(desk.workspace, needed(view, "platform"), needed(view, "id"))
+    first = page.offset(view, "page", len(keys), SHOWN_POSTS)
+    shown = summaries(desk.workspace, keys[first : first + SHOWN_POSTS])
+    return [shared.cascade_list(shown), parts.faint(f"{first + 1:,}–{first + len(shown):,} of {len(keys):,}")]
 
 
 @page.panel()
 def record(view: View) -> Any:
-    found = account_record(desk.workspace, needed(view, "platform"), needed(view, "id"))
+    platform, account = needed(view, "platform"), needed(view, "id")
+    try:
+        return _record(accounts.account_record(desk.workspace, platform, account))
+    except accounts.NoAccount:
+        if not (names := accounts.named(desk.workspace, platform, account)):
+            raise
+    if len(names) == 1:
+        go_to(parts.account_address(platform, *names), replace=True)
+    rows = [{"Name": parts.account_link(platform, one, names), "Id": one} for one in names]
+    return parts.card(f"Accounts named like “{account}”", parts.table(rows))
+
+
+def _record(found: Row) -> Any:
     profile = found["profile"]
-    counts = {"cascades begun": found["began"], "cascades joined": found["joined"]}
-    counts |= {name: profile[name] for name in ("followers", "following", "posts")}
+    counts = {"cascade(s) begun": found["began"], "cascade(s) joined": found["joined"]}
+    counts |= {
+        "follower(s)": profile["followers"],
+        "following": profile["following"],
+        "post(s)": profile["posts"],
+    }
     created = profile["created"] and f"created {datetime.fromtimestamp(profile['created'], UTC):%Y-%m-%d}"
     groups = [
         parts.link(
-            f"in coordinated group {one['group']} of {one['dataset']}",
-            parts.address("/networks", dataset=one["dataset"], group=one["group"]),
+            f"in a coordinated group of {len(one['accounts']):,} in {one['dataset']}",
+            parts.address("/networks", dataset=one["dataset"], account=profile["id"]),
         )
         for one in found["groups"]
     ]
@@ -46,20 +76,25 @@ def record(view: View) -> Any:
         parts.card(
             None,
             name,
-            parts.faint(profile["verified"] and "verified", created, *groups),
+            parts.faint(
+                profile["name"] and f"id {profile['id']}",
+                profile["verified"] and "verified",
+                created,
+                *groups,
+            ),
             parts.figures(counts),
         )
     ]
-    if posts := found["posts"][:SHOWN_POSTS]:
-        cards.append(
-            parts.card("Posts", shared.cascade_list(posts), about=f"{len(posts):,} of {found['began']:,}.")
-        )
     if responses := found["responses"]:
         rows = [
             {name: row[name] for name in ("time", "dataset", "news_id")}
-            | {"post_verdict": row["cascade"].get("verdict"), "stance": row["stance"], "text": row["text"]}
+            | {
+                "post": row["cascade"].get("text"),
+                "its_flag": row["cascade"].get("flag"),
+                "stance": row["stance"],
+                "text": row["text"],
+            }
             for row in responses
         ]
-        cautions = parts.caution_lines(row["cascade"].get("model") for row in responses)
-        cards.append(parts.card("Responses", grid(rows), *cautions, about=f"The latest {len(rows):,}."))
+        cards.append(parts.card("Responses", grid(rows), about=f"The latest {len(rows):,}."))
     return dmc.Stack(cards)

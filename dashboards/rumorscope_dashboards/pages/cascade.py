@@ -5,7 +5,9 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from rumorscope.phrases import post_details
 from rumorscope.services.claims.same_claim import same_claim
+from rumorscope.services.investigate import accounts
 from rumorscope_dashboards import cascade_cache, parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
@@ -37,7 +39,12 @@ def layout(view: View) -> Any:
         verdict.detectors(cascade),
         spread.tree_card(view),
         parts.columns(
-            spread.replies_card(view),
+            dmc.Stack(
+                [
+                    spread.replies_card(view),
+                    parts.card("First spreaders", spread.first(), about="In the order in which they joined."),
+                ]
+            ),
             dmc.Stack(
                 [
                     parts.card(
@@ -60,20 +67,22 @@ def post(view: View) -> Any:
         if news["placeholder"]
         else parts.NO_TEXT
     )
+    names = accounts.names_of(desk.workspace, corpus.platform, [news["author"]])
     facts = parts.faint(
-        news["author"]
-        and parts.link(f"by {news['author']}", parts.account_address(corpus.platform, news["author"])),
+        news["author"] and html.Span(["by ", parts.account_link(corpus.platform, news["author"], names)]),
         parts.when(news["time"]),
         news["label"] and f"labelled {news['label']}",
         news["event"],
-        parts.outside_link(news["url"], "source"),
+        parts.outside_link(news["address"], "open it on its platform"),
+        news["url"] != news["address"] and parts.outside_link(news["url"], "source"),
     )
+    details = [parts.faint(line) for line in post_details(news)]
     counts = {
-        "responses": responses.height,
-        "accounts": responses["user_id"].drop_nulls().n_unique(),
-        "levels deep": responses["depth"].max(),
+        "response(s)": responses.height,
+        "account(s)": responses["user_id"].drop_nulls().n_unique(),
+        "level(s) deep": responses["depth"].max(),
     }
-    return [html.Div(text or absent, className="post text"), facts, parts.figures(counts)]
+    return [html.Div(text or absent, className="post text"), facts, *details, parts.figures(counts)]
 
 
 @page.panel()

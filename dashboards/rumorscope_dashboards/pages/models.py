@@ -24,6 +24,8 @@ from rumorscope_dashboards.pages import shared
 from rumorscope_dashboards.parts import Row
 from rumorscope_dashboards.views import View, needed
 
+TRAINING = "A model learns from labels and decisions, and is used if it beats the ranking on held-out posts."
+
 page = Page("models", "/models", "Models")
 
 
@@ -39,16 +41,23 @@ def layout(view: View) -> Any:
         card(420),
     ]
     if desk.workspace.datasets():
-        form = [shared.dataset_choice(page, view)]
+        form, comparing = [shared.dataset_choice(page, view)], []
         if member.may(ADMIN):
             detectors = dmc.MultiSelect(
                 id="detectors", label="Detectors", data=list(DETECTORS), value=[DETECTOR, "tfidf"]
             )
-            form += [detectors, compare("Compare")]
-        about = "Cross-validated on the same folds, whole and at each age. This takes minutes to hours."
-        content.append(
-            parts.card("Comparison and early detection", parts.fields(*form), comparison(), about=about)
+            detector = dmc.Select(
+                id="detector", label="Detector", data=list(DETECTORS), value=DETECTOR, allowDeselect=False
+            )
+            form += [detector, train("Train")]
+            comparing = [detectors, compare("Compare")]
+        about = (
+            "On the data set above, with the same folds, whole and at each age. It takes minutes to hours."
         )
+        content += [
+            parts.card("Train", parts.fields(*form), training(40), about=TRAINING),
+            parts.card("Comparison and early detection", parts.fields(*comparing), comparison(), about=about),
+        ]
     return content
 
 
@@ -59,6 +68,31 @@ def card(view: View) -> Any:
         return _starter(starter)
     registry.find_model(desk.workspace, name)
     return _trained(next(one for one in registry.list_models(desk.workspace) if one["name"] == name))
+
+
+@page.action(ADMIN, "detector")
+def train(view: View, detector: str) -> str:
+    desk.runner.start(runs.TRAIN, member.name, needed(view, "dataset"), detector=detector)
+    return "Training has begun. You can leave this page."
+
+
+@page.panel("dataset", follows_actions=True)
+def training(view: View) -> Any:
+    dataset = needed(view, "dataset")
+    latest = runs.list_runs(desk.workspace, 1, kind=runs.TRAIN, dataset=dataset)
+    content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    for model in [one for one in registry.list_models(desk.workspace) if one["dataset"] == dataset][-1:]:
+        link = parts.link(model["name"], parts.address(page.path, model=model["name"], dataset=dataset))
+        content.append(
+            html.P(
+                [
+                    "Its newest model is ",
+                    link,
+                    ", which is in use." if model["current"] else ", which is not in use.",
+                ]
+            )
+        )
+    return shared.following(latest, content or parts.faint("It has no model yet."))
 
 
 @page.action(ADMIN, "detectors")
@@ -117,7 +151,9 @@ def _trained(model: Row) -> Any:
         ]
     else:
         content.append(
-            parts.empty("It was not cross-validated", "“rumorscope analyze” does that as it trains.")
+            parts.empty(
+                "It was not cross-validated", "Its labels were too few, or it is from an earlier release."
+            )
         )
     status = (
         parts.tag(f"current for {model['dataset']}", "cool") if model["current"] else parts.tag("not in use")

@@ -3,11 +3,12 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
+from dash import html, set_props
 
 from rumorscope.errors import InputError
+from rumorscope.phrases import counted
 from rumorscope.services.admin.access import ADMIN, VIEWER
-from rumorscope.services.investigate import coordination
+from rumorscope.services.investigate import accounts, coordination
 from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.jobs import runs
 from rumorscope.services.review import ranked
@@ -18,7 +19,7 @@ from rumorscope_dashboards.grids import grid
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
 from rumorscope_dashboards.parts import Row
-from rumorscope_dashboards.views import View, go_to, needed, whole
+from rumorscope_dashboards.views import View, go_to, needed
 
 MOST_PAIRS, MOST_ROWS = 60, 1000
 
@@ -29,12 +30,18 @@ page = Page("networks", "/networks", "Networks")
 def layout(view: View) -> Any:
     if not desk.workspace.datasets():
         return [parts.heading("Accounts and networks"), shared.no_data()]
-    lookup = dmc.TextInput(id="account-id", label="Account id", value="")
-    tools = shared.dataset_choice(page, view), lookup, look_up("Open", variant="default")
-    window = dmc.NumberInput(
-        id="window", value=coordination.WINDOW_SECONDS, min=0, suffix=" s", w=100, **{"aria-label": "Window"}
+    lookup = dmc.TextInput(id="account-id", label="Account id or name", value="")
+    tools = (
+        shared.dataset_choice(page, view),
+        parts.form("networks-look_up", lookup),
+        look_up("Open", variant="default"),
     )
-    searching = dmc.Group([window, search("Search")], gap="xs") if member.may(ADMIN) else None
+    window = dmc.NumberInput(id="window", min=0, suffix=" s", w=100, **{"aria-label": "Window"})
+    searching = (
+        parts.form("networks-search", dmc.Group([window, search("Search")], gap="xs"))
+        if member.may(ADMIN)
+        else None
+    )
     about = "Accounts that did the same things at the same moments, more often than chance explains."
     return [
         parts.heading(
@@ -50,7 +57,7 @@ def layout(view: View) -> Any:
 @page.action(VIEWER, "account-id")
 def look_up(view: View, account: str) -> str:
     if not account.strip():
-        raise InputError("Type an account's id first.")
+        raise InputError("Type an account's id or name first.")
     platform = desk.workspace.datasets(needed(view, "dataset"))[0]["platform"]
     go_to(parts.account_address(platform, account.strip()))
     return ""
@@ -69,23 +76,34 @@ def groups(view: View) -> Any:
     dataset = needed(view, "dataset")
     latest = runs.list_runs(desk.workspace, 1, kind=runs.COORDINATION, dataset=dataset)
     content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    window = coordination.stored_window(desk.workspace, dataset)
+    if member.may(ADMIN) and not content:
+        set_props("window", {"value": coordination.WINDOW_SECONDS if window is None else window})
     if not (found := coordination.coordinated_groups(desk.workspace, dataset)):
         hint = (
-            "The last search found none."
-            if latest and not content
-            else "A search looks through the whole data set."
+            "A search looks through the whole data set."
+            if window is None
+            else f"The last search, within {window:g} seconds, found none."
         )
         return shared.following(latest, [*content, parts.empty("No groups are known", hint)])
-    chosen = next((one for one in found if one["group"] == whole(view, "group", 1)), found[0])
+    # Each search numbers the groups anew, so a link names a member.
+    chosen = next((one for one in found if view.get("account") in one["accounts"]), None)
+    if not chosen and "account" in view:
+        content.append(parts.problem(f"The latest search has {view['account']} in no group."))
+    chosen = chosen or found[0]
+    names = accounts.names_of(
+        desk.workspace, chosen["platform"], (one["accounts"][0] for one in found[:MOST_PAIRS])
+    )
     listing = [
         {
             "Group": parts.link(
-                f"Group {one['group']}", parts.address(page.path, dataset=dataset, group=one["group"])
+                f"{names.get(first, first)} and {counted(len(others), 'other')}",
+                parts.address(page.path, dataset=dataset, account=first),
             ),
-            "Accounts": len(one["accounts"]),
             "Signals": ", ".join(one["signals"]),
         }
         for one in found[:MOST_PAIRS]
+        for first, *others in [one["accounts"]]
     ]
     picture = parts.plot(network(graph_of(chosen["pairs"]), 320))
     content.append(parts.columns(html.Div(parts.table(listing), className="scroll"), picture))
@@ -118,12 +136,23 @@ def _evidence(group: Row) -> list[Any]:
     pairs = group["pairs"][:MOST_ROWS]
     names = ("account", "other", "signal", "shared", "expected", "q")
     meetings = [
-        {name: pair[name] for name in names[:3]} | {"news_id": one["news_id"], "seconds_apart": one["gap"]}
-        for pair in pairs
-        for one in pair["evidence"]
+        {
+            "account": one["account"],
+            "news_id": one["news_id"],
+            "other": one["other"],
+            "other_news_id": one["other_news_id"],
+        }
+        | {
+            "seconds_apart": one["gap"],
+            "in_common": one["shared"] or "a repost" * (one["signal"] == "repost"),
+        }
+        for one in coordination.meetings(desk.workspace, group["dataset"], pairs[:MOST_PAIRS])
     ]
+    heading = (
+        f"The group of {group['accounts'][0]}: pairs that met within {group['window_seconds']:g} seconds"
+    )
     return [
-        html.H3(f"Group {group['group']}: pairs that met within {group['window_seconds']:g} seconds"),
+        html.H3(heading),
         grid([{name: pair[name] for name in names} for pair in pairs], group["dataset"]),
         html.H3("Their closest meetings"),
         grid(meetings[:MOST_ROWS], group["dataset"]),

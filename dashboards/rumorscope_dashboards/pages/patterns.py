@@ -18,8 +18,8 @@ from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
 from rumorscope_dashboards.views import View, needed
 
-MOST_LABELS, MOST_ROWS = 6, 200
-CORRECTED = "q is the p-value, corrected for the many tests."
+MOST_LABELS, MOST_ROWS = 24, 200
+CORRECTED = "q is the p-value, corrected for the many tests. Copies of a claim count once in it."
 
 page = Page("patterns", "/patterns", "Patterns")
 
@@ -37,11 +37,13 @@ def findings(view: View) -> Any:
     dataset = needed(view, "dataset")
     found = _patterns(desk.workspace, dataset, content_version(desk.workspace, dataset))
     labels = sorted(found["posts"], key=found["posts"].get, reverse=True)[:MOST_LABELS]
+    steps = {label: sum(one["count"][label] for one in found["transitions"]) for label in labels}
     transitions = [
         parts.card(
             f"Transitions in “{label}”",
             parts.plot(figures.transitions(found["transitions"], label)),
-            about=f"What follows each emotion, in {counted(found['posts'][label], 'post')}.",
+            about=f"Shares of the {counted(steps[label], 'step')} from one clause to the next, "
+            f"in {counted(found['posts'][label], 'post')}.",
         )
         for label in labels
     ]
@@ -56,8 +58,10 @@ def findings(view: View) -> Any:
         | {"q": one["q"]}
         for one in found["patterns"][:MOST_ROWS]
     ]
+    left_out = f"Only the {MOST_LABELS} commonest of {len(found['posts']):,} labels are shown."
     return dmc.Stack(
         [
+            parts.problem(left_out) if len(found["posts"]) > MOST_LABELS else None,
             parts.card("Emotions by label", parts.plot(figures.frequencies(found["frequencies"], labels))),
             parts.columns(*transitions),
             parts.card("Rules", _listed(rules), about=f"Sets of emotions that point to a label. {CORRECTED}"),

@@ -1,10 +1,12 @@
 """Named queries as forms, and the guarded console. Running one is going to its URL."""
 
+from contextlib import suppress
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, State
+from dash import ALL, Input, Output, State, html
 
+from rumorscope.errors import InputError
 from rumorscope.phrases import counted
 from rumorscope.services.investigate import queries
 from rumorscope.services.review import triage
@@ -28,6 +30,13 @@ page.in_browser(
     State(page.id(ALL), "id"),
     prevent_initial_call=True,
 )
+page.in_browser(
+    "outdate",
+    Output("answer", "className"),
+    Input(page.id(ALL), "value"),
+    State(page.id(ALL), "id"),
+    State("address", "data"),
+)
 
 
 @page.layout
@@ -46,13 +55,13 @@ def layout(view: View) -> Any:
         ),
         parts.columns(
             parts.card(None, entry("Cypher console", None), *named),
-            dmc.Stack([form, parts.card(None, answer(240))]),
+            dmc.Stack([parts.form("run", form), parts.card(None, html.Div(answer(240), id="answer"))]),
             kind="menu",
         ),
     ]
 
 
-def _form(view: View, query: Row) -> Any:
+def _fields(view: View, parameters: list[Row]) -> list[Any]:
     def field(parameter: Row) -> Any:
         name, default = parameter["name"], parameter["default"]
         props = {
@@ -67,7 +76,11 @@ def _form(view: View, query: Row) -> Any:
             return page.control(dmc.Select, view, ARGUMENT + name, data=options, clearable=True, **props)
         return page.control(dmc.TextInput, view, ARGUMENT + name, "", **props)
 
-    fields = parts.fields(*map(field, query["parameters"]), dmc.Button("Run", id="run"))
+    return [*map(field, parameters), dmc.Button("Run", id="run")]
+
+
+def _form(view: View, query: Row) -> Any:
+    fields = parts.fields(*_fields(view, query["parameters"]))
     source = dmc.Spoiler(
         dmc.Code(query["cypher"], block=True), maxHeight=0, showLabel="Show its Cypher", hideLabel="Hide"
     )
@@ -79,20 +92,30 @@ def _console(view: View) -> Any:
     props = {"autosize": True, "minRows": 4, "spellCheck": False, "aria-label": "Cypher", "className": "code"}
     editor = page.control(dmc.Textarea, view, "cypher", EXAMPLE, **props)
     about = f"The engine is {dialect}.{DIALECTS.get(dialect, '')}"
-    return parts.card("Cypher console", editor, dmc.Button("Run", id="run", mt="sm"), about=about)
+    fields = dmc.Box(parts.fields(*_fields(view, _parameters(view.get("cypher", "")))), mt="sm")
+    return parts.card("Cypher console", editor, fields, about=f"{about} Ctrl+Enter runs it.")
+
+
+def _parameters(cypher: str) -> list[Row]:
+    """A query that is refused has none, and its answer says why."""
+    with suppress(InputError):
+        return [*queries.parameters_of(cypher)]
+    return []
 
 
 @page.panel()
 def answer(view: View) -> Any:
-    given = {name.removeprefix(ARGUMENT): value for name, value in view.items() if name.startswith(ARGUMENT)}
-    if "name" in view:
-        query = queries.find_query(desk.workspace, view["name"])
-        required = [one["name"] for one in query["parameters"] if one["default"] is None]
-        if missing := [name for name in required if name not in given]:
-            return parts.empty("Nothing has been run", f"Fill in {' and '.join(missing)}, then press Run.")
-    elif "cypher" not in view:
+    if not (
+        cypher := queries.find_query(desk.workspace, view["name"])["cypher"]
+        if "name" in view
+        else view.get("cypher")
+    ):
         return parts.empty("Nothing has been run", "Return nodes and edges to see them as a graph.")
-    result = queries.run_cypher(desk.workspace, query["cypher"] if "name" in view else view["cypher"], given)
+    defaults = {one["name"]: one["default"] for one in queries.parameters_of(cypher)}
+    given = {name: view[ARGUMENT + name] for name in defaults if ARGUMENT + name in view}
+    if missing := [name for name, default in defaults.items() if default is None and name not in given]:
+        return parts.empty("Nothing has been run", f"Fill in {' and '.join(missing)}, then press Run.")
+    result = queries.run_cypher(desk.workspace, cypher, given)
     if not result.rows:
         return parts.empty("No rows", "The query ran, and nothing matched.")
 

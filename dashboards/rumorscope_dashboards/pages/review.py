@@ -1,10 +1,13 @@
 """The cascade page: assigning, deciding and noting."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import dcc, html, set_props
 
+from rumorscope.decisions import meaning_of
 from rumorscope.errors import InputError
 from rumorscope.services.admin import access
 from rumorscope.services.review import cases
@@ -18,57 +21,65 @@ from rumorscope_dashboards.views import View
 def card(cascade: Row) -> Any:
     if not member.may(access.REVIEWER):
         return parts.card("Review", history(60), about="Your role lets you read reviews.")
-    able = [
-        one["name"]
-        for one in access.list_members(desk.workspace)
-        if access.Member(one["name"], one["role"]).may(access.REVIEWER)
-    ]
-    names = sorted({member.name, *able, *filter(None, [cascade["assignee"]])})
+    case = cases.case_of(desk.workspace, cascade["dataset"], cascade["id"])
     assignee = dmc.Select(
-        id="assignee",
-        label="Assignee",
-        placeholder="Nobody",
-        data=names,
-        value=cascade["assignee"],
-        clearable=True,
-        flex=1,
+        id="assignee", label="Assignee", placeholder="Nobody", clearable=True, flex=1, **_assignee(case)
     )
-    words = [
-        dmc.Radio(label=word, value=word) for word in cases.decision_words(desk.workspace, cascade["dataset"])
+    words = cases.decision_words(desk.workspace, cascade["dataset"])
+    stands = next((word for word in words if meaning_of(word) == meaning_of(case["decision"] or "")), None)
+    choices = dmc.Group([dmc.Radio(label=word, value=word) for word in words], gap="sm", mt=4)
+    # The tab keeps the draft, through a link, a reload or a new sign-in.
+    draft = {
+        "persistence": f"{member.name} {cascade['dataset']} {cascade['id']}",
+        "persistence_type": "session",
+    }
+    deciding = [
+        dmc.RadioGroup(
+            choices,
+            id="decision",
+            label="Decision",
+            value=case["decision"] if case["decision"] in words else stands,
+        ),
+        dmc.Textarea(id="note", label="Note", value="", autosize=True, minRows=2, maxRows=10, **draft),
+        dmc.Group([decide("Record decision"), add_note("Add note", variant="default")], gap="xs"),
     ]
     form = [
+        dcc.Input(id="version", type="hidden", value=case["version"]),
         dmc.Group([assignee, assign("Assign", variant="default")], align="end", gap="xs"),
-        dmc.RadioGroup(dmc.Group(words, gap="sm", mt=4), id="decision", label="Decision"),
-        dmc.Textarea(id="note", label="Note", value="", autosize=True, minRows=2, maxRows=10),
-        dmc.Group([decide("Record decision"), add_note("Add note", variant="default")], gap="xs"),
+        parts.form("cascade-decide", dmc.Stack(deciding, gap="sm")),
+        parts.keys(
+            **{
+                f"1–{min(len(words), 9)}": "choose",
+                "Enter": "record",
+                "n": "note",
+                "j": "next case",
+                "u": "list",
+            }
+        ),
     ]
     return parts.card("Review", dmc.Stack(form, gap="sm"), html.H3("History"), history(60))
 
 
 @page.panel(follows_actions=True)
 def history(view: View) -> Any:
-    """The version travels with the history, so it is always that of what the reviewer has before them."""
-    case = cases.case_of(desk.workspace, *_key(view))
-    events = [_event(event) for event in reversed(case["history"])] or parts.faint(
-        "Nobody has worked on it yet."
-    )
-    return [
-        dcc.Input(id="version", type="hidden", value=case["version"]),
-        html.Div(events, className="scroll"),
-    ]
+    events = [_event(event) for event in reversed(cases.case_of(desk.workspace, *_key(view))["history"])]
+    return html.Div(events or parts.faint("Nobody has worked on it yet."), className="scroll")
 
 
 @page.action(access.REVIEWER, "version", "assignee")
 def assign(view: View, version: int, assignee: str | None) -> str:
-    cases.assign(desk.workspace, *_key(view), member.name, version, assignee)
+    with _changing(view, version):
+        cases.assign(desk.workspace, *_key(view), member.name, version, assignee)
     return f"Assigned to {assignee or 'nobody'}."
 
 
 @page.action(access.REVIEWER, "version", "decision", "note")
 def decide(view: View, version: int, decision: str | None, note: str) -> str:
+    _show_assignee(view)
     if not decision:
         raise InputError("Choose a decision first.")
-    cases.decide(desk.workspace, *_key(view), member.name, version, decision, note)
+    with _changing(view, version):
+        cases.decide(desk.workspace, *_key(view), member.name, version, decision, note)
     desk.runner.wake()
     set_props("note", {"value": ""})
     return "The decision is recorded."
@@ -76,9 +87,32 @@ def decide(view: View, version: int, decision: str | None, note: str) -> str:
 
 @page.action(access.REVIEWER, "note")
 def add_note(view: View, note: str) -> str:
+    _show_assignee(view)
     cases.add_note(desk.workspace, *_key(view), member.name, note)
     set_props("note", {"value": ""})
     return "The note is added."
+
+
+@contextmanager
+def _changing(view: View, version: int) -> Iterator[None]:
+    """The form's version moves only by the reviewer's own change, or with a refusal that tells of one."""
+    try:
+        yield
+    except cases.Conflict:
+        set_props("version", {"value": _show_assignee(view)["version"]})
+        raise
+    set_props("version", {"value": version + 1})
+
+
+def _show_assignee(view: View) -> Row:
+    """Put the case's present assignee in the field, and return the case."""
+    set_props("assignee", _assignee(case := cases.case_of(desk.workspace, *_key(view))))
+    return case
+
+
+def _assignee(case: Row) -> dict[str, Any]:
+    names = {*cases.assignees(desk.workspace, member.name), *filter(None, [case["assignee"]])}
+    return {"data": sorted(names), "value": case["assignee"]}
 
 
 def _key(view: View) -> tuple[str, str]:
@@ -91,6 +125,7 @@ def _event(event: Row) -> Any:
         cases.DECISION: [" decided ", parts.tag(event["text"], "cool")],
         cases.ASSIGNMENT: [f" assigned it to {event['text'] or 'nobody'}"],
         cases.NOTE: [" noted"],
+        cases.EDIT: [" changed the post's text, after the decision"],
     }
     note = event["text"] if event["kind"] == cases.NOTE else event["note"]
     lines = [html.Div(note, className="text"), parts.faint(parts.when(event["created_at"]))]

@@ -6,23 +6,21 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from rumorscope.phrases import risk_text
 from rumorscope.services.jobs import runs
 from rumorscope.services.review.ranked import Key
 from rumorscope.services.review.triage import dataset_sizes
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
-from rumorscope_dashboards.outcomes import Unfinished
+from rumorscope_dashboards.outcomes import Unfinished, in_page_words
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.parts import Row
 from rumorscope_dashboards.views import View
 
-NOTABLE_CHANGE = 0.05
 STATE_TONES = {runs.FAILED: "warm", runs.INTERRUPTED: "warm", runs.RUNNING: "cool"}
 
 
 def no_data() -> Any:
-    hint = parts.link("Upload a file", "/data"), ", or try ", dmc.Code("rumorscope demo"), "."
+    hint = parts.link("Upload a file", "/data"), " of posts, with their replies and reposts."
     return parts.card(None, parts.empty("Nothing has been loaded yet", *hint))
 
 
@@ -36,12 +34,12 @@ def dataset_choice(page: Page, view: View) -> Any:
     )
 
 
-def cascade_list(cascades: Sequence[Row], earlier: Mapping[Key, float | None] | None = None) -> Any:
-    """`earlier` has the risks at the member's last visit, of the cascades that were there then."""
+def cascade_list(cascades: Sequence[Row], changes: Mapping[Key, list[str]] | None = None) -> Any:
+    """`changes` marks what has happened to each since the member's last visit."""
     head = html.Div(
         [html.Div(title) for title in ("Priority", "Post", "Reach", "Growth", "Flag")], className="row head"
     )
-    rows = [_cascade_row(row, earlier) for row in cascades]
+    rows = [_cascade_row(row, (changes or {}).get((row["dataset"], row["id"]), [])) for row in cascades]
     return html.Div([head, *rows, *parts.caution_lines(row["model"] for row in cascades)])
 
 
@@ -57,7 +55,9 @@ def run_state(run: Row) -> Any:
         done, total = progress["done"], progress["total"]
         content.append(parts.faint(progress["step"] + (f": {done:,} of {total:,}" if total else "")))
         content.append(dmc.Progress(value=100 * done / total if done and total else 100, animated=True, mt=4))
-    return html.Div([*content, run["error"] and html.Div(run["error"], className="faint text")])
+    return html.Div(
+        [*content, run["error"] and html.Div(in_page_words(run["error"]), className="faint text")]
+    )
 
 
 def following(some_runs: Sequence[Row], content: Any) -> Any:
@@ -65,24 +65,20 @@ def following(some_runs: Sequence[Row], content: Any) -> Any:
     return Unfinished(content) if any(run["state"] in runs.UNFINISHED for run in some_runs) else content
 
 
-def _cascade_row(row: Row, earlier: Mapping[Key, float | None] | None) -> Any:
+def _cascade_row(row: Row, changes: list[str]) -> Any:
     facts = parts.faint(
         row["dataset"],
         row["synthetic"] and "synthetic",
         row["posted_at"] and parts.when(row["posted_at"]),
         row["label"] and f"labelled {row['label']}",
         row["assignee"] and f"assigned to {row['assignee']}",
+        row["text_changed"] and "edited since the decision",
         row["stale"] and ("changed since it was ranked" if row["scored_at"] else "not ranked yet"),
     )
     tags = [parts.flag_tag(row), parts.verdict_tag(row)]
     if row["decision"]:
         tags.append(parts.tag(f"✓ {row['decision']}"))
-    if earlier is not None and row["scored_at"]:
-        was = earlier.get(key := (row["dataset"], row["id"]))
-        if key not in earlier:
-            tags.append(parts.tag("new", "cool"))
-        elif was is not None and row["risk"] is not None and abs(row["risk"] - was) >= NOTABLE_CHANGE:
-            tags.append(parts.tag(f"was {risk_text(was)}"))
+    tags += [parts.tag(change, "cool") for change in changes]
     # The row's other cells say what these reasons would.
     reasons = [
         html.Div(parts.reason(reason), className="reason")
@@ -92,7 +88,7 @@ def _cascade_row(row: Row, earlier: Mapping[Key, float | None] | None) -> Any:
     cells = [
         parts.priority_meter(row),
         html.Div([excerpt(row["dataset"], row["id"], row["text"]), *reasons, facts]),
-        html.Div(f"{row['interactions']:,}", title="Responses"),
+        html.Div(f"{row['reach']:,}", title="Responses, loaded or counted by the platform"),
         html.Div(f"{row['last_hour']:,}/h", title="Responses in the last hour"),
         html.Div(tags, className="tags"),
     ]

@@ -7,7 +7,9 @@ from dash import Input, Output, State, dcc, html
 
 from rumorscope.features.extractors import BARE_REPOST
 from rumorscope.phrases import span_text
+from rumorscope.services.investigate import accounts
 from rumorscope_dashboards import cascade_cache, parts
+from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.figures import cascade as figures
 from rumorscope_dashboards.figures import tree as trees
 from rumorscope_dashboards.figures.style import HIDDEN, PALETTES, figure
@@ -16,6 +18,7 @@ from rumorscope_dashboards.parts import Row
 from rumorscope_dashboards.views import View, whole
 
 REPLIES_A_PAGE, LONGEST_REPLY, TICK_MILLISECONDS = 10, 1000, 150
+FIRST_SPREADERS = 20
 STANCE_TONES = {"deny": "warm", "support": "cool"}
 NO_RESPONSES = "No responses yet"
 
@@ -105,17 +108,36 @@ def replies_card(view: View) -> Any:
 def responses(view: View) -> Any:
     corpus = corpus_in(view)
     rows = cascade_cache.replies(corpus, view.get("stance"))
-    page.count_pages("replies", rows.height, REPLIES_A_PAGE)
-    shown = rows.slice(max(whole(view, "replies", 1) - 1, 0) * REPLIES_A_PAGE, REPLIES_A_PAGE).to_dicts()
-    return [_response(row, corpus.platform) for row in shown] or parts.empty(
+    shown = rows.slice(page.offset(view, "replies", rows.height, REPLIES_A_PAGE), REPLIES_A_PAGE)
+    names = accounts.names_of(desk.workspace, corpus.platform, shown["user_id"])
+    return [_response(row, corpus.platform, names) for row in shown.to_dicts()] or parts.empty(
         "None takes this stance" if corpus.interactions.height else NO_RESPONSES
     )
 
 
-def _response(row: Row, platform: str) -> Any:
+@page.panel()
+def first(view: View) -> Any:
+    corpus = corpus_in(view)
+    joined = corpus.interactions.drop_nulls("user_id").unique("user_id", keep="first", maintain_order=True)
+    if (shown := joined.head(FIRST_SPREADERS)).is_empty():
+        return parts.empty("No account has joined it yet")
+    names = accounts.names_of(desk.workspace, corpus.platform, shown["user_id"])
+    rows = [
+        {
+            "After": span_text(row["age"]),
+            "Account": parts.account_link(corpus.platform, row["user_id"], names),
+            "By": row["kind"],
+            "Reached": row["reach"],
+        }
+        for row in shown.to_dicts()
+    ]
+    return html.Div(parts.table(rows), className="scroll")
+
+
+def _response(row: Row, platform: str, names: dict[str, str]) -> Any:
     facts = parts.faint(
         parts.tag(row["stance"], STANCE_TONES.get(row["stance"], "plain")),
-        row["user_id"] and parts.link(row["user_id"], parts.account_address(platform, row["user_id"])),
+        row["user_id"] and parts.account_link(platform, row["user_id"], names),
         f"after {span_text(row['age'])}",
         row["emotion"],
         row["reach"] and f"reached {row['reach']:,}",

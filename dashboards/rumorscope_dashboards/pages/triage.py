@@ -1,5 +1,7 @@
 """What deserves attention now."""
 
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -8,23 +10,24 @@ from dash import html
 from rumorscope.phrases import counted
 from rumorscope.services.pipeline import alerts
 from rumorscope.services.review import triage
-from rumorscope.services.review.ranked import Filters, count
+from rumorscope.services.review.ranked import Filters, count, ranked_cascades
 from rumorscope.signals.priority import FLAGS
 from rumorscope.signals.reasons import in_a_line
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
-from rumorscope_dashboards.views import View, whole
+from rumorscope_dashboards.views import View
 
-FILTERS = ("search", "dataset", "flag", "verdict", "status", "sort")
+FILTERS = ("search", "dataset", "flag", "verdict", "status", "assignee", "from", "to", "sort")
 STATUSES = {"open": "Undecided", "decided": "Decided", "alerted": "With an alert"}
 STATUSES |= {"mine": "Assigned to me", "changed": "Changed since my last visit", "all": "Decided or not"}
 SORTS = {"priority": "By priority", "risk": "By risk", "reach": "By reach", "growth": "By growth"}
 SORTS |= {"newest": "Newest first"}
-EXPORTS = {"Verdicts, for Excel": ("verdicts", "xlsx"), "Verdicts, as CSV": ("verdicts", "csv")}
-EXPORTS |= {"Decisions, as ClaimReview": ("reviews", "json")}
-SHOWN_ALERTS = 3
+EXPORTS = {"This list, for Excel": ("verdicts", "xlsx"), "This list, as CSV": ("verdicts", "csv")}
+EXPORTS |= {"All decisions, as ClaimReview": ("reviews", "json")}
+KEYS = {"j": "next", "k": "previous", "Enter": "open", "/": "search"}
+SHOWN_ALERTS, SHOWN, LONGEST_SEARCH = 3, 25, 500
 
 page = Page("triage", "/", "Triage")
 page.rewinds("page", *FILTERS)
@@ -35,7 +38,7 @@ def layout(view: View) -> Any:
     if not (datasets := [row["name"] for row in desk.workspace.datasets()]):
         return [parts.heading("Triage"), shared.no_data()]
 
-    def choice(parameter: str, hint: str, options: Any, default: str | None = None) -> Any:
+    def choice(parameter: str, hint: str, options: Any, default: str | None = None, **more: Any) -> Any:
         data = (
             [{"value": key, "label": options[key]} for key in options]
             if isinstance(options, dict)
@@ -47,30 +50,44 @@ def layout(view: View) -> Any:
             "clearable": not default,
             "allowDeselect": not default,
         }
-        return page.control(dmc.Select, view, parameter, default, data=data, **props)
+        return page.control(dmc.Select, view, parameter, default, data=data, **props, **more)
+
+    def day(parameter: str, hint: str) -> Any:
+        props = {"placeholder": hint, "aria-label": hint, "valueFormat": "YYYY-MM-DD", "clearable": True}
+        midnight = _midnight(view.get(parameter))
+        return dmc.DateInput(id=page.id(parameter), value=midnight and f"{midnight:%Y-%m-%d}", **props)
 
     words = triage.verdict_words(desk.workspace)
     search = {
-        "placeholder": "Search words or an id",
+        "placeholder": 'Words, a "phrase", an id or an address',
         "aria-label": "Search",
         "leftSection": parts.icon("search"),
     }
-    filters = parts.fields(
-        page.control(dmc.TextInput, view, "search", "", debounce=250, style={"flexGrow": 2}, **search),
+    filters = [
+        page.control(dmc.TextInput, view, "search", "", debounce=250, **search),
         choice("dataset", "All data sets", datasets),
         choice("flag", "Any flag", list(FLAGS)),
-        html.Div(choice("verdict", "Any verdict", words), hidden=not (words or "verdict" in view)),
+        choice("verdict", "Any verdict", words, display=None if words else "none"),
         choice("status", "Status", STATUSES, "open"),
+        choice("assignee", "Any assignee", triage.assignees_in_use(desk.workspace)),
+        day("from", "Posted from"),
+        day("to", "Posted until"),
         choice("sort", "Order", SORTS, "priority"),
-    )
+    ]
     return [
         parts.heading(
             "Triage",
             "What to check first. No flag says that a post is true or false.",
-            parts.downloads("Export", EXPORTS),
+            export(36, meanwhile=parts.downloads("Export", {})),
         ),
         news(90),
-        parts.card(None, filters, ranked(600), page.pager(view, "page")),
+        parts.card(
+            None,
+            html.Div(filters, className="filters"),
+            ranked(600),
+            page.pager(view, "page"),
+            parts.keys(**KEYS),
+        ),
     ]
 
 
@@ -95,34 +112,48 @@ def news(view: View) -> Any:
     return parts.columns(parts.card("Your desk", html.Div(tiles, className="figures")), _alerts())
 
 
+@page.panel(*FILTERS)
+def export(view: View) -> Any:
+    return parts.downloads("Export", EXPORTS, **_filters(view).model_dump(mode="json", exclude_defaults=True))
+
+
 @page.panel(*FILTERS, "page")
 def ranked(view: View) -> Any:
-    since = triage.visit(desk.workspace, member.name)
-    wanted: dict[str, Any] = {name: view[name] for name in FILTERS if name in view}
-    others: dict[str, Any] = {"mine": {"assignee": member.name}, "changed": {"since": since}, "all": {}}
-    if (status := wanted.setdefault("status", "open")) in others:
-        wanted |= {"status": None, **others[status]}
-    filters = triage.PageFilters(page=whole(view, "page", 1), **wanted)
-    total, cascades = triage.triage(desk.workspace, filters)
-    page.count_pages("page", total, filters.size)
-    if not cascades:
+    workspace, filters, since = desk.workspace, _filters(view), triage.visit(desk.workspace, member.name)
+    first = page.offset(view, "page", total := count(workspace, filters), SHOWN)
+    if not (cascades := ranked_cascades(workspace, filters, SHOWN, first)):
         everything = parts.link(
             "look among all cascades", parts.address("/", search=filters.search, status="all")
         )
-        return parts.empty(
-            "No undecided cascade matches" if status == "open" else "No cascade matches",
-            "Try fewer words, or ",
-            everything,
-            ".",
-        )
-    first = (filters.page - 1) * filters.size
+        title = "No undecided cascade matches" if filters.status == "open" else "No cascade matches"
+        return parts.empty(title, "Try fewer words, or ", everything, ".")
     shown = f"{first + 1:,}–{first + len(cascades):,} of {counted(total, 'cascade')}"
     return [
-        shared.cascade_list(
-            cascades, triage.earlier_risks(desk.workspace, cascades, since) if since else None
-        ),
+        shared.cascade_list(cascades, triage.changes_since(workspace, cascades, since) if since else None),
         parts.faint(shown),
     ]
+
+
+def _filters(view: View) -> Filters:
+    """The list and its export both go by these."""
+    wanted: dict[str, Any] = {name: view[name] for name in FILTERS if name in view}
+    since, last_day = triage.visit(desk.workspace, member.name), _midnight(view.get("to"))
+    others: dict[str, Any] = {"mine": {"assignee": member.name}, "changed": {"since": since}, "all": {}}
+    if (status := wanted.setdefault("status", "open")) in others:
+        wanted |= {"status": None, **others[status]}
+    wanted |= {
+        "posted_since": _midnight(view.get("from")),
+        "posted_before": last_day and last_day + timedelta(days=1),
+    }
+    return Filters.model_validate(wanted | {"search": view.get("search", "")[:LONGEST_SEARCH] or None})
+
+
+def _midnight(day: str | None) -> datetime | None:
+    """The start of that day in UTC. None for what is no date of a post."""
+    with suppress(ValueError):
+        if 1900 < (stated := date.fromisoformat((day or "")[:10])).year < 9000:
+            return datetime.combine(stated, time(), UTC)
+    return None
 
 
 def _alerts() -> Any:

@@ -105,7 +105,7 @@ def scores(view: View) -> Any:
         }
         for one in found
     ]
-    hint = len(found) == 1 and "Other detectors appear here once “rumorscope train --detector” has made them."
+    hint = len(found) == 1 and "Other detectors appear here once they are trained, under Models."
     return [parts.table(rows), parts.faint(hint), *parts.caution_lines(one["model"] for one in found)]
 
 
