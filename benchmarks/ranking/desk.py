@@ -11,8 +11,8 @@ from math import nan
 from pathlib import Path
 
 import numpy as np
-from benchmarks.ranking.transfer import unseen
 
+from benchmarks.ranking.transfer import unseen
 from rumorscope.analysis.sketches import claim_text
 from rumorscope.corpus import Corpus
 from rumorscope.decisions import FALSE
