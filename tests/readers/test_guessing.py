@@ -94,7 +94,8 @@ def test_meaningless_names_give_the_same_cascades_or_a_refusal(rows, names, rand
 
 def test_a_plain_table_needs_no_names(tmp_path):
     renamed = ",".join(WORDS[:6]) + CLEAN[CLEAN.index("\n") :]
-    assert whole(read(write(tmp_path, {"a.csv": renamed}))) == whole(read(CASES / "clean.csv"))
+    for title in ("", "May\nExported,2024-05-20\n\n"):
+        assert whole(read(write(tmp_path, {"a.csv": title + renamed}))) == whole(read(CASES / "clean.csv"))
 
 
 REFUSED = {

@@ -102,6 +102,7 @@ def test_small_batches_change_nothing(tmp_path, monkeypatch, name):
         f"{EPOCH}000",
         f"{EPOCH}000000000",
         "45425.3333333333",
+        "45425 08:00",
     ],
 )
 def test_spellings_of_one_time(stated):

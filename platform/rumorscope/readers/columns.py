@@ -92,6 +92,7 @@ _HINTS = {
     r"|(user|author|account) description",
     "biography": r"description|about|summary|name|简介",
     "time": r"\b(post|publish|creat|sent|written)|发布",
+    "when": r"\b(date|day|when|seen|time)",
     "other_time": r"collect|retriev|scrap|fetch|crawl|import|updat|edit|modif|check|review|join|expir|采集",
 }
 HINTS = {role: re.compile(pattern) for role, pattern in _HINTS.items()}

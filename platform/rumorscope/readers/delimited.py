@@ -13,7 +13,14 @@ import polars as pl
 
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
-from rumorscope.readers.grids import HEADER_WITHIN, Familiarity, Grid, above_header, as_header, check_width
+from rumorscope.readers.grids import (
+    HEADER_WITHIN,
+    Familiarity,
+    Grid,
+    above_header,
+    check_width,
+    header_scores,
+)
 
 SEPARATORS = ",\t;|"
 TOO_MANY_CELLS = "more cells than the header"
@@ -60,13 +67,13 @@ def _within_limit(path: Path, lines: Iterator[str]) -> Iterator[str]:
 
 def _header(lines: list[str], familiarity: Familiarity) -> tuple[int, str, list[str]]:
     """The line and the separator that give the most known column names, or else the first and widest."""
-    readings = [
-        (at, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for at, line in enumerate(lines)
-        for separator in SEPARATORS
-        if line.strip()
-    ]
-    return max(readings, key=lambda one: (as_header(one[0], familiarity(one[2])), -one[0], len(one[2])))
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    readings: list[tuple[float, int, str, list[str]]] = []
+    for separator in SEPARATORS:
+        rows = [next(csv.reader([lines[at]], delimiter=separator, skipinitialspace=True)) for at in filled]
+        scores = header_scores(rows, familiarity)
+        readings += zip(scores, filled, [separator] * len(rows), rows, strict=True)
+    return max(readings, key=lambda one: (one[0], -one[1], len(one[3])))[1:]
 
 
 def _rows(

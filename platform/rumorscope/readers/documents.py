@@ -56,11 +56,13 @@ def _foreign_mark(text: str) -> str | None:
         return "it has a Markdown code fence: remove the lines of ```"
     if re.match(r"\s*(//|/\*|#)|\{.*\},?\s*(//|/\*)", text):
         return "it has a comment, which JSON does not allow: remove it"
+    if re.search(r",\s*[}\]]+$", text[-100:]):
+        return "it has a comma before a closing bracket"
     return None
 
 
 def _invalid(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
-    cause = _foreign_mark(error.doc[error.pos : error.pos + 100]) or error.msg
+    cause = _foreign_mark(error.doc[error.pos : error.pos + 3]) or error.msg
     return InputError(f"{path}, line {line}: not valid JSON ({cause})")
 
 
@@ -86,7 +88,7 @@ def batches(path: Path, text: IO[str], head: str) -> Iterator[list[Item]]:
     """`head` has been read from `text` already."""
     if by_line := not head.lstrip().startswith("["):
         head += text.readline(limits.LONGEST_JSON)
-    lines = [line.rstrip() for line in head.lstrip().split("\n", 2)[:2]]
+    lines = [line.rstrip() for line in re.split(r"\r\n?|\n", head.lstrip(), maxsplit=2)[:2]]
     whole = [line.startswith("{") and line.rstrip(",").endswith("}") for line in lines]
     by_line = by_line and any(whole) and not any(line.endswith(("[", "{")) for line in lines)
     batch: list[Item] = []

@@ -1,5 +1,6 @@
 """Tables as text under column names, from Excel, Parquet and JSON."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -17,6 +18,7 @@ from rumorscope.readers.files import Unrecognised
 from rumorscope.readers.streams import open_seekable
 
 HEADER_WITHIN = 50  # rows
+DATED_CELL = re.compile(r"\s*(\d{9,}\s*$|\d{1,4}[./-]\d\d?[./-]\d{2,4})")
 NESTS = ("comments", "replies", "responses", "children")
 
 # How many of these names are known as columns.
@@ -78,9 +80,22 @@ def check_width(path: Path, width: int) -> None:
         raise Unrecognised(f"{path}: more than {limits.MOST_COLUMNS:,} columns, which is the limit")
 
 
-def as_header(index: int, known_names: int) -> int:
-    """Below the first row, one known word is more likely prose than a header."""
-    return known_names if index == 0 or known_names > 1 else 0
+def header_scores(rows: Sequence[Sequence[str]], familiarity: Familiarity) -> list[float]:
+    """How much each of a table's first rows looks like its header.
+
+    Below the first row, one known word is more likely prose. Under unknown names, the header is the row
+    above the first dated one, if it is fuller than all before it.
+    """
+    known = [familiarity(row) for row in rows]
+    scores: list[float] = [count if at == 0 or count > 1 else 0 for at, count in enumerate(known)]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    is_dated = [any(map(DATED_CELL.match, row)) for row in rows]
+    for at in range(len(rows) - 1):
+        is_fullest = filled[at] > max([2, *filled[:at]]) and filled[at] >= filled[at + 1]
+        if is_fullest and is_dated[at + 1] and not is_dated[at]:
+            scores[at] = max(scores[at], 1.5)
+            break
+    return scores
 
 
 def above_header(count: int) -> tuple[str, ...]:
@@ -202,7 +217,8 @@ def _sheet(name: str, cells: Iterable[list[Any]], familiarity: Familiarity) -> I
     rows = ((line, row) for line, row in numbered if any(map(str.strip, row)))
     if not (first := list(islice(rows, HEADER_WITHIN))):
         return
-    at = max(range(len(first)), key=lambda index: as_header(index, familiarity(first[index][1])))
+    scores = header_scores([row for _, row in first], familiarity)
+    at = scores.index(max(scores))
     header = first[at][1]
     below = ((line, row) for line, row in chain(first[at + 1 :], rows) if row != header)
     while batch := list(islice(below, limits.BATCH_ROWS)):

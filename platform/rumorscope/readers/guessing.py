@@ -40,7 +40,7 @@ def _may_hold_posts(table: Mapping, grid: Grid) -> bool:
     """Under unknown names, only writing with dates is taken for posts. Folders hold other tables too."""
     if any(map(POST_CELL.match, grid.names)):
         return False
-    is_timed = any(column.is_dated or column.is_epoch for column in table.left)
+    is_timed = any(column.is_dated or column.is_epoch or column.is_serial for column in table.left)
     return bool(table.given) or (is_timed and bool(_texts(table)))
 
 
@@ -60,7 +60,9 @@ def _find_time(table: Mapping) -> None:
     if named and not named.share(CLOCK) and (named.share(r".*(\d:\d\d|\d{9}).*") or "time" in table.given):
         return
     others = [column for column in table.left if not column.hints("account", "other_time", *PARENTS)]
-    dated = [column for column in others if column.is_dated] or [one for one in others if one.is_epoch]
+    dated = [column for column in others if column.is_dated] or [
+        one for one in others if one.is_epoch or one.is_serial
+    ]
     if named and named.share(CLOCK):
         table.take_only("date", "the day", preferring(dated, "time"))
         return

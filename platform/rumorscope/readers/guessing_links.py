@@ -112,7 +112,10 @@ def _is_topic(table: Mapping) -> bool:
     if threads.share_in(ids.row_of) or threads.share_in(table.earlier_ids):
         return False
     tops = [name for name, parent in zip(threads.values, parents.values, strict=True) if name and not parent]
-    return len(set(tops)) < len(tops)
+    rows = ((row, ids.row_of[parent]) for row, parent in Reference(parents, ids).hits.items())
+    return len(set(tops)) < len(tops) or any(
+        threads.values[row] != threads.values[above] for row, above in rows
+    )
 
 
 def find_links(table: Mapping) -> None:

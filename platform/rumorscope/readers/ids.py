@@ -1,5 +1,6 @@
 """A plain table's ids, and the links between its rows."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -67,7 +68,9 @@ class Ids:
         is_scientific = ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$|^\d[.,]\d+[eE]\d+$")
         rounded = floats.filter(is_scientific | inexact) if floats.height else floats
         long = rows.filter(ids.str.len_bytes() >= 18).head(LONG_IDS_TRIED)
-        numbers = {value for value in long[field] if value.isascii() and value.isdigit() and len(value) < 30}
+        numbers = {
+            found[1] for value in long[field] if (found := re.fullmatch(r"([0-9]{18,30})(\.0+)?", value))
+        }
         many = long.height > 1 if field == "id" else len(numbers) > 2
         if many and numbers and all(map(_is_rounded, numbers)):
             rounded = long

@@ -47,15 +47,25 @@ def truth(column: str) -> pl.Expr:
 
 def count(column: str) -> pl.Expr:
     """A number as people and pages write it: `12,345`, `1.2K` or `3万`."""
-    text = pl.col(column).str.replace_all(r"[,.\s'](\d{3})", "$1").str.strip_chars(" +").str.to_lowercase()
+    text = (
+        pl.col(column)
+        .str.normalize("NFKC")
+        .str.replace_all(r"[,.\s'](\d{3})\b", "$1")
+        .str.strip_chars(" +")
+        .str.to_lowercase()
+    )
     number = text.str.strip_chars_end("km万 ").str.replace(",", ".").cast(pl.Float64, strict=False)
     multiple = text.str.tail(1).replace_strict(MULTIPLES, default=1.0)
     return (number * multiple).round().cast(pl.Int64, strict=False).alias(column)
 
 
 def as_id(value: pl.Expr) -> pl.Expr:
-    """Without the marks that keep a spreadsheet from rounding a number, and without a float's `.0`."""
-    return value.str.replace(r"""^(?:'(\d+)|="(\d+)"|(-?\d+)\.0+)$""", "$1$2$3")
+    """Without the marks that keep a spreadsheet from rounding a number, a float's `.0`, or commas."""
+    bare = value.str.replace(r"""^(?:'(\d+)|="(\d+)"|(-?\d+)\.0+)$""", "$1$2$3")
+    is_grouped = value.str.contains(r"^\d{1,3}(?:[,.\s]\d{3}){4,}$")
+    return (
+        pl.when(is_grouped).then(pl.when(is_grouped).then(value).str.replace_all(r"\D", "")).otherwise(bare)
+    )
 
 
 def content_ids(rows: pl.DataFrame) -> pl.Series:

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from rumorscope.corpus.records import Records, Source
+from rumorscope.corpus.tables import STATED_COUNTS
 from rumorscope.errors import InputError
 from rumorscope.readers.attachments import with_attachments
 from rumorscope.readers.columns import ALIASES, POST_CELL, key
@@ -87,6 +88,9 @@ class _Table:
         if lists_accounts(columns):
             return _as_accounts(columns)
         if not (columns.keys() - {"id", "valence"} if "id" in columns else has_words and not is_linked):
+            if not grid.names and "problem" in grid.origin and grid.origin["problem"].count():
+                line, problem = grid.origin.drop_nulls("problem").select("line", "problem").row(0)
+                raise Unrecognised(f"{self.file}, line {line}: {problem}")
             if any(map(POST_CELL.match, grid.names)):
                 raise Unrecognised(
                     f"{self.file}: the first row is a post. Add a header that names the columns."
@@ -165,7 +169,9 @@ class _Table:
             width = max((grid.names.index(name) + 1 for name in needed if name), default=0)
             yield pl.when(pl.col("cells") < width).then(pl.lit(TOO_FEW_CELLS))
         # A row of totals, or a remark below the table.
-        content = [name for name in self.columns if name not in ("id", "valence", *PROFILE)]
+        content = [name for name in self.columns if name not in ("id", "valence", *PROFILE, *STATED_COUNTS)]
+        if not content:  # a table that only adds counts
+            return
         is_bare = pl.all_horizontal(pl.col(content).str.strip_chars().fill_null("") == "")
         yield pl.when(is_bare, pl.col("id").is_not_null()).then(pl.lit(ONLY_AN_ID))
 

@@ -131,5 +131,11 @@ class Column:
         seconds = [int(value[:10]) for value in self.sample]
         return max(seconds) - min(seconds) < 1e8
 
+    @cached_property
+    def is_serial(self) -> bool:
+        """Whether these are a spreadsheet's days since 1900, with a time of day or a name that says so."""
+        is_days = self.share(r"4\d{4}([.,]\d+)?") == 1
+        return is_days and (self.hints("when") or self.share(r".*[.,]\d{3,}") > 0)
+
     def agrees_with(self, other: "Column") -> bool:
         return all(other.values[row] == value for row, value in self.sampled.items())

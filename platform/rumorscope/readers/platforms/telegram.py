@@ -25,7 +25,7 @@ def entries(item: Any) -> Iterator[Any]:
     notices = {(chat["id"], one.get("id")) for chat, one in messages if dig(one, "type") == "service"}
     sources = {_source(message) for _, message in messages} - {None}
     originals = {
-        (author, _content(message)): f"{chat['id']}-{message['id']}"
+        (author, _content(message)): message_id(chat["id"], message["id"])
         for chat, message in reversed(messages)
         for author in (message.get("from_id"), message.get("from"))
         if author in sources and "forwarded_from" not in message
@@ -42,7 +42,7 @@ def entries(item: Any) -> Iterator[Any]:
 
 
 def rows(message: Any) -> Iterator[Row]:
-    if message["type"] != "message":
+    if message["type"] in ("service", "unsupported"):
         return
     replied = None if message["opens_thread"] else message.get("reply_to_message_id")
     replied_chat = re.sub(r"^[a-z]+", "", str(message.get("reply_to_peer_id", message["chat"])))
@@ -53,8 +53,8 @@ def rows(message: Any) -> Iterator[Row]:
         original = content | stand_in(_source(message), _text(message), _content(message))
     has_address = str(message["chat_type"]).endswith(("channel", "supergroup"))
     yield content | {
-        "id": f"{message['chat']}-{message['id']}",
-        **lineage(replied and f"{replied_chat}-{replied}", reposted=original["id"]),
+        "id": message_id(message["chat"], message["id"]),
+        **lineage(replied and message_id(replied_chat, replied), reposted=original["id"]),
         "user_id": message.get("from_id"),
         "time": message.get("date_unixtime") or message["date"],  # older exports have only local time
         "address": f"https://t.me/c/{message['chat']}/{message['id']}" if has_address else None,
@@ -64,6 +64,11 @@ def rows(message: Any) -> Iterator[Row]:
     }
     if is_absent:
         yield original | {"name": message["forwarded_from"]}
+
+
+def message_id(chat: Any, number: Any) -> str:
+    """A file that has been through pandas has 7.0 for 7."""
+    return "-".join(str(part).removesuffix(".0") for part in (chat, number))
 
 
 def _source(message: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rumorscope.readers.platforms.common import attachments, counts, dig, has, lineage, medium, stand_in
+from rumorscope.readers.platforms.telegram import message_id
 from rumorscope.readers.rows import Row
 
 PLATFORM = "telegram"
@@ -27,7 +28,7 @@ def rows(message: Any) -> Iterator[Row]:
     original = content | _original(forward, content) if forward else {}
     reactions = dig(message, "reactions", "results")
     yield content | {
-        "id": f"{chat}-{message['id']}",
+        "id": message_id(chat, message["id"]),
         **lineage(_replied(message.get("reply_to") or {}, chat), reposted=original.get("id")),
         "user_id": _account(message.get("from_id") or message["peer_id"]),
         "time": message["date"],
@@ -43,13 +44,13 @@ def rows(message: Any) -> Iterator[Row]:
         yield original
 
 
-def _number(peer: Any) -> Any:
-    return peer.get("channel_id") or peer.get("chat_id") or peer["user_id"]
+def _number(peer: Any) -> int:
+    return int(peer.get("channel_id") or peer.get("chat_id") or peer["user_id"])
 
 
 def _account(peer: Any) -> str:
     """Users and channels are numbered apart."""
-    return str(peer["user_id"]) if "user_id" in peer else f"channel{_number(peer)}"
+    return str(_number(peer)) if "user_id" in peer else f"channel{_number(peer)}"
 
 
 def _replied(header: Any, chat: Any) -> str | None:
@@ -57,14 +58,16 @@ def _replied(header: Any, chat: Any) -> str | None:
     if not header.get("reply_to_msg_id") or (header.get("forum_topic") and not header.get("reply_to_top_id")):
         return None
     peer = header.get("reply_to_peer_id")
-    return f"{_number(peer) if peer else chat}-{header['reply_to_msg_id']}"
+    return message_id(_number(peer) if peer else chat, header["reply_to_msg_id"])
 
 
 def _original(forward: Any, content: Row) -> Row:
     source = forward.get("from_id")
     author = _account(source) if source else forward.get("from_name") or "unknown"
     row = stand_in(author, content["text"], f"{forward['date']} {content['text'] or content['media']}")
-    known = {"id": f"{_number(source)}-{forward['channel_post']}"} if forward.get("channel_post") else {}
+    known = (
+        {"id": message_id(_number(source), forward["channel_post"])} if forward.get("channel_post") else {}
+    )
     return row | known | {"time": forward["date"]}
 
 
