@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from readers.samples import CASES, EPOCH, ISO, event, message, read, status, tweet, tweet_v2, uri, write
+from readers.samples import CASES, FORMATS, whole, EPOCH, ISO, event, message, read, status, tweet, tweet_v2, uri, write
 from readers.test_table import workbook
 from rumorscope.analysis.actions import actions_of
 from rumorscope.errors import InputError
@@ -226,3 +226,9 @@ def test_a_sheet_of_replies_may_come_first(tmp_path):
         "Posts": [["Item", "Author", "Date", "Text"], ["A-1", "a", ISO(1), "Dam"]],
     }
     assert shape(read(write(tmp_path, {"a.xlsx": workbook(sheets)}))) == "a: reply 1 b"
+
+
+def test_xs_newer_names(tmp_path):
+    older = json.dumps(FORMATS["x-v2"]["a.json"])
+    newer = older.replace("_tweets", "_posts").replace('"tweets"', '"posts"').replace("retweeted", "reposted")
+    assert whole(read(write(tmp_path, {"a": newer}))) == whole(read(write(tmp_path, {"b": older})))

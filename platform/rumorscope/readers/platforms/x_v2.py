@@ -21,6 +21,15 @@ from rumorscope.readers.times import FIRST_SNOWFLAKE, SNOWFLAKE_EPOCH_MS
 
 PLATFORM = "twitter"
 MARKS = ("referenced_tweets", "edit_history_tweet_ids", "public_metrics", "reply_settings", "__twarc")
+# X's newer answers say "post" where the older said "tweet".
+OLDER_NAMES = {
+    "referenced_posts": "referenced_tweets",
+    "edit_history_post_ids": "edit_history_tweet_ids",
+    "note_post": "note_tweet",
+    "repost_count": "retweet_count",
+    "post_count": "tweet_count",
+    "posts": "tweets",
+}
 
 
 def recognises(item: Any) -> bool:
@@ -30,7 +39,13 @@ def recognises(item: Any) -> bool:
     if dig(data, "delete", "tweet", "id"):
         return True
     tweet = data[0] if isinstance(data, list) and data else data
-    return has(tweet, "id", "text") and any(mark in tweet for mark in MARKS)
+    return has(tweet, "id", "text") and any(mark in _as_older(tweet) for mark in MARKS)
+
+
+def _as_older(value: Any) -> Any:
+    if not isinstance(value, dict) or value.keys().isdisjoint(OLDER_NAMES):
+        return value
+    return {OLDER_NAMES.get(name, name): one for name, one in value.items()}
 
 
 def entries(item: Any) -> list[Any]:
@@ -39,12 +54,13 @@ def entries(item: Any) -> list[Any]:
         return [item]
     data = item["data"] if isinstance(item["data"], list) else [item["data"]]
     users = {user["id"]: user for user in dig(item, "includes", "users") or []}
-    included = {tweet["id"]: tweet for tweet in dig(item, "includes", "tweets") or []}
+    included = {tweet["id"]: tweet for tweet in dig(_as_older(item.get("includes")), "tweets") or []}
     media = {one["media_key"]: one for one in dig(item, "includes", "media") or []}
 
     def flat(tweet: Any, depth: int) -> Any:
         if not isinstance(tweet, dict):
             return tweet
+        tweet = _as_older(tweet)
         references = [
             one | flat(included[one["id"]], depth - 1) if depth and one["id"] in included else one
             for one in tweet.get("referenced_tweets") or []
@@ -70,7 +86,8 @@ def rows(tweet: Any) -> Iterator[Row]:
 
 
 def _with_referenced(tweet: Any) -> Iterator[Row]:
-    references = {one["type"]: one for one in tweet.get("referenced_tweets") or []}
+    tweet = _as_older(tweet)
+    references = {one["type"].replace("reposted", "retweeted"): one for one in tweet.get("referenced_tweets") or []}
     inner = {kind: list(_with_referenced(one)) for kind, one in references.items() if "text" in one}
     row = _post(tweet, *(dig(references, kind, "id") for kind in ("replied_to", "retweeted", "quoted")))
     if "retweeted" in inner:
@@ -81,8 +98,8 @@ def _with_referenced(tweet: Any) -> Iterator[Row]:
 
 
 def _post(tweet: Any, replied: Any, reposted: Any, quoted: Any) -> Row:
-    author, metrics = tweet.get("author") or {}, dig(tweet, "author", "public_metrics") or {}
-    whole, stated = tweet.get("note_tweet") or tweet, tweet.get("public_metrics") or {}
+    author, metrics = tweet.get("author") or {}, _as_older(dig(tweet, "author", "public_metrics")) or {}
+    whole, stated = tweet.get("note_tweet") or tweet, _as_older(tweet.get("public_metrics")) or {}
     root, history = tweet.get("conversation_id"), tweet.get("edit_history_tweet_ids") or []
     attached = dig(tweet, "attachments", "media") or dig(tweet, "attachments", "media_keys") or []
     return {
