@@ -4,7 +4,21 @@ import json
 
 import pytest
 
-from readers.samples import CASES, FORMATS, whole, EPOCH, ISO, event, message, read, status, tweet, tweet_v2, uri, write
+from readers.samples import (
+    CASES,
+    EPOCH,
+    FORMATS,
+    ISO,
+    event,
+    message,
+    read,
+    status,
+    tweet,
+    tweet_v2,
+    uri,
+    whole,
+    write,
+)
 from readers.test_table import workbook
 from rumorscope.analysis.actions import actions_of
 from rumorscope.errors import InputError

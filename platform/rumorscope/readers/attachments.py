@@ -15,7 +15,7 @@ def with_attachments(rows: pl.DataFrame) -> pl.DataFrame:
         is_telling = pl.col("id").str.len_bytes() >= SHORTEST_TELLING_ID
         rows = rows.with_columns(address=pl.when(is_own, is_telling).then(stated("url")))
     if "links" in rows:
-        cell = pl.col("links").str.replace_all("\\/", "/", literal=True)
+        cell = pl.col("links").fill_null("").str.replace_all("\\/", "/", literal=True)
         # X's entities also hold the short form of each link, and the pictures of its card.
         expanded = cell.str.extract_all(r"""expanded_url["']: ?["'][^"']+""").list.join(" ")
         rows = rows.with_columns(links=pl.when(expanded != "").then(expanded).otherwise(cell))

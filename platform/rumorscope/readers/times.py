@@ -104,7 +104,9 @@ class Times:
             pl.when(pl.col("date").str.contains(shape)).then("date").str.to_date(spelling, strict=False)
             for shape, spelling in formats.items()
         )
-        whole_days = pl.when(pl.col("date").str.contains(r"^[3-6]\d{4}$"), pl.col("hour").is_not_null()).then("date")
+        whole_days = pl.when(pl.col("date").str.contains(r"^[3-6]\d{4}$"), pl.col("hour").is_not_null()).then(
+            "date"
+        )
         day = pl.coalesce(day, (whole_days.cast(pl.Int32, strict=False) - EXCEL_DAYS_TO_1970).cast(pl.Date))
         days = pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False)
         serial = pl.when(days.is_between(*EXCEL_DAYS)).then(((days - EXCEL_DAYS_TO_1970) * 86_400).round())

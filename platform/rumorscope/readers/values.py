@@ -18,7 +18,7 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chine
 WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W\d_{UNSPACED}]+")
 
 FLAG = r"(?i)true|false|yes|no"
-NUMBER = r"-?[\d.,\s]+[kKmM万]?\+?"
+NUMBER = r"-?[\d.,\s]+([kKmM万]|[eE]\+?\d+)?\+?"
 ADDRESS = r"https?://\S+"
 NESTED = r"""(?s)[\[{]\s*(["'{\[].*)?[\]}]|\w+\(\w+=.*\)"""  # JSON, or what Python prints of an object
 CLOCK = r"\d{1,2}:\d\d[^/]{0,16}"

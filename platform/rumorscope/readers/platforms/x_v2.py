@@ -87,7 +87,9 @@ def rows(tweet: Any) -> Iterator[Row]:
 
 def _with_referenced(tweet: Any) -> Iterator[Row]:
     tweet = _as_older(tweet)
-    references = {one["type"].replace("reposted", "retweeted"): one for one in tweet.get("referenced_tweets") or []}
+    references = {
+        one["type"].replace("reposted", "retweeted"): one for one in tweet.get("referenced_tweets") or []
+    }
     inner = {kind: list(_with_referenced(one)) for kind, one in references.items() if "text" in one}
     row = _post(tweet, *(dig(references, kind, "id") for kind in ("replied_to", "retweeted", "quoted")))
     if "retweeted" in inner:
