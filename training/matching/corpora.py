@@ -18,8 +18,18 @@ RETRIEVAL_PARTS = {
     "dev_test": ("Dev-Test_Queries", "Dev-Test_QRELs"),
     "test": ("Test_Queries", "Test_Qrels_gold"),
 }
-TITLE_IS_NO_CLAIM = {"EN01", "EN02", "EN05", "EN06", "EN11", "EN12", "EN13", "EN27", "TR04", "TR12"}
-TEST_EVENTS = {f"EN{number:02}" for number in range(2, 41, 2)} - TITLE_IS_NO_CLAIM
+# Model-written claims for the events whose title is the correction.
+REWORDED = {
+    "EN02": "A viral clip shows the war between Russia and Ukraine",
+    "EN05": "Zelensky has fled from Kyiv to Poland",
+    "EN06": "Russia's war in Ukraine is staged",
+    "EN11": "COVID-19 vaccines contain HIV",
+    "EN12": "COVID-19 vaccines have caused a spike in cancer",
+    "EN13": "PCR tests are used to secretly vaccinate people",
+    "TR04": "Zelenski Polonya'ya kaçtı",
+}
+WITHOUT_CLAIM = {"EN01", "EN27", "TR12"}
+TEST_EVENTS = {f"EN{number:02}" for number in range(2, 41, 2)} - REWORDED.keys()
 TEST_EVENTS_IN_TURKISH = {"TR01", "TR03"}
 MIDE22_STANCES = {"False": "asserts", "True": "denies", "Other": "mentions"}
 WRITTEN_STANCES = {"A": "asserts", "D": "denies", "M": "mentions", "O": "other"}
@@ -79,7 +89,7 @@ def wire_news(data: Path) -> list[str]:
 
 
 def mide22(data: Path, language: str) -> list[Example]:
-    """The events whose title is their claim."""
+    """Each tweet with its event's claim."""
     stem = f"mide22/{language}/mide22_{language.lower()}_misinfo"
     events = pl.read_csv(data / f"{stem}_events.csv")
     titles = events["Event"].str.replace_all(r"^(The claim:|Says) | iddiası$", "")
@@ -87,13 +97,14 @@ def mide22(data: Path, language: str) -> list[Example]:
         f"{language}{int(name[2:]):02}": Claim(title)
         for name, title in zip(events["EventNo"], titles, strict=True)
     }
+    claims |= {event: Claim(claim) for event, claim in REWORDED.items()}
     tweets = pl.read_csv(data / f"{stem}_tweets.tsv", separator="\t").drop_nulls(["label", "text"])
     return [
         Example(text, claims[event], MIDE22_STANCES[label], event)
         for text, label, event in zip(
             cleaned(tweets["text"]), tweets["label"], tweets["event_id"], strict=True
         )
-        if text and event not in TITLE_IS_NO_CLAIM
+        if text and event not in WITHOUT_CLAIM
     ]
 
 

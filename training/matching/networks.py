@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from rumorscope.matching.passages import Floats
 
-MEMBERS, HIDDEN, DIRECTIONS = 5, 24, 4
-STEPS, BATCH = 700, 256
-SHRINKAGE = 3e-3
+MEMBERS, HIDDEN, DIRECTIONS = 8, 24, 6
+STEPS, BATCH = 1200, 256
+SHRINKAGE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Source:
 
 
 class Head(nn.Module):
-    """A ReLU layer over standardised features and, if there are any, a few directions of two embeddings."""
+    """A ReLU layer over standardised features and, if there are any, a few directions of each embedding."""
 
     def __init__(self, inputs: Tensor, width: int, classes: int) -> None:
         super().__init__()

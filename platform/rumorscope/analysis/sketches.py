@@ -39,16 +39,17 @@ def wording_keys(texts: pl.Series) -> list[bytes]:
     )
 
     def keys(words: list[str], runs: list[str]) -> bytes:
-        stems = {word[:STEM] for word in words if word != "url"}  # research sets write URL for a link
+        stems = set(words) - {"url"}  # research sets write URL for a link
         pairs = {run[at : at + 2] for run in runs for at in range(len(run) - 1)}
-        hashes = {
-            first + xxh32_intdigest(term.encode()) % FIRST_UNSPACED_KEY
-            for first, terms in ((0, stems), (FIRST_UNSPACED_KEY, pairs))
-            for term in terms
-        }
+        hashes = {*map(term_key, stems), *(FIRST_UNSPACED_KEY + term_key(pair) for pair in pairs)}
         return np.array(sorted(hashes) if len(hashes) >= FEWEST_TERMS else [], KEY).tobytes()
 
     return [keys(*row) for row in parts.iter_rows()]
+
+
+def term_key(term: str) -> int:
+    """The hash of a lower-case word's stem."""
+    return xxh32_intdigest(term[:STEM].encode()) % FIRST_UNSPACED_KEY
 
 
 def is_mostly_mentions(texts: pl.Series) -> pl.Series:

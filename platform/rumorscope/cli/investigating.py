@@ -35,9 +35,11 @@ def claims(
     """Link the posts that make the same claim, or show one cascade's matches."""
     from rumorscope.services.claims.linking import link_claims
     from rumorscope.services.claims.same_claim import same_claim
+    from rumorscope.services.pipeline.ranking import update_priorities
 
     with changed_workspace() as workspace:
         linked = link_claims(workspace, None if encode and news_id else encode)
+        update_priorities(workspace)
         if news_id is None:
             print_result(
                 linked, as_json, lambda _: say(f"Looked for the matches of {linked['linked']:,} texts.")
@@ -57,7 +59,7 @@ def fact_checks(
 ) -> None:
     """Import fact-checks, and list the posts that match one."""
     from rumorscope.services.claims.fact_checks import checked_posts, import_fact_checks
-    from rumorscope.services.pipeline.ranking import rerank
+    from rumorscope.services.pipeline.ranking import update_priorities
 
     def describe(result: dict[str, Any]) -> None:
         if files:
@@ -76,8 +78,8 @@ def fact_checks(
     with changed_workspace() as workspace:
         workspace.datasets(dataset)
         imported = import_fact_checks(workspace, files, encode) if files else {}
-        if files and encode:
-            rerank(workspace)
+        if files:
+            update_priorities(workspace)
         matches = checked_posts(workspace, dataset, limit or (None if as_json else SHOWN))
     print_result({**imported, "matches": matches}, as_json, describe)
 
@@ -97,11 +99,11 @@ def coordination(
     as_json: options.Json = False,
 ) -> None:
     """Find groups of accounts that repost, write or link the same things at the same time."""
-    from rumorscope.services.investigate.coordination import coordinated_groups, search
+    from rumorscope.services.investigate.coordination import coordinated_groups
+    from rumorscope.services.pipeline.groups import search_and_rank
 
     with opened_workspace() as workspace:
-        for row in workspace.datasets(dataset):
-            search(workspace, row["name"], window, false_discovery)
+        search_and_rank(workspace, dataset, window, false_discovery)
         groups = [one for one in coordinated_groups(workspace, dataset) if group in (None, one["group"])]
     if group is not None and not groups:
         raise InputError(f"There is no group {group}")

@@ -8,8 +8,11 @@ import numpy as np
 from rumorscope.matching.cues import KINDS
 from rumorscope.matching.passages import Floats, Passage
 
-UNRELATED = 0.25  # the cosine of two words that have nothing in common
-NEGATION, REFUTATION = KINDS.index("negation"), KINDS.index("refutation")
+UNRELATED, SYNONYMS = (
+    0.5,
+    0.95,
+)  # the cosines of two words that have nothing in common, and that mean the same
+NEGATIVE = [KINDS.index("negation"), KINDS.index("refutation")]
 
 
 @dataclass(frozen=True)
@@ -17,66 +20,68 @@ class Pair:
     post: Passage
     claim: Passage
     headline: Passage  # the claim again, where there is none
+    wording: Floats  # measures of the terms that they share, weighted by their rarity among the known claims
 
 
 def overlap_features(pairs: Sequence[Pair]) -> Floats:
-    """A row for each pair. None depends on which other claims are known, or names a word."""
+    """A row for each pair, of measures that name no word and no language."""
     return np.array([_overlap(pair) for pair in pairs], np.float32)
 
 
 def stance_features(pairs: Sequence[Pair]) -> Floats:
-    """A row for each pair: the cues of each side, and whether they differ in the clauses that correspond."""
-    return np.array([_cue_contrast(pair) for pair in pairs], np.float32)
+    """A row for each pair: its overlap, its cues, the post's embedding and the claim's."""
+    rows = [
+        (_overlap(pair), _cue_contrast(pair), pair.post.embedding, pair.claim.embedding) for pair in pairs
+    ]
+    return np.array([np.concatenate(row) for row in rows], np.float32)
 
 
-def _overlap(pair: Pair) -> list[float]:
-    post, echoes = pair.post, []
-    features: list[float] = []
+def _overlap(pair: Pair) -> Floats:
+    post, parts, echoes, repeats = pair.post, [], [], []
     for known in (pair.claim, pair.headline):
-        likeness = _likeness(post, known)
+        likeness, same = _likeness(post, known), post.stems[:, None] == known.stems
         echoes.append(likeness.max(axis=1))
+        repeats.append(same.any(axis=1))
         shared = len(post.quadgrams & known.quadgrams)
-        features += [
-            float(post.embedding @ known.embedding),
-            shared / np.sqrt(len(post.quadgrams) * len(known.quadgrams)),
-            shared / len(known.quadgrams),
-            *_coverage(known, likeness.max(axis=0)),
+        parts += [
+            [
+                post.embedding @ known.embedding,
+                shared / np.sqrt(len(post.quadgrams) * len(known.quadgrams)),
+                post.weights
+                @ same
+                @ known.weights
+                / np.linalg.norm(post.weights)
+                / np.linalg.norm(known.weights),
+                np.log1p((same[1:, 1:] & same[:-1, :-1]).any(axis=0) @ known.weights[1:]),  # phrases
+            ],
+            _coverage(known, likeness.max(axis=0), same.any(axis=0)),
         ]
-    return [*features, *_coverage(post, np.maximum(*echoes)), _shared_phrases(post, pair.claim)]
+    return np.concatenate([pair.wording, *parts, _coverage(post, np.maximum(*echoes), np.maximum(*repeats))])
 
 
 def _likeness(first: Passage, second: Passage) -> Floats:
     """From 0 to 1, for each word of the first and each of the second."""
-    cosines = (first.vectors @ second.vectors.T - UNRELATED) / (1 - UNRELATED)
-    return np.maximum(cosines, np.equal.outer(first.stems, second.stems), dtype=np.float32)
+    likeness = ((first.vectors @ second.vectors.T - UNRELATED) / (SYNONYMS - UNRELATED)).clip(0, 1)
+    return np.maximum(likeness, first.stems[:, None] == second.stems)
 
 
-def _coverage(text: Passage, found: Floats) -> list[float]:
+def _coverage(text: Passage, found: Floats, repeated: Floats) -> Floats:
     """How much of the text the other holds: of its words, its rare words, its names and its numbers."""
-    once = text.weights / np.equal.outer(text.stems, text.stems).sum(axis=0)
-    weights = np.stack([once, once**2 / 8, once * text.is_name, once * text.is_number])
-    met, whole = weights @ found, weights.sum(axis=1)
-    return [
-        *met / (whole + 1),
-        *np.log1p(met),
-        *np.log1p(whole - met + 1e-3),
-        once @ (found > 0.9) / whole[0],
-        once @ (found > 0.2) / whole[0],
-    ]
-
-
-def _shared_phrases(first: Passage, second: Passage) -> float:
-    same = np.equal.outer(first.stems, second.stems)
-    return float(np.log1p((same[1:, 1:] & same[:-1, :-1]).any(axis=0) @ second.weights[1:]))
+    weights = text.weights * np.array([np.ones_like(found), text.weights / 6, text.is_name, text.is_number])
+    met, whole, verbatim = weights @ found, weights.sum(axis=1), weights[:2] @ repeated
+    missing = weights[:2] @ (found < 0.3)
+    shares = [met / (whole + 1), verbatim / (whole[:2] + 1), missing / (whole[:2] + 1)]
+    return np.concatenate([*shares, np.log1p([*met, *(whole - met), *verbatim])])
 
 
 def _cue_contrast(pair: Pair) -> list[float]:
+    """Each side's cues, and whether they differ in the clauses that correspond."""
     post, claim, headline = (
         text.cues.sum(axis=0).clip(max=2) for text in (pair.post, pair.claim, pair.headline)
     )
     likeness = _likeness(pair.post, pair.claim)
     in_post, in_claim = _cues_where_shared(pair.post, likeness), _cues_where_shared(pair.claim, likeness.T)
-    headline_denies = max(headline[[NEGATION, REFUTATION]] > claim[[NEGATION, REFUTATION]])
+    headline_denies = max(headline[NEGATIVE] > claim[NEGATIVE])
     nearer_headline = pair.post.embedding @ (pair.headline.embedding - pair.claim.embedding)
     return [
         *(post - claim).clip(0),
@@ -84,7 +89,7 @@ def _cue_contrast(pair: Pair) -> list[float]:
         *in_post,
         *in_claim,
         *abs(in_post - in_claim),
-        abs(in_post[[NEGATION, REFUTATION]].max() - in_claim[[NEGATION, REFUTATION]].max()),
+        abs(in_post[NEGATIVE].max() - in_claim[NEGATIVE].max()),
         headline_denies * nearer_headline,
     ]
 

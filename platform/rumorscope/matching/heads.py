@@ -1,37 +1,63 @@
-"""The two small networks that judge a pair. `training/matching` makes their weights."""
+"""The small models that judge a post against a claim. `training/matching` makes their weights."""
 
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from safetensors.numpy import load_file
 from scipy.special import softmax
 
-from rumorscope.matching.comparison import Pair, overlap_features, stance_features
+from rumorscope.corpus.trees import Rows
+from rumorscope.matching.comparison import Pair, stance_features
 from rumorscope.matching.passages import Floats
 
+Stance = Literal["asserts", "denies", "mentions"]
+
 WEIGHTS = Path(__file__).with_name("heads.safetensors")
-STANCES = ("asserts", "denies", "mentions")
+STANCES: tuple[Stance, ...] = ("asserts", "denies", "mentions")
+SURE = 0.65
+# Each known claim is one more chance of a false match, so among many a pair must be surer.
+LEAST_SAME, LEAST_SAME_AMONG_MANY = 0.3, 2.5
+RIVALS, RIVAL_SHARE, RIVAL_LOGITS = 2, 0.5, (-5, -1)
 
 
-def same_claim_logits(pairs: Sequence[Pair]) -> Floats:
-    """The log odds that each post is about its claim, whatever its stance."""
-    return _forward("match", overlap_features(pairs))[:, 0]
+def match_logits(overlaps: Floats, rows: Rows, among_many: bool) -> Floats:
+    """Above zero for the pairs that match. `rows` are the pairs' posts.
+
+    A pair matches if it reads as the same claim. Among many claims, it also does if it stands out.
+    """
+    same = np.diff(_network("same", overlaps))[:, 0]
+    if not among_many:
+        return same - LEAST_SAME
+    weights = _weights()
+    related = lead_over_rivals(overlaps @ weights["related.weights"] + weights["related.bias"], rows)
+    same, related = same - LEAST_SAME_AMONG_MANY, related - weights["related.least"]
+    return np.where(same > 0, np.maximum(same, related), related)
+
+
+def lead_over_rivals(logits: Floats, rows: Rows) -> Floats:
+    """Lower a post's logits by how good its second and third candidates are."""
+    leads = logits.copy()
+    for own in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows)) + 1):
+        rivals = [*np.sort(logits[own])[::-1][1:], *[-np.inf] * RIVALS][:RIVALS]
+        leads[own] -= RIVAL_SHARE * np.clip(rivals, *RIVAL_LOGITS).mean()
+    return leads
 
 
 def stance_shares(pairs: Sequence[Pair]) -> Floats:
     """Each pair's probability of each of `STANCES`."""
-    return softmax(_forward("stance", stance_inputs(pairs)), axis=1)
+    return softmax(_network("stance", stance_features(pairs)), axis=1)
 
 
-def stance_inputs(pairs: Sequence[Pair]) -> Floats:
-    """The pair's features, then the post's embedding and the claim's."""
-    embeddings = [np.concatenate([pair.post.embedding, pair.claim.embedding]) for pair in pairs]
-    return np.hstack([overlap_features(pairs), stance_features(pairs), np.stack(embeddings)])
+def sure_stances(pairs: Sequence[Pair]) -> list[Stance]:
+    """Each pair's likeliest stance if that is sure, and else `mentions`."""
+    shares = stance_shares(pairs) if pairs else []
+    return [STANCES[share.argmax()] if share.max() >= SURE else "mentions" for share in shares]
 
 
-def _forward(head: str, inputs: Floats) -> Floats:
+def _network(head: str, inputs: Floats) -> Floats:
     weights = _weights()
     hidden = np.maximum(inputs @ weights[f"{head}.hidden"] + weights[f"{head}.hidden_bias"], 0)
     return hidden @ weights[f"{head}.output"] + weights[f"{head}.output_bias"]

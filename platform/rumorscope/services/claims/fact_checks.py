@@ -33,9 +33,7 @@ def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
             for row in sql.stream(connection, fact_checks.select().where(some))
         }
         if changed := {check_id: row for check_id, row in rows.items() if row != known.get(check_id)}:
-            for some in sql.among(fact_checks.c.id, changed):
-                connection.execute(fact_checks.delete().where(some))
-            sql.insert(connection, fact_checks, list(changed.values()))
+            sql.put(connection, fact_checks, list(changed.values()))
             changes.note(connection, ["claims"], FACT_CHECKS, changed)
             claim_rows.renew_version(connection, claim_rows.FACT_CHECKS_VERSION)
     return {

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from rumorscope.decisions import finding_of
 from rumorscope.features.text import Embeddings
-from rumorscope.matching.matcher import Claim, Matcher
+from rumorscope.matching.matcher import MANY_CLAIMS, Claim, Matcher
 from rumorscope.services.claims import catalogues
 from rumorscope.services.claims.indexing import claim_batches, encoded
 from rumorscope.services.workspace import Workspace
@@ -26,7 +26,7 @@ from rumorscope.store.sql.tables import (
     reviews,
 )
 
-MOST_SOUGHT = 1000  # with more new claims than this, finding their posts costs as much as matching every post
+NEAR = 0.01  # a post this similar to a new claim may match it once all the known claims are weighed
 
 
 def take_in_known_claims(
@@ -72,13 +72,13 @@ def _mark_posts_of(workspace: Workspace, new: list[Claim], by_meaning: bool) -> 
     if not new or not workspace.sql.values(sa.select(claims.c.id).where(is_matched).limit(1)):
         return
     unmatch = claims.update().values(matched=UNMATCHED)
-    if not by_meaning or len(new) > MOST_SOUGHT:
+    if not by_meaning or len(new) >= MANY_CLAIMS:
         workspace.sql.execute(unmatch.where(is_matched))
         return
     encoder = signal_encoder(workspace.settings.text_encoder)
     matcher = Matcher(new, partial(encoded, workspace, encoder), encoder)
     for rows in claim_batches(workspace, is_matched, claims.c.wording != b""):
-        matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows))
+        matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), NEAR)
         workspace.sql.execute(unmatch.where(claims.c.id.in_({rows[match.post]["id"] for match in matches})))
 
 

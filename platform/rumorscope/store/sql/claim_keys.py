@@ -30,7 +30,7 @@ def add(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
     for key, postings in added.items():
         texts, listed = stored.get(key, (0, b""))
         lists[key] = (texts + len(postings), (listed + b"".join(postings))[: TEXTS_A_KEY * POSTING.size])
-    _replace(connection, stored, lists)
+    _write(connection, lists)
 
 
 def remove(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
@@ -40,7 +40,7 @@ def remove(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
         gone = set(removed[key])
         kept = (posting for (posting,) in iter_unpack(f"{POSTING.size}s", listed) if posting not in gone)
         lists[key] = (texts - len(gone), b"".join(kept))
-    _replace(connection, stored, lists)
+    _write(connection, lists)
 
 
 def _postings(sketches: Iterable[Sketch]) -> dict[int, list[bytes]]:
@@ -52,12 +52,12 @@ def _postings(sketches: Iterable[Sketch]) -> dict[int, list[bytes]]:
     return postings
 
 
-def _replace(connection: sa.Connection, old: Iterable[int], lists: dict[int, tuple[int, bytes]]) -> None:
-    for some in sql.among(claim_keys.c.key, old):
+def _write(connection: sa.Connection, lists: dict[int, tuple[int, bytes]]) -> None:
+    for some in sql.among(claim_keys.c.key, (key for key, (texts, _) in lists.items() if not texts)):
         connection.execute(claim_keys.delete().where(some))
     rows = [
         {"key": key, "texts": texts, "postings": listed}
         for key, (texts, listed) in sorted(lists.items())
         if texts
     ]
-    sql.insert(connection, claim_keys, rows)
+    sql.put(connection, claim_keys, rows)

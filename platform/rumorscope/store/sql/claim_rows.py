@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from rumorscope.store import sql
 from rumorscope.store.sql import Row, changes, claim_keys
-from rumorscope.store.sql.tables import UNMATCHED, claim_links, claim_matches, claims, facts
+from rumorscope.store.sql.tables import UNMATCHED, claim_links, claim_matches, claims
 
 OTHER_END = ("other_dataset", "other_id")
 # Facts that change whenever these known claims do, so that a process can tell if its copy still holds.
@@ -54,8 +54,7 @@ def update(connection: sa.Connection, new_values: dict[int, Row]) -> None:
 
 
 def renew_version(connection: sa.Connection, name: str) -> None:
-    connection.execute(facts.delete().filter_by(name=name))
-    connection.execute(facts.insert().values(name=name, value=uuid4().hex))
+    sql.set_fact(connection, name, uuid4().hex)
 
 
 def reopen_matches(connection: sa.Connection, dataset: str, known_ids: Iterable[str]) -> None:
