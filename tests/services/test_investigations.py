@@ -16,6 +16,7 @@ from rumorscope.services.export import export
 from rumorscope.services.investigate import coordination
 from rumorscope.services.investigate.queries import find_query, save_query
 from rumorscope.services.pipeline.features import enrich
+from rumorscope.services.pipeline.ranking import rank
 from rumorscope.services.pipeline.schedule import run_once
 from rumorscope.store.sql import tables
 from support import add_review, assert_same, crowd, post, ring, separate_workspace, state, store
@@ -102,6 +103,7 @@ def test_all_of_it_survives_a_backup_and_a_rebuild_and_is_forgotten(in_process, 
         store(original, [post("copy", at=5, text=DAM), post("again", at=9, text=DAM)], dataset="live")
         enrich(original)
         coordination.search(original, "default", window=30)
+        rank(original)
         save_query(original, "mine", "MATCH (u:User {key: 'default:ring-x'}) RETURN u")
         expected = found(original)
         backup(original, tmp_path / "all.zip")

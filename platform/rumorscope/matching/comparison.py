@@ -12,6 +12,7 @@ UNRELATED, SYNONYMS = (
     0.5,
     0.95,
 )  # the cosines of two words that have nothing in common, and that mean the same
+WORDED_ALIKE = 0.6
 NEGATIVE = [KINDS.index("negation"), KINDS.index("refutation")]
 
 
@@ -91,10 +92,29 @@ def _cue_contrast(pair: Pair) -> list[float]:
         *abs(in_post - in_claim),
         abs(in_post[NEGATIVE].max() - in_claim[NEGATIVE].max()),
         headline_denies * nearer_headline,
+        *np.sort([0, 0, *pair.claim.weights / 6 * (1 - likeness.max(axis=0)) ** 2])[
+            -2:
+        ],  # the worst omissions
     ]
+
+
+def differs_in_polarity(pair: Pair) -> bool:
+    """Whether the post drops the claim's negation or, in nearly the claim's words, adds one."""
+    likeness = _likeness(pair.post, pair.claim)
+    in_post, in_claim = (
+        _shares_held(text, found) @ text.cues[:, NEGATIVE].sum(axis=1)
+        for text, found in ((pair.post, likeness), (pair.claim, likeness.T))
+    )
+    if pair.wording[0] >= WORDED_ALIKE:
+        return bool(abs(in_post - in_claim) > 0.6)
+    return bool(in_claim > 0.6 and not pair.post.cues[:, NEGATIVE].any())
 
 
 def _cues_where_shared(text: Passage, likeness: Floats) -> Floats:
     """Each kind of cue, weighted by how much of the other text its clause holds."""
+    return _shares_held(text, likeness) @ (text.cues > 0)
+
+
+def _shares_held(text: Passage, likeness: Floats) -> Floats:
     held = np.bincount(text.clause_of, (likeness.max(axis=1) + 0.02) * text.weights, len(text.cues)) ** 2
-    return held @ (text.cues > 0) / held.sum()
+    return held / held.sum()

@@ -10,14 +10,14 @@ from safetensors.numpy import load_file
 from scipy.special import softmax
 
 from rumorscope.corpus.trees import Rows
-from rumorscope.matching.comparison import Pair, stance_features
+from rumorscope.matching.comparison import Pair, differs_in_polarity, stance_features
 from rumorscope.matching.passages import Floats
 
 Stance = Literal["asserts", "denies", "mentions"]
 
 WEIGHTS = Path(__file__).with_name("heads.safetensors")
 STANCES: tuple[Stance, ...] = ("asserts", "denies", "mentions")
-SURE = 0.65
+LEAST_ASSERTS, MOST_DOUBT, LEAST_DENIES = 0.55, 0.1, 0.7
 # Each known claim is one more chance of a false match, so among many a pair must be surer.
 LEAST_SAME, LEAST_SAME_AMONG_MANY = 0.3, 2.5
 RIVALS, RIVAL_SHARE, RIVAL_LOGITS = 2, 0.5, (-5, -1)
@@ -52,9 +52,15 @@ def stance_shares(pairs: Sequence[Pair]) -> Floats:
 
 
 def sure_stances(pairs: Sequence[Pair]) -> list[Stance]:
-    """Each pair's likeliest stance if that is sure, and else `mentions`."""
-    shares = stance_shares(pairs) if pairs else []
-    return [STANCES[share.argmax()] if share.max() >= SURE else "mentions" for share in shares]
+    """Each pair's stance where that is sure, and else `mentions`."""
+    return [_sure_stance(pair, *shares[:2]) for pair, shares in zip(pairs, stance_shares(pairs), strict=True)]
+
+
+def _sure_stance(pair: Pair, asserts: float, denies: float) -> Stance:
+    """A correction taken for the hoax is the worst error, so `asserts` must also rule out a denial."""
+    if asserts >= LEAST_ASSERTS and denies <= MOST_DOUBT and not differs_in_polarity(pair):
+        return "asserts"
+    return "denies" if denies >= LEAST_DENIES else "mentions"
 
 
 def _network(head: str, inputs: Floats) -> Floats:

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from rumorscope.features.text import UNSPACED, Embeddings, load_encoder
+from rumorscope.features.text import UNSPACED, Embeddings
+from rumorscope.signals.encoder import cpu_encoder
 
 MOST_KEPT, LONGEST_WORD = 100_000, 30
 LIGHTEST, HEAVIEST = 0.2, 10
@@ -15,7 +16,7 @@ class Words:
     """Encodes lower-case words, and keeps their vectors in memory."""
 
     def __init__(self, encoder: str) -> None:
-        self.encoder = load_encoder(encoder)
+        self.encoder = cpu_encoder(encoder)
         self.kept: dict[str, Embeddings] = {}
 
     def split(self, runs: list[str]) -> list[list[str]]:
