@@ -1,7 +1,6 @@
 """One cascade part by part, for a server: each costly part is made once for a revision, however many ask."""
 
 from contextlib import suppress
-from dataclasses import replace
 from threading import Condition
 from typing import Any
 
@@ -12,9 +11,8 @@ from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
 from rumorscope.errors import RumorscopeError
 from rumorscope.features.extractors import BARE_REPOST, post_clauses
-from rumorscope.services.investigate.detail import read_cascade
+from rumorscope.services.investigate.detail import as_shown, read_cascade
 from rumorscope.services.models import prediction, registry
-from rumorscope.services.pipeline import features
 from rumorscope.services.review import verdicts
 from rumorscope.services.review.ranked import Filters, ranked_cascades
 from rumorscope.services.workspace import Workspace, cascades
@@ -36,8 +34,7 @@ def _weight(corpus: Corpus) -> int:
 @cached(LRUCache(KEPT_INTERACTIONS, _weight), _key, condition=Condition())
 def opened(workspace: Workspace, cascade: Row) -> Corpus:
     """With affect and stages. Here and below, `cascade` is a row of `ranked.summaries`."""
-    corpus = read_cascade(workspace, cascade["dataset"], cascade["id"])
-    return features.staged(workspace, corpus, features.recipe_of(workspace))
+    return as_shown(workspace, cascade["dataset"], read_cascade(workspace, cascade["dataset"], cascade["id"]))
 
 
 def replies(corpus: Corpus, stance: str | None = None) -> pl.DataFrame:
@@ -104,16 +101,18 @@ def _version(workspace: Workspace, model: str) -> tuple[str, str]:
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _risk_history(workspace: Workspace, cascade: Row, model: str, folder: str) -> list[dict[str, Any]]:
-    return in_turn(prediction.risk_over_time, workspace, model, _for_a_model(workspace, cascade))
+    return in_turn(
+        prediction.risk_over_time,
+        workspace,
+        model,
+        read_cascade(workspace, cascade["dataset"], cascade["id"]),
+    )
 
 
 @cached(LRUCache(KEPT_RESULTS), _key, condition=Condition())
 def _judged(workspace: Workspace, cascade: Row, model: str, folder: str) -> Row:
-    return verdicts.verdict_of(*in_turn(prediction.judge, workspace, model, _for_a_model(workspace, cascade)))
-
-
-def _for_a_model(workspace: Workspace, cascade: Row) -> Corpus:
-    """With its affect, but without its stages, which know of the whole cascade's future."""
-    corpus = opened(workspace, cascade)
-    rows = corpus.interactions.drop("speed", "stage", "burst_start", "burst_end")
-    return replace(corpus, interactions=rows, extractors={"affect": workspace.settings.affect_model})
+    return verdicts.verdict_of(
+        *in_turn(
+            prediction.judge, workspace, model, read_cascade(workspace, cascade["dataset"], cascade["id"])
+        )
+    )

@@ -26,6 +26,7 @@ def upgrade() -> None:
             for name in ("replies", "denials", "doubts", "coordinated", "stated_reach")
         ),
         sa.Column("quote", sa.Text()),
+        sa.Column("stances", sa.JSON()),
     )
     _of_a_cascade(
         "activity",

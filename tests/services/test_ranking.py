@@ -11,6 +11,7 @@ import pytest
 from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.pipeline.alerts import list_alerts, raise_alerts
 from rumorscope.services.pipeline.analyze import analyse
+from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.ranking import rerank
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review import growth
@@ -59,6 +60,11 @@ def test_a_morning_through_each_interface(cli, morning, embedded, tmp_path):
     shown = cli("show", "disputed-1", "--json").json
     listed = next(row for row in morning if row["id"] == "disputed-1")
     assert all(shown[name] == listed[name] for name in ("priority", "flag", "reasons", "signals"))
+    for news_id, count in (("disputed-2", 3), ("claim-1", 0)):
+        replies = cli("show", news_id, "--json").json["interactions"]
+        denials = {row["id"] for row in replies if row["stance"] == "deny"}
+        in_graph = run_query(embedded, "denials", {"dataset": "default", "id": news_id}).rows
+        assert (len(denials), {row["id"] for row in in_graph}) == (count, denials)
     assert cli("show", "disputed-1", "--within", "1m", "--json").json["flag"] == "claim"
 
     def found(*filters):
@@ -182,3 +188,21 @@ def test_a_coordinated_group_raises_the_cascades_that_it_joins(embedded):
     ranked = analyse(embedded, ["default"])["verdicts"]
     assert {row["id"] for row in ranked[:5]} == {f"s{n}" for n in range(5)}
     assert "3 accounts that took part often act together" in str(ranked[0]["reasons"])
+
+
+def test_the_graph_takes_the_counted_denials_after_it_was_written_with_others(embedded):
+    def denials():
+        return {row["id"] for row in run_query(embedded, "denials", {"dataset": "default", "id": "a"}).rows}
+
+    store(
+        embedded,
+        [
+            post("a", text=HOAX),
+            post("sad", "a", 1, text="How awful"),
+            post("no", "a", 2, text="Eso es mentira"),
+        ],
+    )
+    enrich(embedded)
+    assert denials() == {"sad"}
+    score(embedded)
+    assert denials() == {"no"}

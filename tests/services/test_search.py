@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rumorscope.services.admin.erasure import forget_cascades
 from rumorscope.services.review.ranked import Filters, ranked_cascades
 from support import post, separate_workspace, store
 
@@ -49,6 +50,9 @@ def test_posts_are_found_however_their_words_are_typed(stores, embedded):
 
     store(embedded, [post("plane", text="The recorder was found")])
     assert (found(embedded, "recorder"), found(embedded, "box")) == ({"plane"}, {"long"})
+
+    forget_cascades(embedded, ["french"])
+    assert not any(b"dusseldorf" in file.read_bytes() for file in embedded.home.glob("rumorscope.sqlite*"))
 
 
 @pytest.fixture(scope="module")

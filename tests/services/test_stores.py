@@ -62,7 +62,13 @@ def loading(stores):
 def test_migrations_make_the_tables_that_the_code_expects(loading):
     assert ScriptDirectory(str(bundled("migrations"))).get_current_head() == sql.HEAD
     with loading.sql.transaction() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert (
+            compare_metadata(
+                MigrationContext.configure(connection, opts={"include_name": tables.is_declared}),
+                tables.metadata,
+            )
+            == []
+        )
 
 
 def test_what_is_loaded_is_read_back_whole(loading):

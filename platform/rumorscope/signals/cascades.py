@@ -4,11 +4,11 @@ import polars as pl
 
 from rumorscope.affect import own_words
 from rumorscope.corpus import Corpus
-from rumorscope.defaults import AFFECT_MODEL
 from rumorscope.features.extractors import Extractors
-from rumorscope.signals.dispute import crowd_dispute
+from rumorscope.signals.dispute import crowd_disputes
 from rumorscope.signals.posts import post_signals
 from rumorscope.signals.reasons import LONGEST_QUOTE
+from rumorscope.signals.stances import StanceModels
 from rumorscope.signals.stated import STATED_REACH
 
 MEMBERS = pl.Schema({"user_id": pl.String(), "group": pl.Int64()})
@@ -21,27 +21,15 @@ def cascade_signals(
 
     `members` lists the accounts of coordinated groups.
     """
-    disputes = crowd_dispute(extractors.with_affect(corpus, AFFECT_MODEL), extractors, encoder)
+    disputes = crowd_disputes(corpus, StanceModels.shipped(encoder))
     quotes = corpus.interactions.join(disputes, left_on="id", right_on="quote_id", how="semi").select(
         "news_id", quote=own_words(pl.col("text")).str.head(LONGEST_QUOTE + 1)
     )
-    return (
-        post_signals(corpus.news, extractors, encoder)
-        .join(
-            disputes.select("news_id", "dispute", "replies", "denials", "doubts"),
-            "news_id",
-            maintain_order="left",
-        )
-        .join(quotes, "news_id", "left", maintain_order="left")
-        .join(
-            _coordinated(corpus, MEMBERS.to_frame() if members is None else members),
-            "news_id",
-            "left",
-            maintain_order="left",
-        )
-        .join(corpus.news.select(news_id="id", stated_reach=STATED_REACH), "news_id", maintain_order="left")
-        .with_columns(pl.col("coordinated").fill_null(0))
-    )
+    groups = _coordinated(corpus, MEMBERS.to_frame() if members is None else members)
+    signals = corpus.news.select(news_id="id", stated_reach=STATED_REACH)
+    for more in (post_signals(corpus.news, extractors, encoder), disputes.drop("quote_id"), quotes, groups):
+        signals = signals.join(more, "news_id", "left", maintain_order="left")
+    return signals.with_columns(pl.col("coordinated").fill_null(0))
 
 
 def _coordinated(corpus: Corpus, members: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,6 @@
 import polars as pl
 
 from rumorscope.corpus import Corpus
-from rumorscope.features.extractors import Extractors
 from rumorscope.signals.stances import DOUBT_WEIGHT, StanceModels, reply_stances
 
 # As if this many more had replied and denied nothing, so that one or two denials are no dispute.
@@ -12,11 +11,6 @@ DISPUTED_SHARE = 0.08  # the share that gives a dispute of 0.5: three denials am
 ASIDE_WEIGHT = 0.5  # of a reply to a reply, which may be denying only that reply
 QUOTABLE_FROM = 0.75  # in certainty
 SENTENCE_BYTES = 20  # a reply this long says more than "Fake"
-
-
-def crowd_dispute(corpus: Corpus, extractors: Extractors, encoder: str) -> pl.DataFrame:
-    """Use `crowd_disputes`."""
-    return crowd_disputes(corpus, StanceModels.shipped(encoder))
 
 
 def crowd_disputes(corpus: Corpus, models: StanceModels) -> pl.DataFrame:

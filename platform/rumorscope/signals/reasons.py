@@ -10,6 +10,7 @@ from rumorscope.signals.priority import Flag, Signals, flag_of
 
 LONGEST_QUOTE = 160
 NOTABLE_REACH, NOTABLE_DESK, NOTABLE_RISK = 10, 0.95, 0.5
+NOTABLE_DISPUTE = 0.25  # in a large thread, about one reply in a hundred is mistaken for a denial
 VERBS = {"asserts": "repeats", "denies": "contradicts", "mentions": "touches on"}
 
 
@@ -50,9 +51,7 @@ def _reasons(signals: Signals, flag: Flag | None) -> Iterator[Reason]:
         yield {"kind": flag, "summary": "It makes a claim that could be checked."}
     if signals.match:
         yield _known(signals.match, flag)
-    if flag not in ("chatter", "correction") and (
-        signals.denials or signals.doubts > 1 or flag == "disputed"
-    ):
+    if flag not in ("chatter", "correction") and signals.dispute >= NOTABLE_DISPUTE:
         yield {"kind": "disputed" if flag == "disputed" else "replies", "summary": _dispute(signals)}
     if signals.coordinated > 1:
         summary = f"{signals.coordinated:,} accounts that took part often act together, beyond chance."

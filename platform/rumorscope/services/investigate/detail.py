@@ -1,5 +1,6 @@
 """One cascade in full."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, cast
 
@@ -20,6 +21,7 @@ from rumorscope.services.review import ranked, verdicts
 from rumorscope.services.review.growth import minute_of
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.signals.ranking import Ranking
+from rumorscope.store.sql.stances import read_counted, with_counted
 from rumorscope.store.sql.tables import now
 
 INTERACTION_FIELDS = (
@@ -42,6 +44,14 @@ def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
     if not len(corpus):
         raise verdicts.NoCascade(f"There is no longer a cascade {news_id!r} in {dataset}")
     return corpus
+
+
+def as_shown(workspace: Workspace, dataset: str, cascade: Corpus) -> Corpus:
+    """With its affect and stages, and its denials and doubts as the ranking counted them."""
+    cascade = features.staged(workspace, cascade, features.recipe_of(workspace))
+    with workspace.sql.transaction() as connection:
+        counted = read_counted(connection, dataset, cascade.news["id"])
+    return replace(cascade, interactions=with_counted(cascade.interactions, counted))
 
 
 def show(
@@ -67,7 +77,7 @@ def show(
         verdict["evidence"] = cited + nearest_labelled(workspace, dataset, news_id)
         life = prediction.risk_over_time(workspace, verdict["model"], corpus)
 
-    corpus = features.staged(workspace, corpus, features.recipe_of(workspace))
+    corpus = as_shown(workspace, dataset, corpus)
     staged = stage_features(corpus.news, corpus.interactions).row(0, named=True)
 
     def statistics(stage: str) -> dict[str, Any]:

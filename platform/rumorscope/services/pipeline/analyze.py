@@ -39,7 +39,7 @@ def analyse(
     """Rank the data sets. Labelled cascades get out-of-fold verdicts, unless a `model` is named."""
     set_aside, warnings, used = 0, set(), set()
     for dataset in datasets:
-        set_aside += features.enrich(workspace, dataset)["set_aside"]
+        set_aside += features.enrich(workspace, dataset, sparing=True)["set_aside"]
         if not model and (unproven := _train_if_needed(workspace, dataset, detector, suspicious)):
             used.add(unproven)
             if not registry.current_name(workspace, dataset):

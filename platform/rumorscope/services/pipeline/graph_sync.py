@@ -17,6 +17,7 @@ from rumorscope.store import sql
 from rumorscope.store.graph import Write, writes
 from rumorscope.store.sql import claim_rows, contents, graph_changes, profiles, tables
 from rumorscope.store.sql.graph_changes import Changes, Kind
+from rumorscope.store.sql.stances import read_counted, with_counted
 
 GROWTH: tuple[Kind, ...] = ("reply", "interaction", "engagement")
 ANEW_FROM_SHARE = 0.2  # of the interactions: to change more of an embedded graph takes longer than a new one
@@ -154,6 +155,7 @@ class _Reader:
                 for name in ("news", "interactions", "affect", "engagements")
             )
             interactions = interactions.join(affect, on="id", how="left", maintain_order="left")
+            interactions = with_counted(interactions, read_counted(self.connection, dataset, news_ids))
             yield Corpus(news, interactions, platform=self.platforms[dataset]), edges
 
     def _results(self, dataset: str, news_ids: set[str]) -> Iterator[Write]:

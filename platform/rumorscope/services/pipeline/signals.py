@@ -4,13 +4,15 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus import Corpus
+from rumorscope.defaults import AFFECT_MODEL
 from rumorscope.services import jobs
 from rumorscope.services.investigate.coordination import group_members
 from rumorscope.services.review.growth import HOUR, minute_of
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.signals.stated import stated_growth
 from rumorscope.store import sql
-from rumorscope.store.sql import changes, tables
+from rumorscope.store.sql import changes, contents, graph_changes, tables
+from rumorscope.store.sql.stances import Counted, read_counted, with_counted
 
 
 def update_signals(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
@@ -35,18 +37,36 @@ def store_signals(workspace: Workspace, job: int, dataset: str, news_ids: list[s
     from rumorscope.signals.cascades import cascade_signals  # its models are slow to import
 
     corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
-    found = cascade_signals(
-        corpus, cascades.cached_extractors(workspace), encoder, group_members(workspace, dataset)
-    ).with_columns(revision=pl.col("news_id").replace_strict(revisions, return_dtype=pl.String))
-    made = {tables.signals: found.to_dicts(), tables.activity: _activity(corpus).to_dicts()}
+    extractors, members = cascades.cached_extractors(workspace), group_members(workspace, dataset)
+    found = cascade_signals(corpus, extractors, encoder, members).to_dicts()
+    is_own_model = workspace.settings.affect_model != AFFECT_MODEL  # whose stances the user wants to see
+    for row in found:
+        counted = dict.fromkeys(row.pop("denial_ids"), "deny") | dict.fromkeys(row.pop("doubt_ids"), "query")
+        row |= {"revision": revisions[row["news_id"]], "stances": None if is_own_model else counted}
+    made = {tables.signals: found, tables.activity: _activity(corpus).to_dicts()}
     with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+        before = read_counted(connection, dataset, unchanged)
         for table, rows in made.items():
             sql.delete_cascades(connection, table, dataset, unchanged)
             sql.insert(
                 connection, table, [row | {"dataset": dataset} for row in rows if row["news_id"] in unchanged]
             )
+        _note_stances(connection, dataset, corpus, before, read_counted(connection, dataset, unchanged))
         changes.note(connection, ["priority"], dataset, unchanged)
     return len(unchanged)
+
+
+def _note_stances(
+    connection: sa.Connection, dataset: str, corpus: Corpus, before: Counted, after: Counted
+) -> None:
+    """List the replies whose stance in the graph changes."""
+    if changed := {one for one in (*before, *after) if before.get(one) != after.get(one)}:
+        affect = contents.read(connection, "affect", dataset, changed)["id", "stance"]
+        replies = corpus.interactions["id", "news_id", "given_stance"].join(affect, "id")
+        old, new = (with_counted(replies, counted)["stance"] for counted in (before, after))
+        graph_changes.note(
+            connection, "interaction", dataset, replies.filter(old != new)["news_id", "id"].rows()
+        )
 
 
 def _activity(corpus: Corpus) -> pl.DataFrame:

@@ -19,6 +19,8 @@ def scrub(database: Database, traces: Collection[str] | None = None) -> None:
     """
     if database.engine.name != "sqlite":
         return
+    with database.transaction() as connection:  # the full-text index keeps deleted words until it is merged
+        connection.exec_driver_sql("INSERT INTO search_index (search_index) VALUES ('optimize')")
     with database.transaction() as connection:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
         file = Path(database.name)

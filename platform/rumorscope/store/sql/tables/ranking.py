@@ -29,6 +29,7 @@ signals = _of_a_cascade(
     required("dispute", Double),
     *(required(name, Integer) for name in ("replies", "denials", "doubts", "coordinated", "stated_reach")),
     Column("quote", Text),
+    Column("stances", JSON(none_as_null=True)),  # the denials and doubts that were counted, by id
 )
 
 # Responses by minute since 1970, for each cascade's latest hour: enough to tell its growth at any later time.
