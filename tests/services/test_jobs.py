@@ -14,7 +14,7 @@ from rumorscope.services.admin.erasure import forget_cascades
 from rumorscope.services.ingest import uploads
 from rumorscope.services.jobs import queue, runs
 from rumorscope.services.models.registry import list_models
-from rumorscope.services.pipeline import background
+from rumorscope.services import background
 from rumorscope.services.workspace import Busy
 from rumorscope.settings import current_settings
 from rumorscope.store.sql import Database, tables
@@ -52,7 +52,8 @@ def test_one_warm_helper_does_loads_in_turn_and_names_no_path(embedded):
         wait_until(lambda: not embedded.is_graph_behind())
     assert [(run["id"], run["state"]) for run in found] == [(1, "done"), (2, "failed"), (3, "done")]
     assert found[0]["result"]["sources"][0]["file"] == found[1]["error"].split(":")[0] == "posts.jsonl"
-    assert (len(helpers), list(embedded.home.glob("uploads/*"))) == (1, [])
+    assert len(helpers) == 1
+    assert [path.name for path in embedded.home.glob("uploads/*")] == [found[1]["arguments"]["upload"]]
 
 
 def test_a_job_is_running_while_its_lease_is_held_and_then_is_due_again(in_process):
@@ -110,12 +111,12 @@ def test_an_upload_reaches_another_home_through_sql_and_then_leaves_it(
     assert list(embedded.home.glob("uploads/*")) == []
     with open_workspace(current_settings().model_copy(update={"home": tmp_path})) as other:
         uploads.sweep(other, seconds=0)
-        file = uploads.fetch(other, upload)
+        (file,) = uploads.files_of(other, upload)
         assert (file.name, file.read_bytes()) == ("a.zip", content)
         other.sql.execute(tables.jobs.update().values(state="done"))
         uploads.sweep(other, seconds=0)
         with pytest.raises(InputError, match="gone"):
-            uploads.fetch(other, upload)
+            uploads.files_of(other, upload)
 
 
 def test_old_jobs_are_pruned_but_not_the_newest_runs_nor_what_a_model_names(in_process, monkeypatch):

@@ -37,7 +37,7 @@ def helpers_of(process):
     commands = (
         child.cmdline() for child in psutil.Process(process.pid).children() if child.status() != "zombie"
     )
-    return {command[-1] for command in commands if "rumorscope.services.pipeline.background" in command}
+    return {command[-1] for command in commands if "rumorscope.services.background" in command}
 
 
 def without_history(workspace):

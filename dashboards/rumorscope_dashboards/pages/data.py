@@ -1,36 +1,40 @@
-"""Data and jobs: what is loaded, what is running, and the schedule."""
+"""Data and jobs: what is loaded, what is running, and what needs attention."""
 
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
 
+from rumorscope.errors import InputError
+from rumorscope.phrases import counted
 from rumorscope.services import jobs
 from rumorscope.services.admin.access import ADMIN
 from rumorscope.services.jobs import runs
-from rumorscope.services.pipeline import alerts
+from rumorscope.services.pipeline import alerts, schedule
 from rumorscope.services.review import triage
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.grids import grid
+from rumorscope_dashboards.outcomes import in_page_words
 from rumorscope_dashboards.pages import shared, upload
 from rumorscope_dashboards.pages.upload import page
-from rumorscope_dashboards.views import View, whole
+from rumorscope_dashboards.parts import Row
+from rumorscope_dashboards.views import View, go_to, needed, whole
 
 SHOWN = 8
+CONFIRMATION = "data-confirmation"
 
 
 @page.layout
 def layout(view: View) -> Any:
     content = [parts.heading("Data and jobs", "Bring posts in, and see what the workspace is doing.")]
     if "run" in view:
-        content.append(parts.card(f"Run {whole(view, 'run', 0)}", progress()))
+        content.append(progress())
     if member.may(ADMIN):
-        content.append(upload.card(view))
-    settings = desk.workspace.settings
+        content.append(_removal(view["remove"]) if "remove" in view else upload.card(view))
     about = (
-        f"“rumorscope scheduler” loads the inbox, re-scores what changed, and raises alerts from a risk of "
-        f"{settings.alert_threshold:.0%}, every {settings.schedule_seconds:g} seconds."
+        "Where the scheduler is running, it loads the inbox, re-ranks what changed and raises alerts, "
+        f"every {desk.workspace.settings.schedule_seconds:g} seconds."
     )
     tools = run_now("Run once now", variant="default", size="xs") if member.may(ADMIN) else None
     return [*content, parts.card("Schedule", about=about, tools=tools), activity(300)]
@@ -42,15 +46,66 @@ def run_now(view: View) -> str:
     return "The run has begun."
 
 
+@page.action(ADMIN)
+def retry(view: View) -> str:
+    jobs.retry_set_aside(desk.workspace)
+    desk.runner.start(runs.SCHEDULE, member.name)
+    return "They are being tried again."
+
+
+def _removal(dataset: str) -> Any:
+    desk.workspace.datasets(dataset)
+    name = dmc.TextInput(id=CONFIRMATION, label="Type its name to confirm", value="")
+    return parts.card(
+        f"Remove {dataset}",
+        parts.fields(name),
+        dmc.Group([remove("Remove for good", color="red"), parts.link("Cancel", page.path)]),
+        about="Its posts, verdicts, decisions and notes are erased. Only a backup can bring them back.",
+    )
+
+
+@page.action(ADMIN, CONFIRMATION)
+def remove(view: View, typed: str) -> str:
+    if typed.strip() != (dataset := needed(view, "remove")):
+        raise InputError(f"Type “{dataset}” to confirm. Nothing was removed.")
+    go_to(parts.address(page.path, run=desk.runner.start(runs.REMOVAL, member.name, name=dataset)))
+    return "The removal has begun."
+
+
 @page.panel()
 def progress(view: View) -> Any:
     run = runs.find_run(desk.workspace, whole(view, "run", 0))
     content = [shared.run_state(run)]
-    if run["kind"] == runs.LOAD and run["result"]:
-        content += upload.report(run["result"], "added")
+    if run["kind"] == runs.LOAD and (report := run["result"]):
+        content += upload.report(report, "added")
+        if report["rejected_file"] and member.may(ADMIN):
+            link = html.A("Download the rejected rows", href=f"/api/v1/runs/{run['id']}/rejected")
+            content.append(html.P([link, ", mend them, and upload that file."]))
         if run["state"] == runs.DONE:
             content.append(html.P(parts.link("Open in triage", parts.address("/", dataset=run["dataset"]))))
-    return shared.following([run], content)
+    if run["state"] in (runs.FAILED, runs.INTERRUPTED):
+        content.append(html.P(_next_step(run)))
+    return shared.following([run], parts.card(f"Run {run['id']}: {_subject(run)}", *content))
+
+
+def _subject(run: Row) -> str:
+    """A run's kind, with its files and its data set."""
+    arguments, dataset = run["arguments"], run["dataset"] or run["arguments"].get("name")
+    if run["kind"] != runs.LOAD:
+        return f"{run['kind']} of {dataset}" if dataset else run["kind"]
+    files = parts.cut(", ".join(arguments.get("files", ["posts"])), 60)
+    return f"load of {files} into {dataset}" if dataset else f"load of {files}"
+
+
+def _next_step(run: Row) -> Any:
+    if run["kind"] != runs.LOAD:
+        return "It left nothing half done, so it can be started again."
+    if run["result"]:
+        return "The posts are stored. “Run once now” scores them."
+    if "form" in run["arguments"] and member.may(ADMIN):
+        link = parts.link("Change the choices and load again", parts.address(page.path, **run["arguments"]["form"]))
+        return ["Nothing was stored, and the upload is kept for a day. ", link]
+    return "Send the posts again. None is stored twice."
 
 
 @page.panel(follows_actions=True)
@@ -62,42 +117,52 @@ def activity(view: View) -> Any:
             "Platform": row["platform"],
         }
         | {name.capitalize(): row[name] for name in ("cascades", "interactions", "labelled")}
+        | ({"": parts.link("Remove", parts.address(page.path, remove=row["name"]))} if member.may(ADMIN) else {})
         for row in triage.dataset_sizes(workspace)
     ]
     latest, listed = runs.list_runs(workspace, SHOWN), jobs.list_jobs(workspace, SHOWN)
     started = [
-        {"Run": parts.link(f"{run['id']}: {run['kind']}", parts.address(page.path, run=run["id"]))}
-        | {"By": run["member"], "Begun": parts.when(run["created_at"]), "State": shared.run_state(run)}
+        _item(parts.link(f"{run['id']}: {_subject(run)}", parts.address(page.path, run=run["id"])), run, run["member"])
         for run in latest
     ]
     steps = [
-        {
-            "Step": job["step"],
-            "Done": f"{job['done']:,} of {job['total']:,}",
-            "Begun": parts.when(job["created_at"]),
-        }
-        | {"State": shared.run_state(job | {"progress": None})}
-        for job in listed["jobs"]
+        _item(job["step"], job | {"progress": None}, f"{job['done']:,} of {job['total']:,}") for job in listed["jobs"]
     ]
     checked = alerts.last_checked(workspace)
-    schedule = (
-        f"The schedule last ran at {parts.when(checked)}." if checked else "The schedule has never run."
-    )
+    ticked = f"The schedule last ran at {parts.when(checked)}." if checked else "The schedule has never run."
+    about_jobs = "The steps of every run and command. The next run finishes what an interrupted one left."
     cards = [
-        parts.card("Data sets", _listed(datasets)),
+        *_troubles(listed["set_aside"]),
+        parts.card("Data sets", parts.table(datasets) if datasets else parts.empty("None yet")),
         parts.columns(
-            parts.card("Runs", _listed(started), about=f"Begun here or through the API. {schedule}"),
-            parts.card("Jobs", _listed(steps), about="The steps of every run and command."),
+            parts.card("Runs", *started or [parts.empty("None yet")], about=f"Begun here or through the API. {ticked}"),
+            parts.card("Jobs", *steps or [parts.empty("None yet")], about=about_jobs),
         ),
     ]
-    if aside := [
-        {name: row[name] for name in ("dataset", "news_id", "step", "reason")} for row in listed["set_aside"]
-    ]:
-        cards.append(
-            parts.card("Set aside", grid(aside), about="“rumorscope jobs --retry” tries them again.")
-        )
     return shared.following([*latest, *listed["jobs"]], dmc.Stack(cards))
 
 
-def _listed(rows: list[dict[str, Any]]) -> Any:
-    return parts.table(rows) if rows else parts.empty("None yet")
+def _item(title: Any, job: Row, detail: str) -> Any:
+    about = parts.faint(detail, parts.when(job["created_at"]))
+    return html.Div([html.Div([title, about]), shared.run_state(job)], className="item job")
+
+
+def _troubles(set_aside: list[Row]) -> list[Any]:
+    """Cards for what went wrong while nobody was watching."""
+    cards = []
+    if refused := schedule.refused_files(desk.workspace, SHOWN):
+        items = [
+            html.Div([html.B(row["file"]), parts.faint(parts.when(row["created_at"]), in_page_words(row["error"]))], className="item text")
+            for row in refused
+        ]
+        about = "Nothing of them was stored. They lie in the inbox's folder “failed”: mend one, or upload it here."
+        cards.append(parts.card("Refused in the inbox", *items, about=about))
+    if (undelivered := schedule.undelivered_alerts(desk.workspace))["count"]:
+        waiting = f"{counted(undelivered['count'], 'alert')}, since {parts.when(undelivered['since'])}."
+        about = "The webhook has not taken them. Each scheduled run tries again."
+        cards.append(parts.card("Alerts not delivered", html.P(waiting), about=about))
+    if set_aside:
+        rows = [{name: row[name] for name in ("dataset", "news_id", "step", "reason")} for row in set_aside]
+        tools = retry("Try again", variant="default", size="xs") if member.may(ADMIN) else None
+        cards.append(parts.card("Set aside", grid(rows), about="A step kept failing on these.", tools=tools))
+    return cards

@@ -5,13 +5,17 @@ from pathlib import Path
 
 from polars.exceptions import PanicException
 
-from rumorscope.errors import RumorscopeError, Unavailable
+from rumorscope.errors import InputError, RumorscopeError, Unavailable
 from rumorscope.services.ingest.loading import load
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql.tables import now
 
 LOADED, FAILED = "loaded", "failed"
 UNFINISHED_SUFFIXES = (".part", ".partial", ".tmp", ".crdownload", ".download", ".filepart")
+
+
+class Refused(InputError):
+    """A file could not be loaded, and has been moved to `failed/`."""
 
 
 def inbox_of(workspace: Workspace) -> Path:
@@ -41,7 +45,7 @@ def load_dropped(workspace: Workspace, path: Path) -> bool:
             return False
         moved = _put_away(path, inbox / FAILED)
         moved.with_name(f"{moved.name}.error.txt").write_text(f"{describe(error)}\n", encoding="utf-8")
-        raise
+        raise Refused(describe(error)) from error
     if _last_change(path) == changed:  # a file that grew meanwhile stays, and is loaded again
         _put_away(path, inbox / LOADED)
     return True

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus.records import POSTS
+from rumorscope.services.workspace import Workspace
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import Row, erased
 from rumorscope.store.sql.tables import rejected_rows
@@ -36,6 +39,16 @@ def write_copy(connection: sa.Connection, path: Path) -> None:
     query = sa.select(rejected_rows.c.lines).filter_by(file=path.name).order_by(rejected_rows.c.part)
     with atomically(path) as partial, partial.open("wb") as file:
         file.writelines(lines + b"\n" for lines in connection.scalars(query.execution_options(yield_per=1)))
+
+
+def opened(workspace: Workspace, file: str) -> IO[bytes]:
+    """Return a load's rejected rows as a temporary file, on any host."""
+    query = sa.select(rejected_rows.c.lines).filter_by(file=file).order_by(rejected_rows.c.part)
+    copy = TemporaryFile(dir=workspace.cache)  # noqa: SIM115 (its reader closes it)
+    with workspace.sql.transaction() as connection:
+        copy.writelines(lines + b"\n" for lines in connection.scalars(query.execution_options(yield_per=1)))
+    copy.seek(0)
+    return copy
 
 
 def stored_parts(connection: sa.Connection) -> Iterator[tuple[Row, list[bytes]]]:

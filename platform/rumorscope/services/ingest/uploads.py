@@ -1,11 +1,13 @@
-"""Files that came over HTTP. Each has a folder in the home, and reaches a worker's host through SQL."""
+"""Files that came over HTTP. An upload is a folder in the home, and reaches a worker's host through SQL."""
 
 import json
 import re
 import shutil
 import time
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 from uuid import uuid4
@@ -15,64 +17,86 @@ import sqlalchemy as sa
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.files import atomically
-from rumorscope.store.sql.tables import UNFINISHED, jobs, uploads
+from rumorscope.store.sql.tables import FAILED, UNFINISHED, jobs, now, uploads
 
 KEPT_SECONDS = 86_400
 CHUNK_BYTES = 4 * 2**20
+MOST_FILES = 50
+GONE = "This upload is gone: it has been loaded, or was left for a day. Upload the file again."
 
 
-def keep(workspace: Workspace, name: str, content: IO[bytes]) -> str:
-    """Store an upload and return its id. Of the name, only what is safe in a path is kept."""
+def keep(workspace: Workspace, name: str, content: IO[bytes], upload: str | None = None) -> str:
+    """Store a file in a new upload, or beside those of an earlier one, and return the upload's id."""
+    taken = {file.name for file in files_of(workspace, upload)} if upload else set()
+    if len(taken) >= MOST_FILES:
+        raise InputError(f"An upload holds at most {MOST_FILES} files. Pack more as one archive.")
     safe = re.sub(r"[^\w. -]", "_", name)[-60:].lstrip(". ") or "upload"
-    path = _folder(workspace, upload := uuid4().hex) / safe
-    with atomically(path) as draft, draft.open("wb") as file:
+    free = next(name for name in chain([safe], (f"{n}-{safe}" for n in count(2))) if name not in taken)
+    upload = upload or uuid4().hex
+    with atomically(_folder(workspace, upload) / free) as draft, draft.open("wb") as file:
         shutil.copyfileobj(content, file)
     return upload
 
 
-def share(workspace: Workspace, connection: sa.Connection, upload: str, job: int) -> None:
-    """Move an upload into SQL, for whichever host takes its job."""
-    path = path_of(workspace, upload)
-    row = {"id": upload, "job": job, "name": path.name}
-    with path.open("rb") as file:
-        chunks = iter(partial(file.read, CHUNK_BYTES), b"") if path.stat().st_size else [b""]
-        for number, chunk in enumerate(chunks):
-            connection.execute(uploads.insert(), row | {"number": number, "content": chunk})
-    shutil.rmtree(path.parent)
-
-
-def fetch(workspace: Workspace, upload: str) -> Path:
-    """The upload's file on this host, copied from SQL if it was shared."""
-    with workspace.sql.transaction() as connection:
-        if name := connection.scalar(sa.select(uploads.c.name).filter_by(id=upload, number=0)):
-            chunks = sa.select(uploads.c.content).filter_by(id=upload).order_by(uploads.c.number)
-            with atomically(_folder(workspace, upload) / name) as draft, draft.open("wb") as file:
-                file.writelines(connection.scalars(chunks.execution_options(yield_per=1)))
-    return path_of(workspace, upload)
+def files_of(workspace: Workspace, upload: str) -> list[Path]:
+    """The upload's files on this host, which are copied from SQL if they were shared."""
+    if not upload.isalnum() or len(upload) > 32:
+        raise InputError(GONE)
+    if not (folder := _folder(workspace, upload)).exists():
+        _fetch(workspace, upload)
+    if files := sorted(folder.glob("[!.]*")):
+        return files
+    raise InputError(GONE)
 
 
 def path_of(workspace: Workspace, upload: str) -> Path:
-    for file in _folder(workspace, upload).glob("[!.]*") if upload.isalnum() else ():
-        return file
-    raise InputError("This upload is gone: it has been loaded, or was left for a day. Upload the file again.")
+    return files_of(workspace, upload)[0]
+
+
+def share(workspace: Workspace, connection: sa.Connection, upload: str, job: int) -> None:
+    """Move an upload into SQL, for whichever host takes its job."""
+    paths, numbers = files_of(workspace, upload), count()
+    connection.execute(uploads.delete().filter_by(id=upload))
+    for path in paths:
+        with path.open("rb") as file:
+            for chunk in iter(partial(file.read, CHUNK_BYTES), b"") if path.stat().st_size else [b""]:
+                row = {"id": upload, "number": next(numbers), "job": job, "name": path.name, "content": chunk}
+                connection.execute(uploads.insert(), row)
+    discard(workspace, upload)
+
+
+def _fetch(workspace: Workspace, upload: str) -> None:
+    chunks = sa.select(uploads.c.name, uploads.c.content).filter_by(id=upload).order_by(uploads.c.number)
+    with workspace.scratch() as scratch, workspace.sql.transaction() as connection:
+        for name, chunk in connection.execute(chunks.execution_options(yield_per=1)):
+            (scratch / upload).mkdir(exist_ok=True)
+            with (scratch / upload / name).open("ab") as file:
+                file.write(chunk)
+        (workspace.home / "uploads").mkdir(exist_ok=True)
+        with suppress(OSError):  # there was nothing, or another request was quicker
+            (scratch / upload).rename(_folder(workspace, upload))
 
 
 def without_paths(workspace: Workspace, value: Any) -> Any:
-    """A report or a message in which an upload goes by its name alone, and not by its place on the server."""
-    folder = re.escape(json.dumps(f"{workspace.home}/uploads/")[1:-1])
-    return json.loads(re.sub(rf"{folder}\w+/", "", json.dumps(value)))
+    """A report or a message in which uploaded and dropped files go by their names, without the home's path."""
+    home = re.escape(json.dumps(f"{workspace.home}/")[1:-1])
+    return json.loads(re.sub(rf"{home}(uploads/\w+|inbox)/", "", json.dumps(value)))
 
 
 def discard(workspace: Workspace, upload: str) -> None:
+    """Delete this host's copy."""
     shutil.rmtree(_folder(workspace, upload), ignore_errors=True)
 
 
 def sweep(workspace: Workspace, seconds: float = KEPT_SECONDS) -> None:
-    """Delete the uploads that no job waits for: from SQL at once, and from this home at this age."""
-    unfinished = sa.select(jobs.c.id).where(jobs.c.state.in_(UNFINISHED), jobs.c.step == "load")
-    if spent := workspace.sql.values(sa.select(uploads.c.id).where(uploads.c.job.not_in(unfinished))):
-        workspace.sql.execute(uploads.delete().where(uploads.c.id.in_(spent)))
-    needed = {row["upload"] for row in workspace.sql.values(unfinished.with_only_columns(jobs.c.arguments))}
+    """Delete the uploads that no job waits for. Those that are yet to be loaded stay for these seconds."""
+    is_unfinished = jobs.c.state.in_(UNFINISHED)
+    may_be_retried = (jobs.c.state == FAILED) & (jobs.c.created_at > now() - timedelta(seconds=seconds))
+    is_needed = sa.exists().where(jobs.c.id == uploads.c.job, is_unfinished | may_be_retried)
+    if workspace.sql.values(sa.select(uploads.c.id).where(~is_needed).limit(1)):
+        workspace.sql.execute(uploads.delete().where(~is_needed))
+    awaited = workspace.sql.values(sa.select(jobs.c.arguments).where(is_unfinished, jobs.c.step == "load"))
+    needed = {arguments["upload"] for arguments in awaited}
     for folder in workspace.home.glob("uploads/*"):
         with suppress(FileNotFoundError):
             if folder.name not in needed and time.time() - folder.stat().st_mtime >= seconds:

@@ -33,13 +33,14 @@ STEPS = {
     "signals": Step("gpu", "pipeline.signals:store_signals", "Reading posts and replies"),
     "verdicts": Step("gpu", "pipeline.scoring:store_verdicts", "Scoring"),
     "train": Step("gpu", "models.training:store_model", "Training", in_helper=True),
-    "load": Step("cpu", "pipeline.background:load_upload", in_helper=True),
-    "schedule": Step("cpu", "pipeline.background:run_schedule", in_helper=True),
-    "coordination": Step("cpu", "pipeline.background:search_coordination", in_helper=True),
-    "experiment": Step("gpu", "pipeline.background:compare_detectors", in_helper=True),
-    "training": Step("cpu", "pipeline.background:train_and_score", in_helper=True),
-    "refresh": Step("cpu", "pipeline.background:refresh", in_helper=True),
-    "upkeep": Step("cpu", "pipeline.background:run_upkeep", in_helper=True),
+    "load": Step("cpu", "background:load_upload", in_helper=True),
+    "schedule": Step("cpu", "background:run_schedule", in_helper=True),
+    "coordination": Step("cpu", "background:search_coordination", in_helper=True),
+    "experiment": Step("gpu", "background:compare_detectors", in_helper=True),
+    "training": Step("cpu", "background:train_and_score", in_helper=True),
+    "removal": Step("cpu", "background:remove_dataset", in_helper=True),
+    "refresh": Step("cpu", "background:refresh", in_helper=True),
+    "upkeep": Step("cpu", "background:run_upkeep", in_helper=True),
 }
 MOST_ATTEMPTS = 3
 KEPT_FOR, KEPT_RUNS, PRUNE_EVERY = timedelta(days=7), 1000, 100

@@ -22,8 +22,8 @@ from rumorscope.store.sql.tables import DONE, FAILED, INTERRUPTED, RUNNING, UNFI
 
 __all__ = ["DONE", "FAILED", "INTERRUPTED", "RUNNING", "UNFINISHED", "WAITING"]
 
-KINDS = ("load", "schedule", "coordination", "experiment", "training")
-LOAD, SCHEDULE, COORDINATION, EXPERIMENT, TRAIN = KINDS
+KINDS = ("load", "schedule", "coordination", "experiment", "training", "removal")
+LOAD, SCHEDULE, COORDINATION, EXPERIMENT, TRAIN, REMOVAL = KINDS
 MOST_WAITING = 100
 POLL_SECONDS = 0.2
 WARM_SECONDS = {LOAD: 300, "refresh": 300}  # how long a helper stays after its last job, with its models
@@ -100,7 +100,7 @@ class Runner:
         """A helper works off its step for each line that it reads, and ends with its input."""
         for step in filter(self._takes, due_jobs(self.workspace)):
             if step not in self.helpers or self.helpers[step].poll() is not None:
-                command = [sys.executable, "-P", "-m", "rumorscope.services.pipeline.background", step]
+                command = [sys.executable, "-P", "-m", "rumorscope.services.background", step]
                 self.helpers[step] = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE)
             self.warm_until[step] = time.monotonic() + WARM_SECONDS.get(step, 0)
             with suppress(OSError, ValueError):  # it is ending, and another will follow

@@ -6,22 +6,25 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+import sqlalchemy as sa
 from filelock import Timeout
 from polars.exceptions import PanicException
 
-from rumorscope.errors import RumorscopeError
+from rumorscope.errors import InputError, RumorscopeError
 from rumorscope.services import recover
-from rumorscope.services.ingest import inbox
-from rumorscope.services.jobs import runs
+from rumorscope.services.ingest import inbox, uploads
+from rumorscope.services.jobs import queue, runs
 from rumorscope.services.models import registry
 from rumorscope.services.pipeline import alerts, features, scoring
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.sql.tables import now
+from rumorscope.store.sql import Row, tables
+from rumorscope.store.sql.tables import FAILED, jobs, now
 
 log = logging.getLogger(__name__)
 
 NETWORK_PAUSE = timedelta(hours=1)
+INBOX = "inbox"  # the step of the failed job that records a refused file
 LINKED_AT, UPKEEP_AT = "accounts linked at", "upkeep queued at"
 
 
@@ -107,9 +110,30 @@ def _keep_up(workspace: Workspace) -> Run:
 
 def _load_inbox(workspace: Workspace, run: Run) -> None:
     for path in inbox.dropped(workspace):
+        name = str(path.relative_to(inbox.inbox_of(workspace)))
         with run.part():
-            if inbox.load_dropped(workspace, path):
-                run.loaded.append(str(path.relative_to(inbox.inbox_of(workspace))))
+            try:
+                if inbox.load_dropped(workspace, path):
+                    run.loaded.append(name)
+            except inbox.Refused as error:
+                # In SQL, since the dashboard may be on another host.
+                failure = queue.failure(InputError(uploads.without_paths(workspace, str(error))))
+                with workspace.sql.transaction() as connection:
+                    queue.add(connection, INBOX, arguments={"file": name}, **failure)
+                raise
+
+
+def refused_files(workspace: Workspace, limit: int) -> list[Row]:
+    """The newest files that the inbox refused, each with its `error`."""
+    file = jobs.c.arguments["file"].as_string().label("file")
+    refusals = sa.select(file, *jobs.c["error", "created_at"]).where(jobs.c.state == FAILED, jobs.c.step == INBOX)
+    return workspace.sql.rows(refusals.order_by(jobs.c.id.desc()).limit(limit))
+
+
+def undelivered_alerts(workspace: Workspace) -> Row:
+    """How many alerts wait for the webhook, and `since` when."""
+    totals = sa.select(sa.func.count().label("count"), sa.func.min(tables.alerts.c.created_at).label("since"))
+    return workspace.sql.rows(totals.where(tables.alerts.c.awaits_webhook == sa.true()))[0]
 
 
 def _score(workspace: Workspace, run: Run) -> None:

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from rumorscope.errors import InputError, Unavailable
 from rumorscope.readers import ReadOptions
 from rumorscope.services import Workspace, open_workspace
+from rumorscope.services.admin import erasure
 from rumorscope.services.ingest import uploads
 from rumorscope.services.ingest.loading import load
 from rumorscope.services.investigate import coordination
@@ -33,11 +34,10 @@ def load_upload(
     """Load and score an upload. Its report is recorded first, and stands whatever becomes of the scoring."""
     (report,) = workspace.sql.values(sa.select(tables.jobs.c.result).filter_by(id=job))
     if not report:  # or an earlier attempt got this far
-        file, options = uploads.fetch(workspace, upload), ReadOptions(**how.get("options") or {})
+        files, options = uploads.files_of(workspace, upload), ReadOptions(**how.get("options") or {})
         try:
-            loaded = asdict(load(workspace, [file], options, dataset, how["platform"]))
+            loaded = asdict(load(workspace, files, options, dataset, how["platform"]))
         except InputError as error:
-            uploads.discard(workspace, upload)
             raise InputError(uploads.without_paths(workspace, str(error))) from None
         report, dataset = uploads.without_paths(workspace, loaded), next(iter(loaded["datasets"]), dataset)
         with_retries(queue.update, workspace, job, result=report, dataset=dataset)
@@ -61,7 +61,7 @@ def refresh(workspace: Workspace, job: int) -> None:
 
 def run_schedule(workspace: Workspace, job: int, dataset: None) -> None:
     if problems := schedule.tick(workspace).problems:
-        raise Unavailable("\n".join(problems))
+        raise Unavailable(uploads.without_paths(workspace, "\n".join(problems)))
 
 
 def run_upkeep(workspace: Workspace, job: int) -> None:
@@ -82,6 +82,11 @@ def train_and_score(workspace: Workspace, job: int, dataset: str, detector: str)
     train(workspace, dataset, detector, out_of_fold=True)
     scoring.score(workspace, dataset)
     runs.submit_once(workspace, "refresh")
+
+
+def remove_dataset(workspace: Workspace, job: int, dataset: None, name: str) -> None:
+    """The run has no `dataset` of its own, or it would be erased with it."""
+    erasure.forget_dataset(workspace, name)
 
 
 def compare_detectors(workspace: Workspace, job: int, dataset: str, detectors: list[str]) -> Row:
