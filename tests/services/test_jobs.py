@@ -8,13 +8,12 @@ import pytest
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError
-from rumorscope.services import jobs, open_workspace
+from rumorscope.services import background, jobs, open_workspace
 from rumorscope.services.admin.backups import backup, restore
 from rumorscope.services.admin.erasure import forget_cascades
 from rumorscope.services.ingest import uploads
 from rumorscope.services.jobs import queue, runs
 from rumorscope.services.models.registry import list_models
-from rumorscope.services import background
 from rumorscope.services.workspace import Busy
 from rumorscope.settings import current_settings
 from rumorscope.store.sql import Database, tables

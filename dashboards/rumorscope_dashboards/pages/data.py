@@ -103,7 +103,9 @@ def _next_step(run: Row) -> Any:
     if run["result"]:
         return "The posts are stored. “Run once now” scores them."
     if "form" in run["arguments"] and member.may(ADMIN):
-        link = parts.link("Change the choices and load again", parts.address(page.path, **run["arguments"]["form"]))
+        link = parts.link(
+            "Change the choices and load again", parts.address(page.path, **run["arguments"]["form"])
+        )
         return ["Nothing was stored, and the upload is kept for a day. ", link]
     return "Send the posts again. None is stored twice."
 
@@ -117,16 +119,25 @@ def activity(view: View) -> Any:
             "Platform": row["platform"],
         }
         | {name.capitalize(): row[name] for name in ("cascades", "interactions", "labelled")}
-        | ({"": parts.link("Remove", parts.address(page.path, remove=row["name"]))} if member.may(ADMIN) else {})
+        | (
+            {"": parts.link("Remove", parts.address(page.path, remove=row["name"]))}
+            if member.may(ADMIN)
+            else {}
+        )
         for row in triage.dataset_sizes(workspace)
     ]
     latest, listed = runs.list_runs(workspace, SHOWN), jobs.list_jobs(workspace, SHOWN)
     started = [
-        _item(parts.link(f"{run['id']}: {_subject(run)}", parts.address(page.path, run=run["id"])), run, run["member"])
+        _item(
+            parts.link(f"{run['id']}: {_subject(run)}", parts.address(page.path, run=run["id"])),
+            run,
+            run["member"],
+        )
         for run in latest
     ]
     steps = [
-        _item(job["step"], job | {"progress": None}, f"{job['done']:,} of {job['total']:,}") for job in listed["jobs"]
+        _item(job["step"], job | {"progress": None}, f"{job['done']:,} of {job['total']:,}")
+        for job in listed["jobs"]
     ]
     checked = alerts.last_checked(workspace)
     ticked = f"The schedule last ran at {parts.when(checked)}." if checked else "The schedule has never run."
@@ -135,7 +146,11 @@ def activity(view: View) -> Any:
         *_troubles(listed["set_aside"]),
         parts.card("Data sets", parts.table(datasets) if datasets else parts.empty("None yet")),
         parts.columns(
-            parts.card("Runs", *started or [parts.empty("None yet")], about=f"Begun here or through the API. {ticked}"),
+            parts.card(
+                "Runs",
+                *started or [parts.empty("None yet")],
+                about=f"Begun here or through the API. {ticked}",
+            ),
             parts.card("Jobs", *steps or [parts.empty("None yet")], about=about_jobs),
         ),
     ]
@@ -152,7 +167,13 @@ def _troubles(set_aside: list[Row]) -> list[Any]:
     cards = []
     if refused := schedule.refused_files(desk.workspace, SHOWN):
         items = [
-            html.Div([html.B(row["file"]), parts.faint(parts.when(row["created_at"]), in_page_words(row["error"]))], className="item text")
+            html.Div(
+                [
+                    html.B(row["file"]),
+                    parts.faint(parts.when(row["created_at"]), in_page_words(row["error"])),
+                ],
+                className="item text",
+            )
             for row in refused
         ]
         about = "Nothing of them was stored. They lie in the inbox's folder “failed”: mend one, or upload it here."

@@ -59,7 +59,10 @@ def card(view: View) -> Any:
     if "upload" not in view:
         megabytes = desk.workspace.settings.upload_megabytes
         limit = f"Tables, platform exports and archives, up to {megabytes:,} MB in all."
-        words = [html.B("Choose files, or drop them here"), html.Div(limit, id="upload-status", className="faint")]
+        words = [
+            html.B("Choose files, or drop them here"),
+            html.Div(limit, id="upload-status", className="faint"),
+        ]
         return parts.card(
             "Upload", html.Button(words, className="dropzone", **{"data-largest": desk.largest_upload})
         )
@@ -94,7 +97,9 @@ def columns(view: View) -> Any:
             html.Div(
                 [
                     html.B(name),
-                    html.Div(" · ".join(parts.cut(value, 40) for value in values) or "empty", className="faint"),
+                    html.Div(
+                        " · ".join(parts.cut(value, 40) for value in values) or "empty", className="faint"
+                    ),
                     page.control(
                         dmc.Select,
                         view,
@@ -123,7 +128,9 @@ def preview(view: View) -> Any:
     except InputError as error:
         _show_uses(tables, {})
         raise InputError(uploads.without_paths(desk.workspace, str(error))) from None
-    _show_uses(tables, {PurePath(source.file).name: source.columns for source in found.sources if source.columns})
+    _show_uses(
+        tables, {PurePath(source.file).name: source.columns for source in found.sources if source.columns}
+    )
     used = [field for field in SHOWN_FIELDS if any(row[field] for row in found.first_rows)]
     rows = [{field: row[field] for field in used} for row in found.first_rows]
     rejected = [

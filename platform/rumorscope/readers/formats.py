@@ -79,4 +79,4 @@ def _read_grids(path: Path, found: Iterator[Grid], options: ReadOptions) -> Iter
             return
     if options.format not in (None, "table"):
         raise Unrecognised(f"{path}: not in the format {options.format}")
-    yield from table.read(path, found, options)
+    yield from (options.table_reader or table.read)(path, found, options)

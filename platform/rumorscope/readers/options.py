@@ -1,7 +1,8 @@
 """What a user may tell a reader."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,6 @@ class ReadOptions:
     encoding: str | None = None
     replace: bool = False  # the rows stand in for stored posts of the same ids, whatever those say
     remembered: Mapping[str, str] = field(default_factory=dict)  # like `columns`, but no file need have them
+    # A table's name, as "file.xlsx (Sheet)" -> its column -> our field, or "" to ignore that column.
+    tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    table_reader: Callable[..., Any] | None = None  # takes the plain tables in the place of `table.read`

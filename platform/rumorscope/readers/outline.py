@@ -1,15 +1,18 @@
 """The columns of each table in some files, for a user to choose from before anything can be read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
+from rumorscope.corpus import Records
 from rumorscope.errors import InputError
+from rumorscope.readers.grids import Grid
 from rumorscope.readers.options import ReadOptions
+from rumorscope.readers.table import name_of
 from rumorscope.readers.walking import walk
 
-MOST_TABLES = 50
+MOST_TABLES, MOST_COLUMNS, SAMPLES = 20, 200, 3
 
 
 class Outline(NamedTuple):
@@ -20,13 +23,30 @@ class Outline(NamedTuple):
 def outlines(paths: Iterable[Path], encoding: str | None = None) -> list[Outline]:
     """A file that is no plain table, or cannot be opened, has none. Reading it says why."""
     found: dict[str, Outline] = {}
+
+    def sample(path: Path, grids: Iterable[Grid], _: ReadOptions) -> Iterator[Records]:
+        for grid in grids:
+            if (name := Path(name_of(path, grid)).name) in found and not grid.part:
+                break
+            found.setdefault(name, Outline(name, _samples(grid)))
+        return iter(())
+
     for path in paths:
         with suppress(InputError, LookupError):
-            for records in walk(path, ReadOptions(encoding=encoding, outlining=True)):
-                source = records.source
-                if source.file == str(path) and source.format != "table" or len(found) == MOST_TABLES:
+            for records in walk(path, ReadOptions(encoding=encoding, table_reader=sample)):
+                if records.source.file == str(path) or len(found) >= MOST_TABLES:
                     break
-                if source.samples:
-                    name = PurePath(source.file).name
-                    found.setdefault(name, Outline(name, source.samples))
-    return list(found.values())
+    return list(found.values())[:MOST_TABLES]
+
+
+def _samples(grid: Grid) -> dict[str, list[str]]:
+    return {
+        name: cells.head(1000)
+        .replace("", None)
+        .drop_nulls()
+        .unique(maintain_order=True)
+        .head(SAMPLES)
+        .to_list()
+        for name, cells in zip(grid.names[:MOST_COLUMNS], grid.columns, strict=False)
+        if name.strip()
+    }

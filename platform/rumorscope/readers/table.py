@@ -33,10 +33,11 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
     tables: dict[str, _Table] = {}
     unknown: dict[str, Unrecognised] = {}
     for grid in grids:
-        file = f"{path} ({grid.part})" if grid.part else str(path)
+        file = name_of(path, grid)
+        grid, chosen = _as_chosen(file, grid, options)
         try:
             if file not in unknown:
-                table = tables.get(file) or _Table(file, grid, options, _ids_of(tables.values()))
+                table = tables.get(file) or _Table(file, grid, chosen, _ids_of(tables.values()))
                 tables[file] = table
                 yield from table.read(grid)
         except Unrecognised as error:
@@ -47,6 +48,24 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
         raise next(iter(unknown.values()))
     for file, cause in unknown.items():
         yield Records(pl.DataFrame(), source=Source(file, skipped=str(cause).removeprefix(f"{file}: ")))
+
+
+def name_of(path: Path, grid: Grid) -> str:
+    return f"{path} ({grid.part})" if grid.part else str(path)
+
+
+def _as_chosen(file: str, grid: Grid, options: ReadOptions) -> tuple[Grid, ReadOptions]:
+    """Apply what the user chose for this one table. An ignored column loses its name."""
+    if not (chosen := options.tables.get(Path(file).name)):
+        return grid, options
+    columns: dict[str, str] = {}
+    for name, field in chosen.items():
+        if field and columns.setdefault(field, name) != name:
+            raise InputError(
+                f"{file}: both {columns[field]!r} and {name!r} are chosen as {field}. Choose one."
+            )
+    names = ["" if chosen.get(name) == "" else name for name in grid.names]
+    return replace(grid, names=names), replace(options, columns={**options.columns, **columns})
 
 
 def _ids_of(tables: Iterable["_Table"]) -> set[str]:

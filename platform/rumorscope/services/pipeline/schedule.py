@@ -126,7 +126,9 @@ def _load_inbox(workspace: Workspace, run: Run) -> None:
 def refused_files(workspace: Workspace, limit: int) -> list[Row]:
     """The newest files that the inbox refused, each with its `error`."""
     file = jobs.c.arguments["file"].as_string().label("file")
-    refusals = sa.select(file, *jobs.c["error", "created_at"]).where(jobs.c.state == FAILED, jobs.c.step == INBOX)
+    refusals = sa.select(file, *jobs.c["error", "created_at"]).where(
+        jobs.c.state == FAILED, jobs.c.step == INBOX
+    )
     return workspace.sql.rows(refusals.order_by(jobs.c.id.desc()).limit(limit))
 
 
