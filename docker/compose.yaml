@@ -13,8 +13,12 @@ x-rumorscope: &rumorscope
     RUMORSCOPE_DATABASE_URL: postgresql://rumorscope:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres:5432/rumorscope
     RUMORSCOPE_BROKER_URL: redis://:${VALKEY_PASSWORD:?set it in docker/.env}@valkey:6379/0
   volumes:
-    - home:/data
     - models:/cache
+
+# Only the scheduler keeps its home, for the inbox. An upgrade from 0.1.0 finds the old files there.
+x-home: &home
+  - home:/data
+  - models:/cache
 
 x-long-running: &long-running
   <<: *rumorscope
@@ -106,6 +110,7 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     command: rumorscope migrate
+    volumes: *home
     depends_on:
       neo4j: { condition: service_healthy }
       postgres: { condition: service_healthy }
@@ -122,6 +127,7 @@ services:
   scheduler:
     <<: *long-running
     command: rumorscope scheduler
+    volumes: *home
 
   dashboard:
     <<: *long-running

@@ -82,13 +82,14 @@ def test_nothing_else_is_published_and_no_command_holds_a_password(services):
         assert "-1234" not in json.dumps([service.get("command"), service.get("healthcheck")])
 
 
-def test_data_is_on_volumes_and_our_services_share_one_home(services):
+def test_data_is_on_volumes_and_only_the_inbox_needs_a_lasting_home(services):
     volumes = {name: {v["source"]: v["target"] for v in s["volumes"]} for name, s in services.items()}
     assert volumes == {
         "neo4j": {"neo4j": "/data"},
         "postgres": {"postgres": "/var/lib/postgresql/data"},
         "valkey": {"valkey": "/data"},
-        **{name: {"home": "/data", "models": "/cache"} for name in LONG_RUNNING | {"migrate", "dashboard"}},
+        **{name: {"home": "/data", "models": "/cache"} for name in ("migrate", "scheduler")},
+        **{name: {"models": "/cache"} for name in ("worker-cpu", "worker-gpu", "dashboard")},
     }
 
 

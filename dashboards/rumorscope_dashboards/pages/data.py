@@ -1,5 +1,6 @@
 """Data and jobs: what is loaded, what is running, and what needs attention."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -162,7 +163,7 @@ def _item(title: Any, job: Row, detail: str) -> Any:
     return html.Div([html.Div([title, about]), shared.run_state(job)], className="item job")
 
 
-def _troubles(set_aside: list[Row]) -> list[Any]:
+def _troubles(set_aside: Sequence[Row]) -> list[Any]:
     """Cards for what went wrong while nobody was watching."""
     cards = []
     if refused := schedule.refused_files(desk.workspace, SHOWN):
@@ -176,7 +177,7 @@ def _troubles(set_aside: list[Row]) -> list[Any]:
             )
             for row in refused
         ]
-        about = "Nothing of them was stored. They lie in the inbox's folder “failed”: mend one, or upload it here."
+        about = "Nothing was stored. They lie in the inbox's folder “failed”: upload one to mend it here."
         cards.append(parts.card("Refused in the inbox", *items, about=about))
     if (undelivered := schedule.undelivered_alerts(desk.workspace))["count"]:
         waiting = f"{counted(undelivered['count'], 'alert')}, since {parts.when(undelivered['since'])}."

@@ -78,7 +78,7 @@ def _fetch(workspace: Workspace, upload: str) -> None:
 
 
 def without_paths(workspace: Workspace, value: Any) -> Any:
-    """A report or a message in which uploaded and dropped files go by their names, without the home's path."""
+    """A report or a message in which uploaded and dropped files go by their names alone."""
     home = re.escape(json.dumps(f"{workspace.home}/")[1:-1])
     return json.loads(re.sub(rf"{home}(uploads/\w+|inbox)/", "", json.dumps(value)))
 
