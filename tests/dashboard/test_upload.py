@@ -67,8 +67,30 @@ def test_several_files_load_at_once_into_the_data_set_that_was_just_typed(page, 
 
 
 def test_each_sheet_has_its_own_choices_and_a_column_can_be_ignored(page, team_desk):
-    send(page, SHEETS / "twosheets.xlsx")
-    assert False
+    send(page, SHEETS / "twosheets.xlsx", SHEETS / "partly.xlsx")
+    expect(page.locator(".mantine-Alert-root")).to_contain_text("the label '1' is a code")
+    choose(page, "Class in partly.xlsx", "ignore")
+    choose(page, "Who in twosheets.xlsx (Replies)", "ignore")
+    choose(page, "Story in twosheets.xlsx (Posts)", "title")
+    expect(page.get_by_role("gridcell", name="Thanks").first).to_be_visible()
+    load(page, "workbooks")
+    corpus = loaded(page, team_desk, "workbooks")
+    assert corpus.news.sort("id")["id", "author", "title", "label"].rows() == [
+        ("1", "a", None, None),
+        ("3", "c", None, None),
+        ("p1", "a", "Dam has burst, flee now", None),
+        ("p2", "c", "Library opens late", None),
+    ]
+    replies = corpus.interactions.filter(news_id="p1")["id", "user_id", "text"]
+    assert replies.rows() == [("r1", None, "Source?")]
+
+
+def test_a_desks_notes_do_not_become_labels_unasked(page):
+    send(page, SHEETS / "verdictcol.xlsx")
+    expect(page.get_by_role("combobox", name="Verdict")).to_have_attribute("placeholder", "automatic: not used")
+    for column in ("Verdict", "Author"):
+        choose(page, column, "label")
+    expect(page.locator(".mantine-Alert-root")).to_contain_text("both 'Author' and 'Verdict' are chosen as label")
 
 
 def test_a_failed_load_keeps_the_file_and_the_choices(page, team_desk, tmp_path):
@@ -92,8 +114,13 @@ def test_row_numbers_of_another_week_overwrite_nothing(page, team_desk):
     load(page, "weeks")
     first = set(loaded(page, team_desk, "weeks").news["text"])
     send(page, SHEETS / "week2.csv")
-    load(page, "weeks")
-    assert False
+    page.get_by_label("Data set").fill("weeks")
+    page.keyboard.press("Enter")
+    expect(page.locator(".mantine-Alert-root")).to_contain_text("another post has this id")
+    choose(page, "ID in", "ignore")
+    press(page, "Load and score")
+    texts = set(loaded(page, team_desk, "weeks").news["text"])
+    assert (len(texts), texts > first) == (5, True)
 
 
 def test_rejected_rows_can_be_downloaded(page, team_desk):
