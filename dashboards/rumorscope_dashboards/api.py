@@ -41,8 +41,8 @@ def answer(content: Any, shape: type[BaseModel] | None = None, status: int = 200
 def _check_request() -> None:
     if "\0" in request.path + "".join(request.args.values()):
         abort(400, "A URL may not hold a NUL character.")
-    limits = {"api.send_posts": min(LARGEST_POSTS, desk.largest_upload), "api.upload": desk.largest_upload}
-    request.max_content_length = limits.get(request.endpoint or "")
+    if request.endpoint == "api.send_posts":
+        request.max_content_length = min(LARGEST_POSTS, desk.largest_upload)
 
 
 @api.get("/<path:rest>", doc_ui=False)
@@ -73,12 +73,6 @@ def score_posts(body: schemas.Unstored) -> Response:
 
 def _lines(body: schemas.Cascades) -> BytesIO:
     return BytesIO("\n".join(map(json.dumps, body.posts)).encode())
-
-
-@api.post("/uploads", doc_ui=False)
-@allow(ADMIN)
-def upload(query: schemas.Upload) -> Response:
-    return answer({"upload": uploads.keep(desk.workspace, query.name, request.stream)}, status=201)
 
 
 @api.get("/runs/<int:id>", tags=DATA, responses={200: schemas.Run})

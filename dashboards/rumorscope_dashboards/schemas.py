@@ -56,10 +56,6 @@ class Unstored(Cascades):
     model: str | None = Field(None, description="A model or starter, to give a risk.")
 
 
-class Upload(Request):
-    name: str = Field(description="The file's name, whose suffix helps to tell its format.")
-
-
 class Arguments(Request):
     model_config = example(parameters={})
     parameters: dict[str, str | int | float] = {}

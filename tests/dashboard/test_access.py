@@ -17,10 +17,22 @@ OWN = {"Origin": "http://localhost"}
 PUBLIC = {"/sign-in", "/health"}
 CASE = "/api/v1/cases/<dataset>/<path:id>"
 HIGHER_ROUTES = {f"{CASE}/{deed}": "reviewer" for deed in ("decisions", "assignments", "notes")}
-HIGHER_ROUTES |= {"/api/v1/posts": "admin", "/api/v1/uploads": "admin"}
+HIGHER_ROUTES |= dict.fromkeys(
+    ["/api/v1/posts", "/api/v1/uploads", "/api/v1/runs/<int(max=2147483647):number>/rejected"], "admin"
+)
 HIGHER_CALLBACKS = dict.fromkeys(["cascade-assign", "cascade-decide", "cascade-add_note"], "reviewer")
 HIGHER_CALLBACKS |= dict.fromkeys(
-    ["networks-search", "models-compare", "data-run_now", "data-load", "data-preview-timer"], "admin"
+    [
+        "networks-search",
+        "models-compare",
+        "data-run_now",
+        "data-load",
+        "data-retry",
+        "data-remove",
+        "data-columns-timer",
+        "data-preview-timer",
+    ],
+    "admin",
 )
 
 

@@ -26,7 +26,9 @@ def page(new_page, link, team_desk):
     page.goto(link)
     page.goto("/data")
     yield page
-    assert not re.search(rf"(?<!\w)--[a-z]|rumorscope [a-z]|{team_desk.home}", page.locator("#page").inner_text())
+    assert not re.search(
+        rf"(?<!\w)--[a-z]|rumorscope [a-z]|{team_desk.home}", page.locator("#page").inner_text()
+    )
 
 
 def send(page, *files):
@@ -49,18 +51,24 @@ def load(page, dataset):
 
 def loaded(page, workspace, dataset):
     expect(page.get_by_role("link", name="Open in triage")).to_be_visible()
-    ids = workspace.sql.values(tables.cascades.select().with_only_columns(tables.cascades.c.news_id).filter_by(dataset=dataset))
+    ids = workspace.sql.values(
+        tables.cascades.select().with_only_columns(tables.cascades.c.news_id).filter_by(dataset=dataset)
+    )
     return read_cascades(workspace, dataset, ids)[0]
 
 
 def test_several_files_load_at_once_into_the_data_set_that_was_just_typed(page, team_desk):
     send(page, *(SHEETS / f"{name}.csv" for name in ("thread", "half", "kinds", "clock")))
     expect(page.locator(".column-use", has_text="Answers Ref")).to_contain_text("h1 · h3")
-    expect(page.get_by_role("combobox", name="Answers Ref")).to_have_attribute("placeholder", "automatic: parent_id")
+    expect(page.get_by_role("combobox", name="Answers Ref")).to_have_attribute(
+        "placeholder", "automatic: parent_id"
+    )
     expect(page.get_by_text("Not used in thread.csv: Thread.")).to_be_visible()
     load(page, "sheets")
     corpus = loaded(page, team_desk, "sheets")
-    expect(page.locator("h2").first).to_contain_text("load of clock.csv, half.csv, kinds.csv, thread.csv into sheets")
+    expect(page.locator("h2").first).to_contain_text(
+        "load of clock.csv, half.csv, kinds.csv, thread.csv into sheets"
+    )
     assert sorted(corpus.news["id"]) == ["c1", "h1", "h3", "k1", "t1", "t3"]
     assert sorted(corpus.interactions.filter(news_id="k1")["kind"]) == ["like", "quote", "repost"]
     assert f"{corpus.interactions.filter(id='c3')['time'][0]:%F %R}" == "2026-03-02 09:45"
@@ -87,10 +95,14 @@ def test_each_sheet_has_its_own_choices_and_a_column_can_be_ignored(page, team_d
 
 def test_a_desks_notes_do_not_become_labels_unasked(page):
     send(page, SHEETS / "verdictcol.xlsx")
-    expect(page.get_by_role("combobox", name="Verdict")).to_have_attribute("placeholder", "automatic: not used")
-    for column in ("Verdict", "Author"):
+    expect(page.get_by_role("combobox", name="Verdict in")).to_have_attribute(
+        "placeholder", "automatic: not used"
+    )
+    for column in ("Verdict in", "Author in"):
         choose(page, column, "label")
-    expect(page.locator(".mantine-Alert-root")).to_contain_text("both 'Author' and 'Verdict' are chosen as label")
+    expect(page.locator(".mantine-Alert-root")).to_contain_text(
+        "both 'Author' and 'Verdict' are chosen as label"
+    )
 
 
 def test_a_failed_load_keeps_the_file_and_the_choices(page, team_desk, tmp_path):

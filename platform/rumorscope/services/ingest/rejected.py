@@ -1,5 +1,6 @@
 """Rejected rows. SQL keeps them as JSON Lines, and the host that loaded them has a copy to mend."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from rumorscope.store.sql import Row, erased
 from rumorscope.store.sql.tables import rejected_rows
 
 LINES_AT_ONCE = 20_000
+UPLOADS_FOLDER = re.compile(rb'(?<=^{"file":")[^"]*/uploads/\w+/', re.MULTILINE)
 
 
 def as_lines(rows: pl.DataFrame, dataset: Row) -> list[bytes]:
@@ -42,11 +44,12 @@ def write_copy(connection: sa.Connection, path: Path) -> None:
 
 
 def opened(workspace: Workspace, file: str) -> IO[bytes]:
-    """Return a load's rejected rows as a temporary file, on any host."""
+    """Return a load's rejected rows as a temporary file, on any host. Uploads go by their names."""
     query = sa.select(rejected_rows.c.lines).filter_by(file=file).order_by(rejected_rows.c.part)
     copy = TemporaryFile(dir=workspace.cache)  # noqa: SIM115 (its reader closes it)
     with workspace.sql.transaction() as connection:
-        copy.writelines(lines + b"\n" for lines in connection.scalars(query.execution_options(yield_per=1)))
+        for lines in connection.scalars(query.execution_options(yield_per=1)):
+            copy.write(UPLOADS_FOLDER.sub(b"", lines) + b"\n")
     copy.seek(0)
     return copy
 
