@@ -28,6 +28,7 @@ def test_a_day_at_the_desk(new_page, link):
     chooser.value.set_files(MARKUP)
     expect(page.get_by_role("gridcell", name=POST)).to_be_visible()
     page.get_by_label("Data set").fill("today")
+    page.keyboard.press("Enter")
     expect(page.get_by_text("for the data set today")).to_be_visible()
     press(page, "Load and score")
     expect(page.locator("#data-progress")).to_contain_text("3posts added6responses")

@@ -63,7 +63,6 @@ def test_several_files_load_at_once_into_the_data_set_that_was_just_typed(page, 
     expect(page.get_by_role("combobox", name="Answers Ref")).to_have_attribute(
         "placeholder", "automatic: parent_id"
     )
-    expect(page.get_by_text("Not used in thread.csv: Thread.")).to_be_visible()
     load(page, "sheets")
     corpus = loaded(page, team_desk, "sheets")
     expect(page.locator("h2").first).to_contain_text(
@@ -77,6 +76,7 @@ def test_several_files_load_at_once_into_the_data_set_that_was_just_typed(page, 
 def test_each_sheet_has_its_own_choices_and_a_column_can_be_ignored(page, team_desk):
     send(page, SHEETS / "twosheets.xlsx", SHEETS / "partly.xlsx")
     expect(page.locator(".mantine-Alert-root")).to_contain_text("the label '1' is a code")
+    expect(page.get_by_role("combobox", name="Class in")).to_have_attribute("placeholder", "automatic: label")
     choose(page, "Class in partly.xlsx", "ignore")
     choose(page, "Who in twosheets.xlsx (Replies)", "ignore")
     choose(page, "Story in twosheets.xlsx (Posts)", "title")
@@ -98,6 +98,7 @@ def test_a_desks_notes_do_not_become_labels_unasked(page):
     expect(page.get_by_role("combobox", name="Verdict in")).to_have_attribute(
         "placeholder", "automatic: not used"
     )
+    expect(page.get_by_text("Not used in verdictcol.xlsx (Sheet1): Verdict.")).to_be_visible()
     for column in ("Verdict in", "Author in"):
         choose(page, column, "label")
     expect(page.locator(".mantine-Alert-root")).to_contain_text(

@@ -193,3 +193,17 @@ def test_a_training_run_leaves_a_model_and_asks_for_a_refresh(embedded):
     assert runs.find_run(embedded, number)["state"] == "done"
     assert [model["training"]["out_of_fold"] for model in list_models(embedded)] == [True]
     assert list(runs.due_jobs(embedded)) == ["refresh"]
+
+
+def test_a_failed_load_keeps_its_files_for_a_second_try_from_any_home(servers, embedded):
+    upload = uploads.keep(embedded, "a.csv", BytesIO(b"one"))
+    uploads.keep(embedded, "a.csv", BytesIO(b"two"), upload)
+    with queue_only(embedded) as runner:
+        for _ in range(2):
+            runner.start(runs.LOAD, "ana", upload=upload, platform=None)
+            embedded.sql.execute(tables.jobs.update().values(state="failed"))
+            uploads.sweep(embedded)
+            files = uploads.files_of(embedded, upload)
+            assert {file.name: file.read_bytes() for file in files} == {"a.csv": b"one", "2-a.csv": b"two"}
+    uploads.sweep(embedded, seconds=0)
+    assert embedded.sql.rows(tables.uploads.select()) == list(embedded.home.glob("uploads/*")) == []

@@ -139,6 +139,7 @@ def activity(view: View) -> Any:
     steps = [
         _item(job["step"], job | {"progress": None}, f"{job['done']:,} of {job['total']:,}")
         for job in listed["jobs"]
+        if job["step"] != schedule.INBOX
     ]
     checked = alerts.last_checked(workspace)
     ticked = f"The schedule last ran at {parts.when(checked)}." if checked else "The schedule has never run."

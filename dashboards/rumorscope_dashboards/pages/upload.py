@@ -126,7 +126,7 @@ def preview(view: View) -> Any:
     try:
         found = previewing.preview(desk.workspace, _files(view), _options(view, tables), *how)
     except InputError as error:
-        _show_uses(tables, {})
+        _show_uses(tables, {table.name: table.columns for table in tables})
         raise InputError(uploads.without_paths(desk.workspace, str(error))) from None
     _show_uses(
         tables, {PurePath(source.file).name: source.columns for source in found.sources if source.columns}

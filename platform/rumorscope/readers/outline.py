@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rumorscope.corpus import Records
 from rumorscope.errors import InputError
 from rumorscope.readers.grids import Grid
+from rumorscope.readers.guessing import mapping_of
 from rumorscope.readers.options import ReadOptions
 from rumorscope.readers.table import name_of
 from rumorscope.readers.walking import walk
@@ -18,17 +19,21 @@ MOST_TABLES, MOST_COLUMNS, SAMPLES = 20, 200, 3
 class Outline(NamedTuple):
     name: str  # its key in `ReadOptions.tables`
     samples: dict[str, list[str]]  # the first values of each column
+    columns: dict[str, str]  # field -> column, as far as this table alone shows
 
 
 def outlines(paths: Iterable[Path], encoding: str | None = None) -> list[Outline]:
     """A file that is no plain table, or cannot be opened, has none. Reading it says why."""
     found: dict[str, Outline] = {}
 
-    def sample(path: Path, grids: Iterable[Grid], _: ReadOptions) -> Iterator[Records]:
+    def sample(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Records]:
         for grid in grids:
             if (name := Path(name_of(path, grid)).name) in found and not grid.part:
                 break
-            found.setdefault(name, Outline(name, _samples(grid)))
+            if name not in found:
+                found[name] = Outline(name, _samples(grid), {})
+                with suppress(InputError):
+                    found[name].columns.update(mapping_of(name, grid, options).columns)
         return iter(())
 
     for path in paths:

@@ -14,7 +14,7 @@ from rumorscope.services.ingest.planning import Plan
 from rumorscope.services.ingest.revising import committing, write_revisions
 from rumorscope.services.ingest.staging import Staged, stage
 from rumorscope.services.workspace import Workspace
-from rumorscope.services.workspace.retries import persistently
+from rumorscope.services.workspace.retries import with_retries
 from rumorscope.store.sql import tables
 
 ERASED = "erased by `forget`"
@@ -55,7 +55,7 @@ def load(
     report = load_records(workspace, batches, replacing=options.replace)
     if options.columns:
         columns = {**_remembered_columns(workspace, dataset), **options.columns}
-        persistently(workspace.set_fact, _fact_name(dataset), json.dumps({"columns": columns}))
+        with_retries(workspace.set_fact, _fact_name(dataset), json.dumps({"columns": columns}))
     return report
 
 
@@ -87,7 +87,7 @@ def load_records(
     with workspace.lock("load"):
         staged = stage(workspace, batches, synthetic, replacing)
         path = workspace.home / "rejected" / f"{tables.now():%Y%m%d-%H%M%S-%f}.jsonl"
-        plan = persistently(_store, workspace, staged, path.name)
+        plan = with_retries(_store, workspace, staged, path.name)
         if not plan.tally.rejected:
             return report_of(staged, plan)
         with workspace.sql.transaction() as connection:

@@ -25,6 +25,3 @@ def with_retries(
             if time.monotonic() > deadline:
                 raise
             time.sleep(1)
-
-
-persistently = with_retries
