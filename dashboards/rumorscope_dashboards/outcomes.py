@@ -24,7 +24,7 @@ FIELDS = {
     "label": "Label codes",
     "column": "Which column holds what",
 }
-FIELDS |= {"dayfirst": "day first", "monthfirst": "month first"}
+FIELDS |= {"dayfirst": "day first", "monthfirst": "month first", "replace": "Stored posts: replace"}
 
 
 @dataclass
@@ -58,7 +58,11 @@ def describe(error: Exception) -> str:
 def in_page_words(message: str) -> str:
     """A message for the terminal, without its commands, and with fields in place of its flags."""
     message = re.sub(r"(?:[.;,:] |^)[^.;`]*`rumorscope [^`]*`[^.]*", "", message).removeprefix(". ")
-    message = re.sub(r"--(?:param|column|label|set) (?=[^\s=]+=)", "", message)
+    message = re.sub(r"--column \w+=(?![^\s.,;])", "“ignore”", message)
+    message = re.sub(r"--column (\w+)=NAME", r"“\1” beside its column", message)
+    message = re.sub(r"--column (\w+)=('[^']*'|[^\s,]*[^\s.,])", r"“\1” beside \2", message)
+    message = re.sub(r"(?<!\S)--label (\S+=\S+) (?=--label)", r"\1, ", message)
+    message = re.sub(r"--(?:param|label|set) (?=[^\s=]+=)", "", message)
     return re.sub(
         r"(?<![\w-])--([a-z][a-z-]+)", lambda flag: f"“{FIELDS.get(flag[1], flag[1].capitalize())}”", message
     )

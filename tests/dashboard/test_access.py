@@ -24,6 +24,7 @@ HIGHER_CALLBACKS = dict.fromkeys(["cascade-assign", "cascade-decide", "cascade-a
 HIGHER_CALLBACKS |= dict.fromkeys(
     [
         "networks-search",
+        "models-train",
         "models-compare",
         "data-run_now",
         "data-load",

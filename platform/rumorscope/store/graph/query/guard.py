@@ -151,7 +151,7 @@ def _unexpected(text: str) -> str:
     hint = (
         f"Is it a misspelling of {guesses[0]}?" if guesses else "Is a comma or a keyword missing before it?"
     )
-    return f"{text} is not a word that can stand here in a reading query. {hint}"
+    return f"{text} is not allowed here. {hint}"
 
 
 def _dotted_name(texts: list[str], end: int) -> str:
