@@ -11,6 +11,7 @@ import polars as pl
 from rumorscope.corpus.trees import shape
 
 TIME = pl.Datetime("us", "UTC")
+CONSTANT_FROM = 2000  # rows, from which an absent column is a constant: slower to make, and taking no room
 KINDS = ("reply", "repost", "quote", "like")
 STANCES = ("support", "deny", "query", "comment")
 
@@ -86,7 +87,12 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     frame = frame[[name for name in schema if name in dtypes]]
     if casts := [pl.col(name).cast(schema[name]) for name, dtype in dtypes.items() if dtype != schema[name]]:
         frame = frame.with_columns(casts)
-    return frame if len(dtypes) == len(schema) else pl.concat([empty(schema), frame], how="diagonal")
+    if len(dtypes) == len(schema):
+        return frame
+    if frame.height < CONSTANT_FROM:
+        return pl.concat([empty(schema), frame], how="diagonal")
+    absent = (pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in dtypes)
+    return frame.with_columns(absent)[list(schema)]
 
 
 def empty(schema: pl.Schema) -> pl.DataFrame:

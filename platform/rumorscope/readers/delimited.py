@@ -5,6 +5,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO
@@ -31,7 +32,7 @@ def from_text(path: Path, text: IO[str], head: str, familiarity: Familiarity) ->
     """`head` has been read from `text` already."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
     head += text.readline(limits.LONGEST_ROW)
-    rest = iter(lambda: text.readline(limits.LONGEST_ROW), "")
+    rest = iter(partial(text.readline, limits.LONGEST_ROW), "")
     lines = _within_limit(path, chain(io.StringIO(head, newline=""), rest))
     first = list(islice(lines, HEADER_WITHIN))
     at, separator, header = _header(first, familiarity)
@@ -39,7 +40,7 @@ def from_text(path: Path, text: IO[str], head: str, familiarity: Familiarity) ->
     notes = above_header(sum(bool(line.strip(f"{SEPARATORS} \r\n")) for line in first[:at]))
 
     numbers: list[int] = []
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []
     faults: dict[int, tuple[str, str]] = {}
     characters = 0
     for number, cells, source in _rows(chain(first[at + 1 :], lines), at + 2, separator, len(header)):
@@ -48,7 +49,7 @@ def from_text(path: Path, text: IO[str], head: str, familiarity: Familiarity) ->
         if cells is None or len(cells) > len(header):
             faults[number] = (TOO_MANY_CELLS if cells else STRAY_QUOTE, source.rstrip())
         numbers.append(number)
-        rows.append([] if number in faults else cells or [])
+        rows.append(() if number in faults else tuple(cells or ()))  # the garbage collector skips tuples
         characters += len(source)
         if len(rows) >= limits.BATCH_ROWS or characters >= limits.BATCH_CHARACTERS:
             yield _grid(header, numbers, rows, faults, notes)
@@ -116,7 +117,7 @@ def _as_typed(line: str, separator: str, width: int) -> list[str] | None:
 def _grid(
     header: list[str],
     numbers: list[int],
-    rows: list[list[str]],
+    rows: list[tuple[str, ...]],
     faults: dict[int, tuple[str, str]],
     notes: tuple[str, ...],
 ) -> Grid:
