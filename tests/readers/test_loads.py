@@ -2,7 +2,7 @@
 
 import pytest
 
-from readers.samples import CASES, CLEAN, FORMATS, write
+from readers.samples import CASES, CLEAN, FORMATS, tweet, write
 from rumorscope.errors import InputError
 from rumorscope.readers import ReadOptions
 from rumorscope.services.ingest.loading import load
@@ -122,3 +122,11 @@ def test_an_edit_that_comes_in_any_load_is_a_version_of_one_post(embedded, tmp_p
         ("1790000000000000101", "The river dam has burst, leave town now")
     ]
     assert corpus.interactions["text"].to_list() == ["Source?", "Old photo"]
+
+
+def test_a_reply_that_a_later_file_deletes_leaves_its_cascade(embedded, tmp_path):
+    thread = [tweet(1, "Dam"), tweet(2, "No", in_reply_to_status_id=1)]
+    for items in (thread, [{"delete": {"status": {"id": id}}} for id in (2, 9)], thread):
+        load(embedded, [write(tmp_path, {"a.jsonl": items})])
+    corpus, _ = read_cascades(embedded, "twitter", ["1", "2", "9"])
+    assert (corpus.news["id"].to_list(), corpus.interactions.height) == (["1"], 0)

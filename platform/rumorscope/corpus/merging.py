@@ -3,7 +3,7 @@
 import polars as pl
 
 from rumorscope.corpus.records import CONTRADICTS_LABEL, DUPLICATE, ID_TAKEN, IN_TWO_PLACES, POSTS, ROWS
-from rumorscope.corpus.tables import USERS, empty
+from rumorscope.corpus.tables import USERS, empty, filled, stacked
 from rumorscope.corpus.versions import without_outdated
 
 EMBEDDED = pl.col("embedded").fill_null(False)
@@ -54,7 +54,9 @@ def distinct_posts(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFra
         unlike_first.with_columns(problem=pl.lit(ID_TAKEN)),
         repeated.filter(~pl.struct("id", "edited_at").is_first_distinct(), ~EMBEDDED),
     ]
-    return pl.concat([rows.filter(~is_repeated).select(*POSTS), merged]), pl.concat(rejected).select(*ROWS)
+    return stacked([filled(rows[list(POSTS)]).filter(~is_repeated), merged], POSTS), pl.concat(
+        rejected
+    ).select(*ROWS)
 
 
 def _same_posts(rows: pl.DataFrame, known: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -95,6 +95,11 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return frame.with_columns(absent)[list(schema)]
 
 
+def stacked(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    """One frame below another. A column that holds nothing in any of them takes no room."""
+    return conform(pl.concat(map(filled, frames), how="diagonal"), schema)
+
+
 def empty(schema: pl.Schema) -> pl.DataFrame:
     """A frame with no rows. It is made once, since that takes longer than most work on a small frame."""
     return _empty(tuple(schema.items())).clone()

@@ -10,7 +10,8 @@ import polars as pl
 
 from rumorscope.corpus import Corpus, Records, clean
 from rumorscope.corpus.merging import distinct_posts, distinct_users
-from rumorscope.corpus.records import POSTS
+from rumorscope.corpus.records import POSTS, ROWS
+from rumorscope.corpus.tables import stacked
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
 from rumorscope.readers.columns import ALIASES, key
@@ -57,7 +58,7 @@ def read_whole(path: Path, options: ReadOptions) -> tuple[Corpus, Tally]:
             f"{path} holds several data sets ({', '.join(sorted(datasets))}): read one at a time"
         )
     tally.check_labels(datasets.pop(), set())
-    posts, refused = distinct_posts(pl.concat(rows), POSTS.to_frame())
+    posts, refused = distinct_posts(stacked(rows, ROWS), POSTS.to_frame())
     tally.reject(refused)
     tally.check_share_rejected()
     users = distinct_users(pl.concat(batch.users for batch in batches))
