@@ -79,8 +79,9 @@ class Tally:
             # Its other rows would answer the wrong posts.
             row = clashing.sort("source", "line").row(0, named=True)
             raise InputError(
-                f"{describe(row)}. The file's ids are row numbers, which do not tell posts apart, so nothing "
-                "was stored. With --column id= each post gets an id from its content."
+                f"{place(row)}: {ID_TAKEN} (id {row['id']}). The file's ids are row numbers, which do not "
+                "tell posts apart, so nothing was stored. Give it another --dataset, or --column id= for ids "
+                "from the content. Only if these are the same posts, misread before, use --replace."
             )
         self.rejected.update(dict(rows["problem"].value_counts().rows()))
         self.first_rejected = self.first_rejected or rows.row(0, named=True)
