@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
+from safetensors.numpy import load_file
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import INTERACTIONS, NEWS, conform
@@ -14,6 +15,7 @@ from rumorscope.defaults import TEXT_ENCODER
 from rumorscope.features import text as encoders
 from rumorscope.signals import encoder as signal_encoders
 from rumorscope.signals.dispute import crowd_disputes
+from rumorscope.signals.slow_stance import WEIGHTS, SlowStance
 from rumorscope.signals.stances import StanceModels, reply_stances
 
 MODELS = StanceModels.shipped(TEXT_ENCODER)
@@ -148,8 +150,9 @@ def test_cascades_without_replies_keep_their_rows():
 
 def test_a_cascade_gets_the_same_alone_as_in_a_batch():
     corpus = threads(**DISPUTED, **UNDISPUTED)
+    fresh = replace(MODELS, slow=SlowStance(load_file(WEIGHTS), TEXT_ENCODER).chances)
     alone = pl.concat(crowd_disputes(corpus.select([news_id]), MODELS) for news_id in corpus.news["id"])
-    assert_frame_equal(alone, crowd_disputes(corpus, MODELS), check_exact=True)
+    assert_frame_equal(alone, crowd_disputes(corpus, fresh), check_exact=True)
 
 
 def test_the_slow_pass_reads_few_replies_of_a_large_cascade():
@@ -157,6 +160,14 @@ def test_the_slow_pass_reads_few_replies_of_a_large_cascade():
     models = replace(MODELS, slow=lambda texts: read.extend(texts) or MODELS.slow(texts))
     crowd_disputes(threads(post=[f"I doubt that {number} is right" for number in range(1000)]), models)
     assert len(read) <= 1
+
+
+def test_the_slow_pass_remembers_what_it_read(monkeypatch):
+    slow, read = SlowStance(load_file(WEIGHTS), TEXT_ENCODER), []
+    first, encode = slow.chances(["Fake", "Lovely"]), slow.encoder.encode
+    monkeypatch.setattr(slow.encoder, "encode", lambda texts: read.extend(texts) or encode(texts))
+    assert np.array_equal(slow.chances(["Lovely", "Source?", "Fake"])[[2, 0]], first)
+    assert read == ["Source?"]
 
 
 def test_the_slow_pass_works_where_embeddings_are_made_on_a_gpu(monkeypatch):
