@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
 import polars as pl
 
@@ -112,6 +113,20 @@ def pheme_stories(data: Path) -> list[tuple[str, str]]:
     """Rumours, each with the journalists' story."""
     rows = pl.read_csv(data / "pheme_stories/posts.csv")
     return list(zip(cleaned(rows["text"]), rows["story"], strict=True))
+
+
+def pheme_pairs(data: Path, count: int, each: int) -> list[Example]:
+    """Rumours taken as decided, each with a few of its story and more of its event's other stories."""
+    dice, rumours = Random(0), pheme_stories(data)
+    examples = []
+    for decided, story in dice.sample(rumours, count):
+        event = story.partition(":")[0]
+        same = [text for text, other in rumours if other == story and text != decided]
+        others = [text for text, other in rumours if other != story and other.startswith(event)]
+        for stance, texts, most in (("asserts", same, each // 4), ("other", others, each)):
+            chosen = dice.sample(texts, min(most, len(texts)))
+            examples += [Example(text, Claim(decided), stance, story) for text in chosen]
+    return examples
 
 
 def written(name: str) -> list[Example]:

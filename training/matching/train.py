@@ -83,7 +83,7 @@ def same_claim_sources(data: Path) -> list[Source]:
     others = [(text, {story}) for text, story in stories[4::8] + stories[2::8]]
     return [
         retrieved(decided, [story for _, story in stories[::8]], others, 0.1),
-        same_claims(written, 0.25, alone=True),
+        same_claims(written + corpora.pheme_pairs(data, 150, 8), 0.35, alone=True),
         same_claims(list(variations.posts_as_claims(written)), 0.15),
     ]
 

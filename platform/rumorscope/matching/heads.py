@@ -1,6 +1,6 @@
 """The small models that judge a post against a claim. `training/matching` makes their weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -18,8 +18,9 @@ Stance = Literal["asserts", "denies", "mentions"]
 WEIGHTS = Path(__file__).with_name("heads.safetensors")
 STANCES: tuple[Stance, ...] = ("asserts", "denies", "mentions")
 LEAST_ASSERTS, MOST_DOUBT, LEAST_DENIES = 0.55, 0.1, 0.7
+SURELY_SAME = 0.67  # a less similar post may be about the same event alone
 # Each known claim is one more chance of a false match, so among many a pair must be surer.
-LEAST_SAME, LEAST_SAME_AMONG_MANY = 0.3, 2.5
+LEAST_SAME, LEAST_SAME_AMONG_MANY = 0.7, 2.5
 RIVALS, RIVAL_SHARE, RIVAL_LOGITS = 2, 0.5, (-5, -1)
 
 
@@ -51,14 +52,22 @@ def stance_shares(pairs: Sequence[Pair]) -> Floats:
     return softmax(_network("stance", stance_features(pairs)), axis=1)
 
 
-def sure_stances(pairs: Sequence[Pair]) -> list[Stance]:
+def sure_stances(pairs: Sequence[Pair], similarities: Iterable[float]) -> list[Stance]:
     """Each pair's stance where that is sure, and else `mentions`."""
-    return [_sure_stance(pair, *shares[:2]) for pair, shares in zip(pairs, stance_shares(pairs), strict=True)]
+    return [
+        _sure_stance(pair, similarity, *shares[:2])
+        for pair, similarity, shares in zip(pairs, similarities, stance_shares(pairs), strict=True)
+    ]
 
 
-def _sure_stance(pair: Pair, asserts: float, denies: float) -> Stance:
+def _sure_stance(pair: Pair, similarity: float, asserts: float, denies: float) -> Stance:
     """A correction taken for the hoax is the worst error, so `asserts` must also rule out a denial."""
-    if asserts >= LEAST_ASSERTS and denies <= MOST_DOUBT and not differs_in_polarity(pair):
+    if (
+        similarity >= SURELY_SAME
+        and asserts >= LEAST_ASSERTS
+        and denies <= MOST_DOUBT
+        and not differs_in_polarity(pair)
+    ):
         return "asserts"
     return "denies" if denies >= LEAST_DENIES else "mentions"
 

@@ -92,7 +92,9 @@ class Matcher:
         order = np.lexsort((-similarity, rows))
         rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
         kept = order[(rank < MOST_LINKS) & (similarity[order] >= least)]
-        stances = heads.sure_stances([pairs[at] for at in kept]) if pairs and len(kept) else []
+        stances = (
+            heads.sure_stances([pairs[at] for at in kept], similarity[kept]) if pairs and len(kept) else []
+        )
         for place, at in enumerate(kept):
             yield Match(
                 start + int(rows[at]),

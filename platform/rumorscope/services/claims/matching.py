@@ -26,7 +26,8 @@ from rumorscope.store.sql.tables import (
     reviews,
 )
 
-NEAR = 0.01  # a post this similar to a new claim may match it once all the known claims are weighed
+# A post that is this similar to a new claim may match it once all the known claims are weighed.
+NEAR, NEAR_AMONG_MANY = 0.3, 0.01
 
 
 def take_in_known_claims(
@@ -77,8 +78,13 @@ def _mark_posts_of(workspace: Workspace, new: list[Claim], by_meaning: bool) -> 
         return
     encoder = signal_encoder(workspace.settings.text_encoder)
     matcher = Matcher(new, partial(encoded, workspace, encoder), encoder)
+    counts = (
+        sa.select(sa.func.count()).select_from(fact_checks),
+        sa.select(sa.func.count()).where(claims.c.decision > ""),
+    )
+    least = NEAR_AMONG_MANY if max(workspace.sql.values(sa.union_all(*counts))) >= MANY_CLAIMS else NEAR
     for rows in claim_batches(workspace, is_matched, claims.c.wording != b""):
-        matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), NEAR)
+        matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), least)
         workspace.sql.execute(unmatch.where(claims.c.id.in_({rows[match.post]["id"] for match in matches})))
 
 

@@ -17,11 +17,15 @@ Sketch = tuple[int, bytes]  # a claim's id, and its keys of wording or of meanin
 
 def read(connection: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[int, bytes]]:
     """The number of texts and the postings, for those of the keys that any text has."""
-    return {
-        key: (texts, postings)
-        for some in sql.among(claim_keys.c.key, keys)
-        for key, texts, postings in connection.execute(claim_keys.select().where(some)).all()
-    }
+    wanted, lists = sorted(keys), {}
+    for start in range(0, len(wanted), sql.IDS_AT_ONCE):
+        # Written out, since binding a hundred thousand integers costs more than finding them.
+        numbers = ",".join(map("{:d}".format, wanted[start : start + sql.IDS_AT_ONCE]))
+        found = connection.exec_driver_sql(
+            f'SELECT "key", texts, postings FROM claim_keys WHERE "key" IN ({numbers})'
+        )
+        lists |= {key: (texts, postings) for key, texts, postings in found.all()}
+    return lists
 
 
 def add(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:
