@@ -1,9 +1,10 @@
 """What small changes cost beside a small and a large workspace, and a bulk load against another checkout.
 
 Usage: python -m benchmarks.small_changes [reply] [loads] [forget] [bulk] [--servers] [--size 12000000]
-    [--loads 2000] [--old CHECKOUT]
+    [--loads 2000] [--old CHECKOUT] [--ranked]
 
-`forget` and `bulk` need CED under RUMORSCOPE_DATA. With --servers the stores are those of a new local stack.
+With --servers, `reply` and `loads` use a new local stack. `forget` and `bulk` are embedded, and need CED
+under RUMORSCOPE_DATA. With --ranked, CED is scored before the erasures.
 """
 
 import argparse
@@ -162,6 +163,8 @@ def on_ced(given: argparse.Namespace) -> None:
             old = answered(Path(scratch, "old"), ced, given.old / "platform")
             print(f"load CED with {given.old}: {old:.1f} s; ratio {seconds / old:.2f}", flush=True)
         if "forget" in given.cases:
+            if given.ranked:
+                run(home, "score")
             with embedded_workspace(home) as workspace:
                 sizes = workspace.sql.rows(tables.cascades.select().order_by("interactions"))
             for row in (sizes[len(sizes) // 2], sizes[-1]):
@@ -192,6 +195,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=["reply", "loads", "forget", "bulk"])
     parser.add_argument("--servers", action="store_true")
+    parser.add_argument("--ranked", action="store_true")
     parser.add_argument("--size", type=int, default=12_000_000)
     parser.add_argument("--loads", type=int, default=2000)
     parser.add_argument("--old", type=Path)

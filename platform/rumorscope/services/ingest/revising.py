@@ -66,7 +66,8 @@ class Revision:
         self.touched: set[str] = set()
         self.gone: set[str] = set()  # no longer cascades
         self.emptied: set[str] = set()  # and holding no stated post either
-        self.added, self.removed = [key_index.NO_ENTRIES], [key_index.NO_ENTRIES]
+        self.added: list[key_index.Entries] = []
+        self.removed: list[key_index.Entries] = []
         self._grown: dict[graph_changes.Kind, list[tuple[str, str]]] = {"reply": [], "interaction": []}
         self._only_grown: set[str] = set()
 
@@ -221,8 +222,10 @@ class Revision:
 def write_revisions(connection: sa.Connection, revisions: list[Revision], version: int) -> None:
     for revision in revisions:
         revision.write(connection, version)
-    added = np.concatenate([key_index.NO_ENTRIES, *(part for one in revisions for part in one.added)])
-    removed = np.concatenate([key_index.NO_ENTRIES, *(part for one in revisions for part in one.removed)])
+    added, removed = (
+        [part for one in revisions for part in one.added],
+        [part for one in revisions for part in one.removed],
+    )
     key_index.change(connection, added, removed)
 
 

@@ -4,6 +4,7 @@ An entry is two 64-bit hashes. Entries are packed into 65,536 pages by the first
 row and a bulk load writes few. A hash only names candidates, whose rows are then read.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
@@ -19,7 +20,7 @@ from rumorscope.store.sql.tables import key_index
 Keys = NDArray[np.int64]
 Entries = NDArray[np.int64]  # [entries, 2]: a key, and the key of the cascade's root post
 NO_ENTRIES: Entries = np.empty((0, 2), np.int64)
-PAGE_SHIFT = 48
+PAGES, PAGE_SHIFT = 2**16, 48
 PAGES_AT_ONCE = 2048
 
 _BETWEEN = key_index.select().where(key_index.c.page.between(sa.bindparam("first"), sa.bindparam("last")))
@@ -69,15 +70,19 @@ def _mixed(entries: Entries) -> Keys:
 
 def find(connection: sa.Connection, keys: Keys) -> Entries:
     keys, found = np.sort(keys), [NO_ENTRIES]
-    for pages in _pages_of(keys):
+    for pages in _in_batches(pl.Series(keys >> PAGE_SHIFT).unique().sort().to_numpy()):
         entries = _unpacked(_read(connection, pages).values())
         found.append(entries[keys[np.searchsorted(keys, entries[:, 0]) % len(keys)] == entries[:, 0]])
     return np.concatenate(found)
 
 
-def change(connection: sa.Connection, added: Entries, removed: Entries) -> None:
-    added, removed = (entries[entries[:, 0].argsort()] for entries in (added, removed))
-    for pages in _pages_of(np.concatenate([added[:, 0], removed[:, 0]])):
+def change(connection: sa.Connection, added: list[Entries], removed: list[Entries]) -> None:
+    """Each list's arrays are sorted in place, and are never all copied at once."""
+    is_touched = np.zeros(PAGES, bool)
+    for entries in (*added, *removed):
+        entries[:] = entries[entries[:, 0].argsort()]
+        is_touched[(entries[:, 0] >> PAGE_SHIFT) + PAGES // 2] = True
+    for pages in _in_batches(np.flatnonzero(is_touched) - PAGES // 2):
         stored, rows = _read(connection, pages), []
         for page, more, fewer in zip(pages, _by_page(added, pages), _by_page(removed, pages), strict=True):
             kept = stored.get(page, b"")
@@ -87,16 +92,20 @@ def change(connection: sa.Connection, added: Entries, removed: Entries) -> None:
         sql.put(connection, key_index, rows)
 
 
-def _pages_of(keys: Keys) -> Iterator[list[int]]:
-    pages = pl.Series(keys >> PAGE_SHIFT).unique().sort().to_list()
-    return (pages[start : start + PAGES_AT_ONCE] for start in range(0, len(pages), PAGES_AT_ONCE))
+def _in_batches(pages: Keys) -> Iterator[list[int]]:
+    return (pages[start : start + PAGES_AT_ONCE].tolist() for start in range(0, len(pages), PAGES_AT_ONCE))
 
 
-def _by_page(entries: Entries, pages: list[int]) -> Iterator[Entries]:
-    """Split sorted entries."""
+def _by_page(parts: list[Entries], pages: list[int]) -> Iterator[Entries]:
+    """Yield each page's entries from sorted parts."""
     lowest = np.array(pages) << PAGE_SHIFT
-    starts = np.searchsorted(entries[:, 0], lowest)
-    ends = np.searchsorted(entries[:, 0], lowest | (2**PAGE_SHIFT - 1), "right")
+    highest = lowest | (2**PAGE_SHIFT - 1)
+    spans = (
+        part[bisect_left(part[:, 0], lowest[0]) : bisect_right(part[:, 0], highest[-1])] for part in parts
+    )
+    entries = np.concatenate([NO_ENTRIES, *spans])
+    entries = entries[entries[:, 0].argsort(kind="stable")]
+    starts, ends = np.searchsorted(entries[:, 0], lowest), np.searchsorted(entries[:, 0], highest, "right")
     return (entries[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True))
 
 

@@ -172,9 +172,7 @@ def delete_profiles(connection: sa.Connection, request: Request, shares: list[Sh
         leaving = profiled.filter(~np.isin(keys, entries[np.isin(entries[:, 1], here), 0])).to_list()
         for wanted in sql.of_cascades(profiles, platform, leaving, ("platform", "id")):
             connection.execute(profiles.delete().where(wanted).filter_by(dataset=dataset))
-        key_index.change(
-            connection, key_index.NO_ENTRIES, key_index.profile_entries(dataset, platform, leaving)
-        )
+        key_index.change(connection, [], [key_index.profile_entries(dataset, platform, leaving)])
         outdate_authors(connection, platform, leaving)
         affected |= authors.union(leaving)
     keys = key_index.account_keys(platform, accounts := pl.Series(list(affected), dtype=pl.String))
