@@ -32,8 +32,8 @@ CARDS: dict[str, dict[str, Any]] = {
         "data": "PHEME (Zubiaga, Liakata and Procter): Twitter threads on five breaking news events of 2014 "
         "and 2015, labelled by journalists. The annotations are CC-BY.",
         "label": "A rumour was unverified when it was posted. About half of them proved true.",
-        "caution": "It learnt from five news events of 2014-15, and “rumour” means unverified, not false: "
-        "use it to choose what to check.",
+        "caution": "On sources that it never saw it is no better than chance, and “rumour” means unverified, "
+        "not false.",
     },
     "zh": {
         "dataset": "ced",

@@ -14,14 +14,15 @@ from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.sheets import as_csv, as_excel
 from rumorscope.readers.claimreview import read_fact_checks
 from rumorscope.services.export import KINDS, export, export_file
-from rumorscope.services.ingest.loading import load
+from rumorscope.services.ingest.loading import load, load_records
 from rumorscope.services.investigate.coordination import search
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
+from rumorscope.services.review import cases
 from rumorscope.services.review.ranked import Filters, ranked_cascades
 from rumorscope.store.sql import tables
-from support import T0, add_review, crowd, post, ring, separate_workspace, store
+from support import T0, add_review, crowd, post, records, ring, separate_workspace, store
 
 ROOT = "1790000000000000101"
 MARKUP = '=SUM(1,2) <b>dam</b> [burst](x) "now" {a} $b'
@@ -147,6 +148,13 @@ def test_the_report_claims_no_certainty_and_gives_a_starters_caution(embedded):
     page = export(embedded, "report", "html", news_id="zh").decode()
     assert "at risk &gt;99%" in page
     assert "It learnt from Weibo" in page
+
+
+def test_the_report_keeps_the_assignee_and_warns_of_stale_and_synthetic_data(embedded):
+    load_records(embedded, [records([post("a", text="The dam has burst")])], synthetic=True)
+    cases.assign(embedded, "default", "a", "ana", 0, "ana")
+    report = export(embedded, "report", "html", news_id="a").decode()
+    assert all(words in report for words in ("assigned to ana", "is synthetic", "may be out of date"))
 
 
 def test_the_report_cites_no_word_that_names_an_account(embedded):
