@@ -180,6 +180,14 @@ def test_posts_with_no_words_come_last_however_far_they_spread(embedded):
     assert list(flags(embedded).values()) == ["chatter", None, None]
 
 
+def test_a_post_that_waits_to_be_read_is_not_said_to_have_no_words(cli, embedded):
+    store(embedded, [post("a", text=HOAX)])
+    cli("review", "a", "--decision", "mixed")
+    assert [one["summary"] for one in summary(embedded, "a")["reasons"]] == [
+        "The post has not been read yet."
+    ]
+
+
 def test_a_coordinated_group_raises_the_cascades_that_it_joins(embedded):
     rows = pl.DataFrame(
         [*crowd(), *ring(["x", "y", "z"], lambda *_: {"kind": "repost"})], infer_schema_length=None

@@ -16,7 +16,7 @@ HEADLINES = {
     "disputed": "Its replies dispute it",
     "claim": "Makes a checkable claim",
     "chatter": "Looks like chatter",
-    None: "Cannot be read",
+    None: "No flag",
 }
 SIGNALS = {
     "claim": "checkable claim",

@@ -48,6 +48,7 @@ class Signals:
     coordinated: int = 0  # the most accounts of one coordinated group that took part
     desk: float = 0.5  # how like what the desk found false, rather than what it did not
     risk: float | None = None
+    is_read: bool = True  # false while the post waits for the signals step
     matches: Sequence[KnownClaim] = ()  # the closest first
 
     @classmethod

@@ -44,7 +44,8 @@ def in_a_line(reasons: list[Reason]) -> str:
 
 def _reasons(signals: Signals, flag: Flag | None) -> Iterator[Reason]:
     if flag is None:
-        yield {"kind": "unreadable", "summary": "The post has no words to read."}
+        summary = "The post has no words to read." if signals.is_read else "The post has not been read yet."
+        yield {"kind": "unreadable", "summary": summary}
     elif flag == "chatter":
         yield {"kind": flag, "summary": "It does not seem to make a claim that could be checked."}
     elif flag == "claim":

@@ -96,7 +96,11 @@ def _store(
 
     renewed: dict[str, Row] = {}
     for news_id, row in rows.items():
-        assessment = assess(Signals.of(row, desk=desk.get(news_id), matches=matches[news_id]))
+        assessment = assess(
+            Signals.of(
+                row, desk=desk.get(news_id), matches=matches[news_id], is_read=row["replies"] is not None
+            )
+        )
         reach = max(row["interactions"], row["stated_reach"] or 0)
         new = _renewed(
             before.get(news_id),
