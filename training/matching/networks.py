@@ -11,7 +11,7 @@ from rumorscope.matching.passages import Floats
 
 MEMBERS, HIDDEN, DIRECTIONS = 8, 24, 6
 STEPS, BATCH = 1200, 256
-SHRINKAGE = 2e-3
+SHRINKAGE = 2e-3  # of the embeddings' directions, which would otherwise learn the claims' subjects
 
 
 @dataclass(frozen=True)
