@@ -17,7 +17,8 @@ Sketch = tuple[int, bytes]  # a claim's id, and its keys of wording or of meanin
 
 def read(connection: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[int, bytes]]:
     """The number of texts and the postings, for those of the keys that any text has."""
-    wanted, lists = sorted(keys), {}
+    wanted = sorted(keys)
+    lists: dict[int, tuple[int, bytes]] = {}
     for start in range(0, len(wanted), sql.IDS_AT_ONCE):
         # Written out, since binding a hundred thousand integers costs more than finding them.
         numbers = ",".join(map("{:d}".format, wanted[start : start + sql.IDS_AT_ONCE]))
