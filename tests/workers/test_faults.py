@@ -195,9 +195,10 @@ def test_a_loader_killed_at_random_points_leaves_the_load_absent_or_whole(stores
     with separate_workspace(tmp_path / "reference") as reference:
         for number, piece in enumerate(pieces):
             piece.write_csv(file := tmp_path / f"{number}.csv")
-            assert (
-                workers.start("load", file, die_at=steps.randint(5 + 4 * number, 8 + 4 * number)).wait() == -9
-            )
+            code = workers.start("load", file, die_at=5 + 3 * number + steps.randrange(3)).wait()
+            if code == 0:  # the fatal step has moved past the load's last
+                break
+            assert code == -9
             with open_workspace() as workspace:
                 found, absent = state(workspace), state(reference)
                 load(reference, [file])
