@@ -37,6 +37,8 @@ def assert_holds(found, known, where):
     """Keys may have been added since."""
     if where.endswith(MATCHED_ANEW):
         assert set(map(match_of, found)) >= set(map(match_of, known)), where
+    elif where.endswith("same_claim: reviews"):  # of the posts that it now matches
+        assert all(review in found for review in known), where
     elif isinstance(known, dict):
         for key, value in known.items():
             assert key in found, where
