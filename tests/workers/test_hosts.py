@@ -95,7 +95,10 @@ def test_each_is_killed_and_replaced_and_nothing_is_lost(servers, workers, new_h
             wait_until(lambda: not helpers_of(gpu_worker))
             wait_until(lambda: all(row["model"] for row in ranked_cascades(workspace)))
             server.ask("POST /api/v1/cases/default/n3/decisions", json={"version": 0, "decision": "rumour"})
-            assert server.ask("POST /api/v1/queries/datasets", json={}).json()["rows"][0]["news"] == 24
+            query = (
+                f"{server.address}/api/v1/queries/datasets"  # it answers 503 until the graph has caught up
+            )
+            assert wait_until(lambda: server.post(query, json={})).json()["rows"][0]["news"] == 24
 
         with separate_workspace(tmp_path / "reference") as reference:
             store(reference, ROWS)
