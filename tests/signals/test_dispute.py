@@ -155,11 +155,11 @@ def test_a_cascade_gets_the_same_alone_as_in_a_batch():
     assert_frame_equal(alone, crowd_disputes(corpus, fresh), check_exact=True)
 
 
-def test_the_slow_pass_reads_few_replies_of_a_large_cascade():
+def test_the_slow_pass_reads_no_reply_of_a_large_cascade():
     read = []
     models = replace(MODELS, slow=lambda texts: read.extend(texts) or MODELS.slow(texts))
     crowd_disputes(threads(post=[f"I doubt that {number} is right" for number in range(1000)]), models)
-    assert len(read) <= 1
+    assert read == []
 
 
 def test_the_slow_pass_remembers_what_it_read(monkeypatch):

@@ -26,7 +26,7 @@ from training.signals.post_corpora import (
 )
 from training.signals.vocabulary import quantized, vocabulary
 
-WRITTEN_WEIGHT, WEAK_WEIGHT = 6.0, 0.4  # against 1 for a tweet that people labelled
+ENGLISH_WEIGHT, WRITTEN_WEIGHT, WEAK_WEIGHT = 3.0, 5.0, 0.15  # against 1 for CheckThat's other languages
 CLAIM_LEAN = 0.3  # in log odds: missing a hoax costs a desk more than reading a joke
 NEVER_LEARNT = "infodemic"  # its terms do not allow it
 HIDDEN, PIECE_WIDTH, BATCH = 192, 16, 128
@@ -42,7 +42,12 @@ def train_claim(data: Path, without: Collection[str] = ()) -> PostHead:
     examples = written("posts*")
     source = "written-" + pl.lit(examples["language"])
     examples = posts(examples["text"], examples["label"] == "claim", "").with_columns(source=source)
-    weighted = ((pl.concat(tweets), 1.0), (weak_claims(data), WEAK_WEIGHT), (examples, WRITTEN_WEIGHT))
+    by_language = pl.when(source="checkthat-english").then(ENGLISH_WEIGHT).otherwise(1.0)
+    weighted = (
+        (pl.concat(tweets), by_language),
+        (weak_claims(data), WEAK_WEIGHT),
+        (examples, WRITTEN_WEIGHT),
+    )
     rows = pl.concat(part.with_columns(weight=weight) for part, weight in weighted)
     tests = pl.concat(checkthat_claims(data, language, "dev_test") for language in CLAIM_LANGUAGES)
     tensors = fit_head(_kept(rows, without).join(tests, on="text", how="anti", maintain_order="left")).tensors
@@ -56,7 +61,7 @@ def train_wording(data: Path, without: Collection[str] = ()) -> PostHead:
     return PostHead(_stored(fit_linear(rows.with_columns(weight=weight / weight.mean()), penalty=10.0)))
 
 
-def fit_head(rows: pl.DataFrame, penalty: float = 3.0, epochs: int = 6) -> PostHead:
+def fit_head(rows: pl.DataFrame, penalty: float = 3.0, epochs: int = 14) -> PostHead:
     """Blends a linear model and a network, in log odds. The rows have `text`, `label` and `weight`."""
     linear = {name: LINEAR_SHARE * values for name, values in fit_linear(rows, penalty).items()}
     network = fit_network(rows, epochs)

@@ -22,6 +22,7 @@ LEAST_SUSPICION, LEAST_MEAN_SUSPICION = 0.6, 0.16
 REREAD_IF_CONTESTED = 8  # replies
 PLAIN_BELOW, PLAIN_ABOVE = 0.01, 0.97  # a second reading hardly ever changes these
 MOST_REPLIES_TO_REREAD = 60  # in a larger crowd, a few replies change little
+MOST_REPLIES_TO_CHECK_QUOTE = 300  # in a larger crowd that disputes a post, some denial is plain
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def _needs_rereading() -> pl.Expr:
         pl.col("deny") == pl.col("deny").max().over("news_id")
     )
     may_tip = is_contested & (count <= MOST_REPLIES_TO_REREAD) & (certainty_rank <= REREAD_IF_CONTESTED)
-    return is_open & is_unsure & (is_quotable | may_tip)
+    return is_open & is_unsure & ((is_quotable & (count <= MOST_REPLIES_TO_CHECK_QUOTE)) | may_tip)
 
 
 def _read(words: pl.Series, chances: Callable[[pl.Series], np.ndarray]) -> pl.DataFrame:
