@@ -22,7 +22,7 @@ from benchmarks.measuring import embedded_workspace, timed
 from rumorscope.analysis.actions import actions_of
 from rumorscope.analysis.coordination import FEWEST_SHARED, PAIR, coordinated_pairs
 from rumorscope.corpus import Corpus
-from rumorscope.services.investigate.coordination import FALSE_DISCOVERY, WINDOW_SECONDS
+from rumorscope.services.pipeline.coordination import FALSE_DISCOVERY, WINDOW_SECONDS
 from rumorscope.services.workspace.cascades import read_labelled
 
 GROUPS, TURNOUT = 30, 0.8

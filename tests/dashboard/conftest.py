@@ -9,8 +9,8 @@ from benchmarks.measuring import environment
 from benchmarks.visiting import serving
 from dashboard.browsing import PASSWORD
 from rumorscope.services.admin import access
-from rumorscope.services.investigate import coordination
 from rumorscope.services.jobs.runs import Runner
+from rumorscope.services.pipeline import coordination
 from rumorscope.services.pipeline.analyze import analyse
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope_dashboards.app import create_app

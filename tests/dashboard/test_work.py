@@ -14,8 +14,8 @@ from dashboard.browsing import PASSWORD, press, settled, sign_in
 from rumorscope.corpus import Records
 from rumorscope.services.admin import access
 from rumorscope.services.ingest.loading import load, load_records
-from rumorscope.services.investigate import coordination
 from rumorscope.services.investigate.patterns import emotion_patterns
+from rumorscope.services.pipeline import coordination
 from rumorscope.services.pipeline.ranking import rank
 from rumorscope.services.review import cases
 from rumorscope.store.sql import tables

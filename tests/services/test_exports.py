@@ -15,8 +15,8 @@ from rumorscope.exports.sheets import as_csv, as_excel
 from rumorscope.readers.claimreview import read_fact_checks
 from rumorscope.services.export import KINDS, export, export_file
 from rumorscope.services.ingest.loading import load, load_records
-from rumorscope.services.investigate.coordination import search
 from rumorscope.services.models.training import train
+from rumorscope.services.pipeline.coordination import search
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review import cases

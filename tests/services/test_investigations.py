@@ -13,8 +13,8 @@ from rumorscope.services.claims.fact_checks import checked_posts, import_fact_ch
 from rumorscope.services.claims.linking import link_claims
 from rumorscope.services.claims.same_claim import same_claim
 from rumorscope.services.export import export
-from rumorscope.services.investigate import coordination
 from rumorscope.services.investigate.queries import find_query, save_query
+from rumorscope.services.pipeline import coordination
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.ranking import rank
 from rumorscope.services.pipeline.schedule import run_once

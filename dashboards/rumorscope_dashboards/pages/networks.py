@@ -8,9 +8,10 @@ from dash import html, set_props
 from rumorscope.errors import InputError
 from rumorscope.phrases import counted
 from rumorscope.services.admin.access import ADMIN, VIEWER
-from rumorscope.services.investigate import accounts, coordination
+from rumorscope.services.investigate import accounts
 from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.jobs import runs
+from rumorscope.services.pipeline import coordination
 from rumorscope.services.review import ranked
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member

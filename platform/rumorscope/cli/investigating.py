@@ -99,7 +99,7 @@ def coordination(
     as_json: options.Json = False,
 ) -> None:
     """Find groups of accounts that repost, write or link the same things at the same time."""
-    from rumorscope.services.investigate.coordination import coordinated_groups
+    from rumorscope.services.pipeline.coordination import coordinated_groups
     from rumorscope.services.pipeline.groups import search_and_rank
 
     with opened_workspace() as workspace:

@@ -18,9 +18,8 @@ from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.admin import erasure
 from rumorscope.services.ingest import uploads
 from rumorscope.services.ingest.loading import load
-from rumorscope.services.investigate import coordination
 from rumorscope.services.jobs import queue, runs
-from rumorscope.services.pipeline import graph_sync, ranking, schedule, scoring
+from rumorscope.services.pipeline import coordination, graph_sync, ranking, schedule, scoring
 from rumorscope.services.workspace.retries import with_retries
 from rumorscope.settings import Settings
 from rumorscope.store.sql import Row, tables

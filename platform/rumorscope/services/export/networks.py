@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from rumorscope.exports.networks import Network
 from rumorscope.services.export.scope import Scope
-from rumorscope.services.investigate.coordination import coordinated_groups
 from rumorscope.services.investigate.detail import show
 from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.pipeline.coordination import coordinated_groups
 from rumorscope.store.sql import Row, tables
 
 STRONGEST_PAIRS = 10_000

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
-from rumorscope.services.investigate.coordination import coordinated_groups
 from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.pipeline.coordination import coordinated_groups
 from rumorscope.services.review import ranked
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row, profiles, tables

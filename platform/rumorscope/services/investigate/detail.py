@@ -12,10 +12,10 @@ from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services.claims.known import known_claims
 from rumorscope.services.claims.nearest import nearest_labelled
 from rumorscope.services.claims.same_claim import same_claim
-from rumorscope.services.investigate.coordination import group_members
 from rumorscope.services.models import prediction
 from rumorscope.services.models.starters import cautions
 from rumorscope.services.pipeline import features
+from rumorscope.services.pipeline.coordination import group_members
 from rumorscope.services.pipeline.unstored import rank_in_hand
 from rumorscope.services.review import ranked, verdicts
 from rumorscope.services.review.growth import minute_of

@@ -15,7 +15,7 @@ from rumorscope.features.lifecycle import with_stages
 from rumorscope.features.stages import stage_features
 from rumorscope.services import jobs
 from rumorscope.services.claims import linking
-from rumorscope.services.investigate import coordination
+from rumorscope.services.pipeline import coordination
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
 from rumorscope.store.sql import changes, contents, graph_changes, tables

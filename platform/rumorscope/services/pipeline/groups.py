@@ -1,6 +1,6 @@
 """Brings coordinated groups into the ranking as soon as they are found."""
 
-from rumorscope.services.investigate.coordination import search
+from rumorscope.services.pipeline.coordination import search
 from rumorscope.services.pipeline.ranking import rank
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import changes

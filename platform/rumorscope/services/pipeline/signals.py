@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from rumorscope.corpus import Corpus
 from rumorscope.defaults import AFFECT_MODEL
 from rumorscope.services import jobs
-from rumorscope.services.investigate.coordination import group_members
+from rumorscope.services.pipeline.coordination import group_members
 from rumorscope.services.review.growth import HOUR, minute_of
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.signals.stated import stated_growth
