@@ -91,7 +91,7 @@ def test_same_second_and_a_cascade_with_no_replies_are_scored_without_nan(cli, t
     cli("load", training)
     cli("train", "--dataset", "default", "--detector", "tfidf")
     cli("load", CASES / "same-second.csv", "--label", "fake=", "--label", "real=")
-    cli("score")
+    cli("score", "--model", cli("models", "--json").json[0]["name"])
     risks = {row["id"]: row["risk"] for row in cli("verdicts", "--json").json}
     assert all(0 <= risks[f"1790000000000000{number}01"] <= 1 for number in (1, 2, 3))
     stages = cli("show", FIRST, "--json").json["stages"].values()

@@ -24,7 +24,7 @@ def actions_of(corpus: Corpus) -> pl.DataFrame:
     roots = _with_content(
         corpus.news.select("id", "time", "links", news_id="id", account="author", text=text)
     )
-    inherited = roots.select("news_id", root_words="words", root_links="links")
+    inherited = roots.select("news_id", root_words="words", root_links=pl.col("links").fill_null([]))
     responses = corpus.interactions.select(
         "id", "time", "news_id", "kind", "text", "links", account="user_id"
     )
