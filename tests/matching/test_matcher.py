@@ -54,6 +54,17 @@ def test_corrections_without_stock_words_questions_and_other_claims_never_assert
     assert "asserts" not in stances(posts, HONEY)
 
 
+def test_dutch_posts_that_share_only_a_subject_do_not_match():
+    decided = Claim("Ze zetten nu al stiekem het leger klaar om in te grijpen bij het #hoogwaterNederland")
+    posts = [
+        "Wij hebben vandaag in de straat met z'n allen soep gekookt bij het #hoogwaterNederland",
+        "Fijn hoor, nu staat ook nog onze kelder vol en zitten we met de troep #hoogwaterNederland",
+        "Wat een gedoe om nu nog aan zandzakken te komen bij de gemeente #hoogwaterNederland",
+        "Ze gaan nu al de treinen schrappen en wij staan hier maar te wachten #hoogwaterNederland",
+    ]
+    assert stances(posts, decided) == [None] * 4
+
+
 def test_a_claim_that_holds_a_negation():
     posts = [
         "Bike helmets don't prevent head injuries at all",

@@ -8,10 +8,10 @@ import numpy as np
 from rumorscope.matching.cues import KINDS
 from rumorscope.matching.passages import Floats, Passage
 
-UNRELATED, SYNONYMS = (
-    0.5,
-    0.95,
-)  # the cosines of two words that have nothing in common, and that mean the same
+# The cosines of two words that have nothing in common, and that mean the same.
+UNRELATED, SYNONYMS = 0.5, 0.95
+# Words that the encoder hardly knows all lie together. Past this median cosine, likeness needs more.
+CROWDED, CROWDING_COST, MOST_UNRELATED = 0.55, 3, 0.92
 WORDED_ALIKE = 0.6
 NEGATIVE = [KINDS.index("negation"), KINDS.index("refutation")]
 
@@ -22,6 +22,12 @@ class Pair:
     claim: Passage
     headline: Passage  # the claim again, where there is none
     wording: Floats  # measures of the terms that they share, weighted by their rarity among the known claims
+
+    @property
+    def closeness(self) -> float:
+        """The cosine of the embeddings, plus half that of the wordings."""
+        meaning = max(self.post.embedding @ known.embedding for known in (self.claim, self.headline))
+        return float(meaning + self.wording[0] / 2)
 
 
 def overlap_features(pairs: Sequence[Pair]) -> Floats:
@@ -62,7 +68,9 @@ def _overlap(pair: Pair) -> Floats:
 
 def _likeness(first: Passage, second: Passage) -> Floats:
     """From 0 to 1, for each word of the first and each of the second."""
-    likeness = ((first.vectors @ second.vectors.T - UNRELATED) / (SYNONYMS - UNRELATED)).clip(0, 1)
+    cosines = first.vectors @ second.vectors.T
+    unrelated = min(UNRELATED + CROWDING_COST * max(np.median(cosines) - CROWDED, 0), MOST_UNRELATED)
+    likeness = ((cosines - unrelated) / max(SYNONYMS - unrelated, 0.07)).clip(0, 1)
     return np.maximum(likeness, first.stems[:, None] == second.stems)
 
 

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 from scipy.special import softmax
 
 from rumorscope.corpus.trees import Rows
-from rumorscope.matching.comparison import Pair, differs_in_polarity, stance_features
+from rumorscope.matching.comparison import Pair, differs_in_polarity, overlap_features, stance_features
 from rumorscope.matching.passages import Floats
 
 Stance = Literal["asserts", "denies", "mentions"]
@@ -21,15 +21,19 @@ LEAST_ASSERTS, MOST_DOUBT, LEAST_DENIES = 0.55, 0.1, 0.7
 SURELY_SAME = 0.67  # a less similar post may be about the same event alone
 # Each known claim is one more chance of a false match, so among many a pair must be surer.
 LEAST_SAME, LEAST_SAME_AMONG_MANY = 0.7, 2.5
+# Two long posts on one subject can cover each other's words, so they must also be close as wholes.
+CLOSE, CLOSE_TO_ASSERT = 0.65, 0.75
 RIVALS, RIVAL_SHARE, RIVAL_LOGITS = 2, 0.5, (-5, -1)
 
 
-def match_logits(overlaps: Floats, rows: Rows, among_many: bool) -> Floats:
+def match_logits(pairs: Sequence[Pair], rows: Rows, among_many: bool) -> Floats:
     """Above zero for the pairs that match. `rows` are the pairs' posts.
 
     A pair matches if it reads as the same claim. Among many claims, it also does if it stands out.
     """
+    overlaps = overlap_features(pairs)
     same = np.diff(_network("same", overlaps))[:, 0]
+    same = np.where([pair.closeness >= CLOSE for pair in pairs], same, same.clip(max=-1))
     if not among_many:
         return same - LEAST_SAME
     weights = _weights()
@@ -64,12 +68,13 @@ def _sure_stance(pair: Pair, similarity: float, asserts: float, denies: float) -
     """A correction taken for the hoax is the worst error, so `asserts` must also rule out a denial."""
     if (
         similarity >= SURELY_SAME
+        and pair.closeness >= CLOSE_TO_ASSERT
         and asserts >= LEAST_ASSERTS
         and denies <= MOST_DOUBT
         and not differs_in_polarity(pair)
     ):
         return "asserts"
-    return "denies" if denies >= LEAST_DENIES else "mentions"
+    return "denies" if denies >= LEAST_DENIES and pair.closeness >= CLOSE else "mentions"
 
 
 def _network(head: str, inputs: Floats) -> Floats:

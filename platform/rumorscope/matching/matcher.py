@@ -12,7 +12,6 @@ from rumorscope.analysis.claims import MOST_LINKS, SAME_WORDING
 from rumorscope.defaults import TEXT_ENCODER
 from rumorscope.features.text import UNSPACED, Embeddings
 from rumorscope.matching import heads
-from rumorscope.matching.comparison import overlap_features
 from rumorscope.matching.cues import count_cues
 from rumorscope.matching.index import Claim, ClaimIndex, Encode
 from rumorscope.matching.passages import spelt_out
@@ -80,7 +79,7 @@ class Matcher:
             pairs, similarity, least = [], cosines.astype(np.float64), SAME_WORDING
         else:
             pairs = self.index.pairs(posts, embeddings, rows, claims)
-            logits = heads.match_logits(overlap_features(pairs), rows, self.index.size >= MANY_CLAIMS)
+            logits = heads.match_logits(pairs, rows, self.index.size >= MANY_CLAIMS)
             similarity = expit(logits.astype(np.float64))
         is_copy = (is_worded_alike := cosines >= SAME_WORDING).copy()
         is_copy[is_worded_alike] = _are_copies(
