@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -74,8 +75,9 @@ def conda(*specs: str, cache: Path | None = None) -> Path:
         )
 
     def fetch(draft: Path) -> None:
-        with tempfile.TemporaryDirectory(dir=draft) as downloads:
-            asyncio.run(install(draft, downloads))
+        # The caller's thread may run an event loop already, as in a notebook.
+        with tempfile.TemporaryDirectory(dir=draft) as downloads, ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, install(draft, downloads)).result()
         run("chmod", "-R", "a+rX,go-w", draft)
 
     return cached(prefix, fetch)
