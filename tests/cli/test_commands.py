@@ -103,7 +103,8 @@ def test_show_gives_the_documented_shape_and_cuts_at_an_age(cli, table):
 
 
 def test_evaluate_follows_a_folds_file_and_writes_predictions(cli, table, analysed, tmp_path):
-    folds = table([{"news_id": f"n{n}", "half": n % 2} for n in range(20)], "folds.csv")
+    roots = clear_cut(120).drop_nulls("label")["id"].head(20)
+    folds = table([{"news_id": id, "half": n % 2} for n, id in enumerate(roots)], "folds.csv")
     options = [
         "--folds",
         folds,

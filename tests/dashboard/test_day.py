@@ -66,14 +66,14 @@ def test_a_day_at_the_desk(new_page, link):
     page.get_by_role("option", name="ben").click()
     press(page, "Assign")
     expect(page.locator("#cascade-history")).to_contain_text("assigned it to ben")
-    page.get_by_role("radio", name="false").check()
+    page.get_by_role("radio", name="fake").check()  # the file's own word for false
     page.get_by_label("Note").fill(REPLY)
     press(page, "Record decision")
-    expect(page.locator("#cascade-history")).to_contain_text(f"decided false{REPLY}")
+    expect(page.locator("#cascade-history")).to_contain_text(f"decided fake{REPLY}")
     other.get_by_role("radio", name="unclear").check()
     press(other, "Record decision")
     expect(other.get_by_text("changed this case after you read it")).to_be_visible()
-    expect(other.locator("#cascade-history")).to_contain_text("decided false")
+    expect(other.locator("#cascade-history")).to_contain_text("decided fake")
     expect(other.locator("#cascade-history")).not_to_contain_text("unclear")
 
     press(page, "Export case")

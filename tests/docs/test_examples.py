@@ -123,7 +123,7 @@ def test_the_tutorial_finds_what_it_says(follow, home):
     def output(start):
         return next(text for command, text in printed.items() if command.startswith(f"rumorscope {start}"))
 
-    ranked = re.findall(r"^\d\.\d+ +[\w-]+ +(1\d\d) ", output("analyze"), re.MULTILINE)
+    ranked = re.findall(r"^0\.\d+ .*? (1\d\d) ", output("analyze"), re.MULTILINE)
     assert sorted(ranked[:6]) == ["101", "102", "103", "104", "105", "111"]
     assert re.search(r"Similar posts:.*\b102\b", output("show 101"), re.DOTALL)
     assert "from 2011" in output("query denials")

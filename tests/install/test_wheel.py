@@ -76,7 +76,7 @@ def test_it_analyzes_and_serves_english_and_chinese_posts(program, tmp_path):
     shutil.copy(ROOT / "examples/posts.csv", tmp_path)
     result = json.loads(run(program, "analyze", "posts.csv", "--json", folder=tmp_path))
     verdicts = {row["id"]: row for row in result["verdicts"]}
-    assert (verdicts["105"]["verdict"], verdicts["108"]["verdict"]) == ("rumour", "non-rumour")
+    assert (verdicts["105"]["flag"], verdicts["108"]["flag"]) == ("disputed", "chatter")
     assert (verdicts["111"]["verdict"], verdicts["112"]["verdict"]) == ("rumor", "non-rumor")
 
     with served([program], cwd=tmp_path, env=outside_the_checkout()) as server:

@@ -48,7 +48,7 @@ def desk(tmp_path_factory):
         enrich(workspace)
         score(workspace, model=model)
         search(workspace, "live")
-        add_review(workspace, "pier", "fake", "desk", "From @hidden")
+        add_review(workspace, "pier", "fake", "desk", "From @a_source")
         add_review(workspace, ROOT, "real", "desk")
         add_review(workspace, ROOT, "fake", "desk", "</script> old photo")
         yield workspace
@@ -164,6 +164,13 @@ def test_the_report_cites_no_word_that_names_an_account(embedded):
     embedded.sql.execute(tables.verdicts.update().values(evidence=cited))
     page, named = (export(embedded, "report", "html", None, "zh", names).decode() for names in (False, True))
     assert ("hidden" in page, "“有毒”" in page, "“hidden”" in named) == (False, True, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "format", "news_id"), [("reviews", "json", None), ("report", "html", "pier")]
+)
+def test_a_reviewers_note_is_exported_as_written(desk, kind, format, news_id):
+    assert b"From @a_source" in export(desk, kind, format, "live", news_id)
 
 
 @pytest.mark.parametrize("kind", KINDS)

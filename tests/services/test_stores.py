@@ -17,7 +17,7 @@ from polars.testing import assert_frame_equal
 
 from rumorscope.errors import InputError, Unavailable
 from rumorscope.services import Workspace, open_workspace
-from rumorscope.services.admin.rebuild import rebuild
+from rumorscope.services.admin.rebuild import catch_up, rebuild
 from rumorscope.services.ingest.loading import load_records
 from rumorscope.services.investigate.detail import show
 from rumorscope.services.investigate.queries import run_query
@@ -164,7 +164,8 @@ def test_a_large_graph_that_was_extended_equals_one_built_at_once(tmp_path):
             with in_place() if part.height < 1000 else nullcontext():
                 mirror(workspace)
         extended = state(workspace)
-        rebuild(workspace)
+        with patch("rumorscope.services.pipeline.ranking.rank"):  # slow, and not what is compared
+            rebuild(workspace)
         assert_same(extended, state(workspace))
 
 
@@ -326,7 +327,7 @@ def test_a_newer_format_of_any_store_is_refused_untouched(loading):
 
 def test_a_damaged_graph_file_is_mended_by_a_rebuild(embedded):
     store(embedded, simulated(5))
-    enrich(embedded)
+    catch_up(embedded)
     before = state(embedded)
     embedded.graph.file.write_bytes(b"damaged" * 1000)
     with open_workspace() as again:
