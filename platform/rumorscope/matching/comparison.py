@@ -11,7 +11,7 @@ from rumorscope.matching.passages import Floats, Passage
 # The cosines of two words that have nothing in common, and that mean the same.
 UNRELATED, SYNONYMS = 0.5, 0.95
 # Words that the encoder hardly knows all lie together. Past this median cosine, likeness needs more.
-CROWDED, CROWDING_COST, MOST_UNRELATED = 0.55, 3, 0.92
+CROWDED, CROWDING_COST, MOST_UNRELATED = 0.6, 5, 0.92
 WORDED_ALIKE = 0.6
 NEGATIVE = [KINDS.index("negation"), KINDS.index("refutation")]
 
