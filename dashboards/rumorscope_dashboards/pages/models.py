@@ -80,7 +80,7 @@ def train(view: View, detector: str) -> str:
 def training(view: View) -> Any:
     dataset = needed(view, "dataset")
     latest = runs.list_runs(desk.workspace, 1, kind=runs.TRAIN, dataset=dataset)
-    content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    content = shared.states_unless_done(latest)
     for model in [one for one in registry.list_models(desk.workspace) if one["dataset"] == dataset][-1:]:
         link = parts.link(model["name"], parts.address(page.path, model=model["name"], dataset=dataset))
         content.append(
@@ -107,7 +107,7 @@ def compare(view: View, detectors: list[str]) -> str:
 def comparison(view: View) -> Any:
     wanted = {"kind": runs.EXPERIMENT, "dataset": needed(view, "dataset")}
     latest = runs.list_runs(desk.workspace, 1, **wanted)
-    content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    content = shared.states_unless_done(latest)
     for run in runs.list_runs(desk.workspace, 1, state=runs.DONE, **wanted):
         content += [part for split in run["result"]["splits"] for part in _split(split)]
         content.append(parts.faint(f"Begun by {run['member']} at {parts.when(run['created_at'])}."))

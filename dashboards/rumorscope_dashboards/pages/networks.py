@@ -76,7 +76,7 @@ def search(view: View, window: float | str | None) -> str:
 def groups(view: View) -> Any:
     dataset = needed(view, "dataset")
     latest = runs.list_runs(desk.workspace, 1, kind=runs.COORDINATION, dataset=dataset)
-    content = [shared.run_state(run) for run in latest if run["state"] != runs.DONE]
+    content = shared.states_unless_done(latest)
     window = coordination.stored_window(desk.workspace, dataset)
     if member.may(ADMIN) and not content:
         set_props("window", {"value": coordination.WINDOW_SECONDS if window is None else window})

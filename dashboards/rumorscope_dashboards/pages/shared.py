@@ -49,6 +49,10 @@ def excerpt(dataset: str, news_id: str, text: str | None) -> Any:
     )
 
 
+def states_unless_done(latest: Sequence[Row]) -> list[Any]:
+    return [run_state(run) for run in latest if run["state"] != runs.DONE]
+
+
 def run_state(run: Row) -> Any:
     content = [parts.tag(run["state"], STATE_TONES.get(run["state"], "plain"))]
     if run["state"] == runs.RUNNING and (progress := run["progress"]):

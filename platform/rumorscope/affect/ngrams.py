@@ -124,7 +124,8 @@ def _is_han(letter: int) -> bool:
 
 
 @njit(cache=True, inline="always")
-def _find(key: np.uint32, keys: np.ndarray, runs: np.ndarray, shift: int) -> int:
+def row_of(key: np.uint32, keys: np.ndarray, runs: np.ndarray, shift: int) -> int:
+    """The key's row in an `Index`, or -1."""
     run = np.int64(key >> shift)
     for row in range(runs[run], runs[run + 1]):
         if keys[row] == key:
@@ -234,7 +235,7 @@ def _phrase_keys(starts: np.ndarray, hashes: np.ndarray, kind: int) -> np.ndarra
 def _locate(wanted: np.ndarray, keys: np.ndarray, runs: np.ndarray, shift: int) -> np.ndarray:
     rows = np.empty(len(wanted), np.int32)
     for at in range(len(wanted)):
-        rows[at] = _find(wanted[at], keys, runs, shift)
+        rows[at] = row_of(wanted[at], keys, runs, shift)
     return rows
 
 
@@ -275,7 +276,7 @@ def _match_cues(
             state, longest = _SEED, -1
             for following in range(token, min(token + LONGEST_CUE, end)):
                 state = _mix(state, hashes[following])
-                row = _find(_key(state, _CUE), keys, runs, shift)
+                row = row_of(_key(state, _CUE), keys, runs, shift)
                 if row >= 0 and following > covered_to:
                     share[text] += (following - max(covered_to, token - 1)) / (end - starts[text])
                     longest, covered_to = row, following

@@ -12,7 +12,7 @@ import polars as pl
 from numba import njit
 from safetensors.numpy import load_file
 
-from rumorscope.affect.ngrams import Index
+from rumorscope.affect.ngrams import Index, row_of
 
 WEIGHTS = Path(__file__).with_name("pieces.safetensors")
 LONGEST_PIECE = 12  # characters
@@ -88,15 +88,6 @@ def _whole_keys(letters: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return keys
 
 
-@njit(cache=True)
-def _row_of(key: np.uint32, keys: np.ndarray, runs: np.ndarray, shift: int) -> int:
-    run = np.int64(key >> shift)
-    for row in range(runs[run], runs[run + 1]):
-        if keys[row] == key:
-            return row
-    return -1
-
-
 @njit(cache=True, nogil=True)
 def _cut(
     letters: np.ndarray, bounds: np.ndarray, keys: np.ndarray, runs: np.ndarray, shift: int, most: int
@@ -115,10 +106,10 @@ def _cut(
                 state = _mix(state, letter)
                 prefixes[length] = _key(state)
                 length += 1
-            row = _row_of(prefixes[length - 1], keys, runs, shift)
+            row = row_of(prefixes[length - 1], keys, runs, shift)
             while row < 0 and length > 1:
                 length -= 1
-                row = _row_of(prefixes[length - 1], keys, runs, shift)
+                row = row_of(prefixes[length - 1], keys, runs, shift)
             rows[count] = row
             count += row >= 0
             at += length
