@@ -36,18 +36,20 @@
 
   // An ended session leads to the sign-in page, and a lost server is reported until it is back.
   const plainFetch = window.fetch;
+  const noChange = () => new Response(null, { status: 204 }); // Dash then frees the button, and raises nothing
   window.fetch = async (...request) => {
     const response = await plainFetch(...request).catch(() => null);
     if (!response || [502, 504].includes(response.status)) {
       isLost = true;
       notify(LOST);
-      return new Response(null, { status: 204 }); // Dash takes it for "no change", and frees the button
+      return noChange();
     }
     if (isLost) dismiss();
     isLost = false;
-    if (response.status === 401) location.reload();
     if (response.status === 403) notify((await response.clone().json()).error);
-    return response;
+    if (response.status !== 401) return response;
+    location.reload();
+    return noChange();
   };
 
   // Each new attempt clears what was said of the last.

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import changes
 
-Step = Literal["features", "signals", "verdicts", "claims", "search", "priority"]
+Step = Literal["features", "signals", "verdicts", "claims", "search", "priority", "stories"]
 AFTER_A_LOAD: tuple[Step, ...] = ("features", "signals", "verdicts", "claims", "search")
 
 

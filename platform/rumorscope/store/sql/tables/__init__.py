@@ -11,3 +11,5 @@ from rumorscope.store.sql.tables.ranking import *
 from rumorscope.store.sql.tables.record import *
 from rumorscope.store.sql.tables.scores import *
 from rumorscope.store.sql.tables.search import *
+from rumorscope.store.sql.tables.stories import *
+from rumorscope.store.sql.tables.watches import *

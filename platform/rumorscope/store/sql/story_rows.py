@@ -1,0 +1,57 @@
+"""The one way that posts enter, leave and change stories, so that the ranking and the graph hear of each."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sa
+
+from rumorscope.store import sql
+from rumorscope.store.sql import changes
+from rumorscope.store.sql.claim_rows import Post, by_dataset, post_of, select_posts
+from rumorscope.store.sql.tables import stories, story_posts, story_reviews
+
+STORIES = ":stories"  # stands for their data set in the outbox; no real one has a colon
+
+
+def create(connection: sa.Connection, count: int = 1, curated: bool = False) -> list[int]:
+    """Begin stories with no posts, and return their ids."""
+    if not count:
+        return []
+    return sorted(
+        connection.scalars(stories.insert().returning(stories.c.id), [{"curated": curated}] * count)
+    )
+
+
+def stories_of(connection: sa.Connection, posts: Iterable[Post]) -> dict[Post, int]:
+    return {post_of(row): row["story"] for row in select_posts(connection, story_posts, posts)}
+
+
+def place(connection: sa.Connection, places: Mapping[Post, int], pinned: bool = False) -> None:
+    """Put each post in its story, and take it out of any other."""
+    remove(connection, places)
+    rows = [
+        {"dataset": dataset, "news_id": news_id, "story": story, "pinned": pinned}
+        for (dataset, news_id), story in places.items()
+    ]
+    sql.insert(connection, story_posts, rows)
+    note(connection, places.values())
+
+
+def remove(connection: sa.Connection, posts: Iterable[Post]) -> None:
+    left = stories_of(connection, posts)
+    for dataset, news_ids in by_dataset(left):
+        sql.delete_cascades(connection, story_posts, dataset, news_ids)
+    note(connection, left.values())
+
+
+def merge(connection: sa.Connection, story: int, into: int) -> None:
+    """Give a story's posts and decisions to another, to which its id leads from now on."""
+    for table in (story_posts, story_reviews):
+        connection.execute(table.update().filter_by(story=story).values(story=into))
+    is_it_or_its_alias = (stories.c.id == story) | (stories.c.merged_into == story)
+    connection.execute(stories.update().where(is_it_or_its_alias).values(merged_into=into))
+    note(connection, [story, into])
+
+
+def note(connection: sa.Connection, story_ids: Iterable[int]) -> None:
+    """List these stories to be ranked again."""
+    changes.note(connection, ["stories"], STORIES, map(str, sorted(set(story_ids))))

@@ -1,0 +1,69 @@
+"""Stories: the posts that make one claim. Their ids last, so backups hold them and a rebuild keeps them."""
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
+
+from rumorscope.store.sql.tables.columns import (
+    DERIVED,
+    UtcTime,
+    cascade_key,
+    created,
+    metadata,
+    of_dataset,
+    required,
+    serial,
+)
+
+
+def _story(**options: bool) -> Column[int]:
+    return Column("story", Integer, sa.ForeignKey("stories.id"), nullable=False, **options)
+
+
+stories = sa.Table(
+    "stories",
+    metadata,
+    serial(),
+    Column("merged_into", Integer, index=True),  # always a story that is not merged itself
+    Column("title", Text),  # the desk's own statement of the claim
+    required("curated", Boolean, default=False),  # a reviewer worked on it, so the program never merges it
+    created(),
+    sqlite_autoincrement=True,
+)
+
+story_posts = sa.Table(
+    "story_posts",
+    metadata,
+    *cascade_key(primary_key=True),
+    _story(index=True),
+    required("pinned", Boolean, default=False),  # a reviewer put it here, so the program never moves it
+    created(),
+    of_dataset(),
+)
+
+# Decisions on a story's claim. The posts that a reviewer left ticked get rows of their own in `reviews`.
+story_reviews = sa.Table(
+    "story_reviews",
+    metadata,
+    serial(),
+    _story(index=True),
+    required("decision"),
+    required("reviewer"),
+    Column("note", Text),
+    created(),
+)
+
+# What each story's posts add up to.
+story_rankings = sa.Table(
+    "story_rankings",
+    metadata,
+    _story(primary_key=True, autoincrement=False),
+    *cascade_key(),  # of the post that stands for it
+    required("severity", Double),
+    Column("flag", Text),
+    *(required(name, Integer) for name in ("posts", "corrections", "undecided", "reach")),
+    Column("first_seen", UtcTime),
+    Column("last_seen", UtcTime),
+    Column("decision", Text),
+    required("reasons", JSON),
+    info=DERIVED,
+)

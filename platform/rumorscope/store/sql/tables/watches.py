@@ -1,0 +1,1 @@
+"""Watches of live sources, with their cursors."""
