@@ -24,6 +24,8 @@ Kind = Literal[
     "profile",
     "departure",
     "network",
+    # Stories, by their ids as text: a new title, ranking or set of posts, or none left.
+    "story",
 ]
 Changes = dict[Kind, dict[str, set[Any]]]  # the ids, by data set or platform
 
