@@ -23,7 +23,7 @@ def upgrade() -> None:
         required("id", sa.Integer, primary_key=True),
         sa.Column("merged_into", sa.Integer, index=True),
         sa.Column("title", sa.Text),
-        required("curated", sa.Boolean),
+        required("curated", sa.Boolean, index=True),
         required("created_at", sa.DateTime),
         sqlite_autoincrement=True,
     )
@@ -31,7 +31,7 @@ def upgrade() -> None:
         "story_posts",
         *(required(name, primary_key=True) for name in ("dataset", "news_id")),
         story(index=True),
-        required("pinned", sa.Boolean),
+        *(required(name, sa.Boolean) for name in ("pinned", "denies")),
         required("created_at", sa.DateTime),
         sa.ForeignKeyConstraint(["dataset"], ["datasets.name"], ondelete="CASCADE"),
     )
@@ -43,10 +43,17 @@ def upgrade() -> None:
         sa.Column("note", sa.Text),
         required("created_at", sa.DateTime),
     )
+    op.add_column("reviews", sa.Column("story_review", sa.Integer))
+    op.create_table(
+        "story_views",
+        story(primary_key=True, autoincrement=False),
+        required("member", primary_key=True),
+        required("seen_at", sa.DateTime),
+    )
     op.create_table(
         "story_rankings",
         story(primary_key=True, autoincrement=False),
-        *map(required, ("dataset", "news_id")),
+        *(sa.Column(name, sa.Text) for name in ("dataset", "news_id")),
         required("severity", sa.Double),
         sa.Column("flag", sa.Text),
         *(required(name, sa.Integer) for name in ("posts", "corrections", "undecided", "reach")),

@@ -22,6 +22,7 @@ reviews = sa.Table(
     required("reviewer"),
     Column("note", Text),
     created(),
+    Column("story_review", sa.Integer),  # the decision on a story, in which this post was left ticked
     sa.Index("reviews_by_cascade", "dataset", "news_id"),
     of_dataset(),
 )

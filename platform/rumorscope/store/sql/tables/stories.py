@@ -25,7 +25,7 @@ stories = sa.Table(
     serial(),
     Column("merged_into", Integer, index=True),  # always a story that is not merged itself
     Column("title", Text),  # the desk's own statement of the claim
-    required("curated", Boolean, default=False),  # a reviewer worked on it, so the program never merges it
+    required("curated", Boolean, default=False, index=True),  # by a reviewer, so the program never merges it
     created(),
     sqlite_autoincrement=True,
 )
@@ -36,6 +36,7 @@ story_posts = sa.Table(
     *cascade_key(primary_key=True),
     _story(index=True),
     required("pinned", Boolean, default=False),  # a reviewer put it here, so the program never moves it
+    required("denies", Boolean, default=False),  # it contradicts the story's claim
     created(),
     of_dataset(),
 )
@@ -52,12 +53,21 @@ story_reviews = sa.Table(
     created(),
 )
 
+# When the terminal last listed a story's posts to a reviewer, whose decision then covers no later post.
+story_views = sa.Table(
+    "story_views",
+    metadata,
+    _story(primary_key=True, autoincrement=False),
+    required("member", primary_key=True),
+    required("seen_at", UtcTime),
+)
+
 # What each story's posts add up to.
 story_rankings = sa.Table(
     "story_rankings",
     metadata,
     _story(primary_key=True, autoincrement=False),
-    *cascade_key(),  # of the post that stands for it
+    *(Column(name, Text) for name in ("dataset", "news_id")),  # of its first post, if it has any left
     required("severity", Double),
     Column("flag", Text),
     *(required(name, Integer) for name in ("posts", "corrections", "undecided", "reach")),
