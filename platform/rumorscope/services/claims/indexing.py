@@ -11,8 +11,8 @@ from rumorscope.errors import Unavailable
 from rumorscope.features.text import Embeddings
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, claim_keys, claim_rows
-from rumorscope.store.sql.tables import UNMATCHED, claims, embeddings
+from rumorscope.store.sql import Row, claim_keys, claim_rows, story_rows
+from rumorscope.store.sql.tables import UNMATCHED, claims, embeddings, story_posts
 
 CLAIMS_AT_ONCE = 10_000
 
@@ -37,7 +37,7 @@ def index_wordings(workspace: Workspace, dataset: str, news_ids: set[str]) -> No
     ordered = sorted(news_ids)
     for start in range(0, len(ordered), CLAIMS_AT_ONCE):
         id_batch = ordered[start : start + CLAIMS_AT_ONCE]
-        news = cascades.read_news(workspace, dataset, id_batch)
+        news = cascades.read_news(workspace, dataset, id_batch).filter(pl.col("placeholder").ne_missing(True))
         posts = news.select(news_id="id", posted_at="time", text=sketches.claim_text())
         stated = {
             post["news_id"]: post for post in posts.sort("posted_at", "news_id", nulls_last=True).to_dicts()
@@ -51,8 +51,26 @@ def index_wordings(workspace: Workspace, dataset: str, news_ids: set[str]) -> No
             }
             if outdated := (before.keys() - same) | (set(id_batch) - stated.keys()):
                 claim_rows.drop(connection, dataset, outdated)
+                _leave_stories(connection, dataset, outdated, stated, before)
             if new := [post for news_id, post in stated.items() if news_id not in same]:
                 _insert(connection, dataset, new)
+
+
+def _leave_stories(
+    connection: sa.Connection,
+    dataset: str,
+    news_ids: set[str],
+    stated: dict[str, Row],
+    before: dict[str, Row],
+) -> None:
+    """A post leaves its story when it is gone or, unless a reviewer put it there, when its text changes."""
+    leaving = [
+        (dataset, row["news_id"])
+        for row in sql.select_cascades(connection, story_posts, dataset, news_ids)
+        if row["news_id"] not in stated
+        or (not row["pinned"] and stated[row["news_id"]]["text"] != before[row["news_id"]]["text"])
+    ]
+    story_rows.remove(connection, leaving)
 
 
 def _insert(connection: sa.Connection, dataset: str, posts: list[Row]) -> None:

@@ -7,6 +7,7 @@ from rumorscope.services.claims import indexing, matching, post_links
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.encoder import signal_encoder
 from rumorscope.store.sql import changes, tables
+from rumorscope.store.sql.story_rows import STORIES
 from rumorscope.store.sql.tables import FACT_CHECKS, MATCHED, MATCHED_BY_WORDING, claims
 
 
@@ -30,6 +31,7 @@ def link_claims(workspace: Workspace, encode: bool | None = None) -> dict[str, i
     with workspace.lock("claims"), workspace.progress("Linking claims", None):
         with changes.taking(workspace.sql, "claims") as listed:
             checks = listed.pop(FACT_CHECKS, set())
+            listed.pop(STORIES, set())
             for dataset, news_ids in sorted(listed.items()):
                 indexing.index_wordings(workspace, dataset, news_ids)
             matching.take_in_known_claims(workspace, checks, listed, by_meaning)

@@ -20,6 +20,7 @@ from rumorscope.analysis.sketches import key_matrix
 from rumorscope.corpus.trees import Rows
 from rumorscope.features.text import Embeddings
 from rumorscope.services.claims.indexing import claim_batches
+from rumorscope.services.claims.joining import join_stories
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row, claim_keys, claim_rows, graph_changes
@@ -35,6 +36,7 @@ def link_posts(workspace: Workspace) -> int:
             known, links = _Search(connection, workspace.settings.text_encoder).links(rows)
         with workspace.sql.transaction() as connection:
             _store(connection, rows, known, links)
+            join_stories(connection, rows)
         count += len(rows)
     return count
 

@@ -55,3 +55,8 @@ def merge(connection: sa.Connection, story: int, into: int) -> None:
 def note(connection: sa.Connection, story_ids: Iterable[int]) -> None:
     """List these stories to be ranked again."""
     changes.note(connection, ["stories"], STORIES, map(str, sorted(set(story_ids))))
+
+
+def restate(connection: sa.Connection, story_ids: Iterable[int]) -> None:
+    """List stories whose title or decision has changed, since together those make a known claim."""
+    changes.note(connection, ["claims", "stories"], STORIES, map(str, sorted(set(story_ids))))
