@@ -33,7 +33,7 @@ from rumorscope.store.sql.caches import TOKEN_STATES
 BACKUP_FORMAT = 2  # the first kept the posts and the models as files
 MANIFEST = "manifest.json"
 ROWS_AT_ONCE, BYTES_AT_ONCE = 5000, 2**24
-UNSAVED = ("credentials", "uploads")
+UNSAVED = ("credentials", "uploads", "watch_secrets")
 OWN_FACTS = ("workspace", GRAPH, GROWTH_AT)  # a restored workspace is new, and so is its graph
 
 
