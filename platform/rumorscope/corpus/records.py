@@ -28,6 +28,7 @@ POSTS = pl.Schema(
         "stance": pl.String(),
         **DETAILS,
         "deleted": pl.Boolean(),  # true or null
+        "collected": pl.Boolean(),  # true if a watch or a fetch brought it, and no file has stated it
         "version_of": pl.String(),  # the first id of a post that gets a new one with each edit
     }
 )
