@@ -7,9 +7,9 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 import pytest
-import sqlalchemy as sa
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
+from remains import everything
 from rumorscope.affect import load_model
 from rumorscope.corpus.keys import keys_of
 from rumorscope.detectors import load_detector
@@ -24,9 +24,8 @@ from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review.cases import review_history
 from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import contents, scrubbing, tables
+from rumorscope.store.sql import scrubbing, tables
 from rumorscope.store.sql.caches import CachedAffect
-from rumorscope.store.sql.packing import zstd
 from support import add_review, assert_same, clear_cut, post, state, store
 
 ROWS = [
@@ -40,19 +39,6 @@ ROWS = [
     {"problem": "a faulty line", "raw": '7,first-story,leaver,"Secret, cut short'},
 ]
 USERS = pl.DataFrame({"id": ["leaver", "by-answer"], "name": ["Secret name", "Kept name"]})
-
-
-def everything(workspace):
-    """All that the files, the tables and the graph hold, as text."""
-    files = [path for path in workspace.home.rglob("*") if path.is_file()]
-    texts = [str(path.read_bytes()) for path in files]
-    texts += [str(workspace.sql.rows(table.select())) for table in tables.metadata.sorted_tables]
-    texts += [
-        str(zstd.decompress(value.partition(b"\n")[2]))
-        for name, (table, _) in contents.PACKED.items()
-        for value in workspace.sql.values(sa.select(table.c[name]))
-    ]
-    return " ".join([*texts, *(frame.write_json() for frame in state(workspace).values())]).lower()
 
 
 def cached(workspace, text):
@@ -152,7 +138,7 @@ def test_rejected_rows_go_with_their_cascade_or_account_whatever_was_done_to_the
     untimed = [
         post("deep", "answer", text="Secret, two down"),
         post("deeper", "deep", text="Secret, three down"),
-        post("lone", "third-story", user_id="only-rejected", text="Hidden"),
+        post("lone", "third-story", user_id="only-rejected", text="Concealed"),
         post("stays", "third-story", text="Kept words"),
     ]
     filler = [post(f"p{n}") for n in range(9)]
@@ -165,7 +151,7 @@ def test_rejected_rows_go_with_their_cascade_or_account_whatever_was_done_to_the
         edited.write('\n\n[1]\n{"id": "half", "parent_id": "secret-reply", "text": "Secret, cut sh')
     forget_cascades(embedded, ["first-story"])
     assert forget_accounts(embedded, ["only-rejected"]) == {"posts": 0}
-    assert not [word for word in ("secret", "hidden", "only-rejected") if word in everything(embedded)]
+    assert not [word for word in ("secret", "concealed", "only-rejected") if word in everything(embedded)]
     assert "Kept words" in file.read_text()
 
 

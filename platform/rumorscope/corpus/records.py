@@ -30,6 +30,7 @@ POSTS = pl.Schema(
         "deleted": pl.Boolean(),  # true or null
         "collected": pl.Boolean(),  # true if a watch or a fetch brought it, and no file has stated it
         "version_of": pl.String(),  # the first id of a post that gets a new one with each edit
+        "hidden": pl.Boolean(),  # true while its account is deactivated, or null
     }
 )
 # Where a row came from and, when it is rejected, why. Never stored with the post.

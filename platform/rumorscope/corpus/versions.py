@@ -64,7 +64,12 @@ def with_edits_merged(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_deleted(posts: pl.DataFrame) -> pl.DataFrame:
-    """Drops deleted responses, and notices about posts that are not here. A deleted root stays, marked."""
+    """Drops hidden posts, deleted responses, and notices about posts that are not here.
+
+    A deleted root stays, marked.
+    """
+    if posts["hidden"].any():
+        posts = posts.filter(pl.col("hidden").is_null())
     if not posts["deleted"].any():
         return posts
     is_root = (pl.col("id") == pl.col("news_id")) & pl.any_horizontal(

@@ -1,6 +1,7 @@
-"""Salted hashes of what `forget` erased, which keep it out of later loads and out of the rejected rows."""
+"""Salted hashes of what was erased, which keep it out of later loads and out of the rejected rows."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from hashlib import blake2b
 
 import orjson
@@ -31,10 +32,12 @@ def add(
     roots: Mapping[str, str | None],
     request: str,
     version: int,
+    expires_at: datetime | None = None,
 ) -> None:
     """Record these ids, each with the root that takes its answers, if any. `request` is what `lift` takes."""
+    common = {"scope": scope, "request": request, "version": version, "expires_at": expires_at}
     rows = [
-        {"digest": digest, "scope": scope, "root": roots[one], "request": request, "version": version}
+        common | {"digest": digest, "root": roots[one]}
         for digest, one in digests(connection, kind, scope, roots).items()
     ]
     sql.put(connection, erased, rows)
@@ -43,10 +46,14 @@ def add(
 def find(connection: sa.Connection, kind: str, scope: str, ids: pl.Series) -> dict[str, str | None]:
     """Return the `root` of each of the ids that was erased."""
     wanted = digests(connection, kind, scope, ids.drop_nulls().unique())
-    query = sa.select(erased.c.digest, erased.c.root).filter_by(scope=scope)
-    rows = connection.execute(
-        query if len(wanted) > sql.IDS_AT_ONCE else query.where(erased.c.digest.in_(wanted))
-    )
+    query = sa.select(erased.c.digest, erased.c.root)
+    rows = connection.execute(query.filter_by(scope=scope).limit(len(wanted) // 4 + 1)).all()
+    if len(rows) > len(wanted) // 4:  # too many to read them all
+        rows = [
+            row
+            for some in sql.among(erased.c.digest, wanted)
+            for row in connection.execute(query.where(some))
+        ]
     return {wanted[digest]: root for digest, root in rows if digest in wanted}
 
 

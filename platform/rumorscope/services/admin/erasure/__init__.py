@@ -6,17 +6,21 @@ import sqlalchemy as sa
 
 from rumorscope.errors import InputError, StoreDown, Unavailable
 from rumorscope.services import jobs
-from rumorscope.services.admin.erasure import models, rows
-from rumorscope.services.admin.erasure.rows import Request, Share
+from rumorscope.services.admin.erasure import rows
+from rumorscope.services.admin.erasure.rows import Request
 from rumorscope.services.admin.sweeping import sweep_host
 from rumorscope.services.ingest import rejected
-from rumorscope.services.ingest.revising import committing, record_version, write_revisions
+from rumorscope.services.ingest.revising import committing, record_version
 from rumorscope.services.investigate import queries
 from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.pipeline.removal import models
+from rumorscope.services.pipeline.removal.shares import Share, write_shares
 from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import ERASED_AT, Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import changes, erased, graph_changes, tables
+
+TRACE_CHARACTERS = 24
 
 
 def forget_accounts(workspace: Workspace, accounts: list[str], platform: str | None = None) -> dict[str, int]:
@@ -73,7 +77,7 @@ def _platform(workspace: Workspace, named: str | None) -> str:
 
 def _forget(workspace: Workspace, request: Request) -> dict[str, int]:
     shares = erase(workspace, request)
-    if any(share.was_cited or (share.was_ranked and request.accounts) for share in shares):
+    if any(share.was_ranked for share in shares):
         _rank_again(workspace, request)
     try:
         if workspace.settings.graph_url:
@@ -103,28 +107,26 @@ def erase(workspace: Workspace, request: Request, checking: bool = True) -> list
             for account in request.accounts if checking else ():
                 rows.check_known(connection, request.platform, account)
             version, shares = record_version(connection), list(rows.planned(workspace, connection, request))
-        purged = dict(models.purged_models(workspace, request, shares))
+        purged = models.purged_models(workspace, request.platform, request.accounts, shares)
         with workspace.lock("claims"), committing(workspace, version) as connection:
             rows.remember(connection, request, shares, version + 1)
-            for share in shares:
-                rows.delete_results(connection, request, share)
-            write_revisions(connection, [share.revision for share in shares], version)
-            rows.delete_profiles(connection, request, shares)
+            profiled = (
+                rows.profiled_accounts(connection, str(request.dataset)) if request.is_whole_dataset else []
+            )
+            write_shares(connection, request.platform, shares, version, request.accounts + profiled)
             models.swap_models(connection, purged)
             jobs.erase(connection, request.dataset)
             rejected.screen_stored(connection, version)
             queries.erase_ids(connection, request.accounts + request.news_ids)
             for share in shares:
-                changes.drop(connection, share.revision.name, share.revision.gone | set(request.news_ids))
+                changes.drop(connection, share.name, share.revision.gone | set(request.news_ids))
             if request.is_whole_dataset:
                 rows.delete_dataset(connection, str(request.dataset))
                 graph_changes.note(connection, "network", request.platform, [request.platform])
-            connection.execute(
-                tables.networks.update().filter_by(platform=request.platform).values(whole=False)
-            )
             if not workspace.settings.graph_url:
                 graph_changes.note_everything(connection)
             sql.set_fact(connection, ERASED_AT, str(version + 1))
-        traces = {*request.accounts, *request.news_ids}.union(*(share.traces for share in shares))
+        first_words = (text[:TRACE_CHARACTERS] for share in shares for text in share.roots.values() if text)
+        traces = {*request.accounts, *request.news_ids, *first_words}
         sweep_host(workspace, None if request.is_whole_dataset else traces)
     return shares

@@ -5,6 +5,7 @@
 from rumorscope.store.sql.tables.columns import *
 from rumorscope.store.sql.tables.coordination import *
 from rumorscope.store.sql.tables.desk import *
+from rumorscope.store.sql.tables.erasure import *
 from rumorscope.store.sql.tables.links import *
 from rumorscope.store.sql.tables.queue import *
 from rumorscope.store.sql.tables.ranking import *

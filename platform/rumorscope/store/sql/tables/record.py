@@ -111,16 +111,6 @@ model_files = sa.Table(
     required("content", sa.LargeBinary),
 )
 
-erased = sa.Table(
-    "erased",
-    metadata,
-    required("digest", primary_key=True),
-    required("scope", index=True),  # a post's data set, or an account's platform
-    Column("root", Text),  # for an erased account's post: the cascade that takes the answers to it
-    required("request"),  # the digest of the account or cascade that `forget` was given
-    required("version", sa.BigInteger),  # of the record
-)
-
 changes = sa.Table(
     "changes",
     metadata,

@@ -1,13 +1,12 @@
 """What an erasure takes out of trained models."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import timedelta
 
 import sqlalchemy as sa
 
-from rumorscope.services.admin.erasure.rows import Request, Share
 from rumorscope.services.models.files import fold_folders, model_folder, new_model_folder
+from rumorscope.services.pipeline.removal.shares import Share
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row, changes, tables
@@ -15,21 +14,24 @@ from rumorscope.store.sql import Row, changes, tables
 UNLISTED_MODEL_AGE = timedelta(minutes=10)  # younger files may be about to be listed by their training
 
 
-def purged_models(workspace: Workspace, request: Request, shares: list[Share]) -> Iterator[tuple[str, str]]:
-    """Yield the name and the new folder of each model that remembered something."""
-    roots = {share.revision.name: share.roots for share in shares}
-    for model in workspace.sql.rows(tables.models.select().filter_by(platform=request.platform)):
-        if not request.accounts and model["dataset"] not in roots:
+def purged_models(
+    workspace: Workspace, platform: str, accounts: list[str], shares: list[Share]
+) -> dict[str, str]:
+    """Return the new folder of each model that remembered something, by the model's name."""
+    roots, purged = {share.name: list(share.roots) for share in shares}, {}
+    for model in workspace.sql.rows(tables.models.select().filter_by(platform=platform)):
+        if not accounts and not roots.get(model["dataset"]):
             continue
         from rumorscope.detectors import load_detector  # slow to import
 
         old, news_ids = model_folder(workspace, model["folder"]), roots.get(model["dataset"], [])
         detectors = {part.relative_to(old): load_detector(part) for part in (old, *fold_folders(old))}
-        if sum(one.forget(request.platform, request.accounts, news_ids) for one in detectors.values()):
+        if sum(one.forget(platform, accounts, news_ids) for one in detectors.values()):
             with new_model_folder(workspace) as new:
                 for part, detector in detectors.items():
                     detector.save(new / part)
-            yield model["name"], new.name
+            purged[model["name"]] = new.name
+    return purged
 
 
 def swap_models(connection: sa.Connection, purged: dict[str, str]) -> None:
