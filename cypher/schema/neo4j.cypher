@@ -1,6 +1,12 @@
 CREATE CONSTRAINT user_key IF NOT EXISTS FOR (u:User) REQUIRE u.key IS UNIQUE;
 CREATE CONSTRAINT news_key IF NOT EXISTS FOR (n:News) REQUIRE n.key IS UNIQUE;
 CREATE CONSTRAINT interaction_key IF NOT EXISTS FOR (i:Interaction) REQUIRE i.key IS UNIQUE;
+CREATE CONSTRAINT story_key IF NOT EXISTS FOR (s:Story) REQUIRE s.key IS UNIQUE;
+CREATE CONSTRAINT fact_check_key IF NOT EXISTS FOR (f:FactCheck) REQUIRE f.key IS UNIQUE;
+CREATE CONSTRAINT link_key IF NOT EXISTS FOR (l:Link) REQUIRE l.key IS UNIQUE;
+CREATE CONSTRAINT domain_key IF NOT EXISTS FOR (d:Domain) REQUIRE d.key IS UNIQUE;
+CREATE CONSTRAINT group_key IF NOT EXISTS FOR (g:CoordinatedGroup) REQUIRE g.key IS UNIQUE;
+CREATE INDEX share_cascade IF NOT EXISTS FOR ()-[e:SHARES]-() ON (e.news_key);
 CREATE INDEX interaction_cascade IF NOT EXISTS FOR (i:Interaction) ON (i.news_key);
 CREATE INDEX news_risk IF NOT EXISTS FOR (n:News) ON (n.risk);
 CREATE INDEX news_priority IF NOT EXISTS FOR (n:News) ON (n.priority);

@@ -5,5 +5,5 @@ UNWIND rows AS n
 MATCH (u:User {key: $user_key[n]})
 CREATE (u)-[:ENGAGED {
     weight: $weight[n], synchrony: $synchrony[n], intensity: $intensity[n], valence: $valence[n],
-    first_age: $first_age[n], first_at: $first_at[n]
+    first_age: $first_age[n], first_at: $first_at[n], carries: $carries[n], reach: $reach[n]
 }]->(news);

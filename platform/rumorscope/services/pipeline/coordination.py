@@ -12,7 +12,7 @@ from rumorscope.analysis.evidence import shared_things
 from rumorscope.errors import InputError
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, changes, tables
+from rumorscope.store.sql import Row, changes, graph_changes, tables
 from rumorscope.store.sql.tables import coordinated_pairs, coordination_searches
 
 WINDOW_SECONDS, FALSE_DISCOVERY = 60, 0.01
@@ -52,12 +52,18 @@ def search(
             for some in sql.of_cascades(tables.signals, dataset, pushed):
                 connection.execute(tables.signals.update().where(some).values(revision=None))
             changes.note(connection, ["signals"], dataset, pushed)
+            graph_changes.note(connection, "group", dataset, [dataset] if len(moved) else [])
 
 
 def group_members(workspace: Workspace, dataset: str) -> pl.DataFrame:
+    with workspace.sql.transaction() as connection:
+        return members_of(connection, dataset)
+
+
+def members_of(connection: sa.Connection, dataset: str) -> pl.DataFrame:
     """The `user_id` and `group` of each account in the data set's stored groups."""
     query = sa.select(*coordinated_pairs.c["account", "other", "group"]).filter_by(dataset=dataset)
-    return _members(workspace.sql.rows(query))
+    return _members(list(sql.stream(connection, query)))
 
 
 def repeat_searches(workspace: Workspace, dataset: str | None = None) -> None:

@@ -10,14 +10,17 @@ import sqlalchemy as sa
 
 from rumorscope.corpus import Corpus
 from rumorscope.errors import Unavailable
+from rumorscope.services.pipeline import graph_stories
+from rumorscope.services.pipeline.coordination import members_of
 from rumorscope.services.review.ranked import graph_results
 from rumorscope.services.workspace import GRAPH, Workspace, cascades
 from rumorscope.services.workspace.retries import with_retries
 from rumorscope.store import sql
 from rumorscope.store.graph import Write, writes
-from rumorscope.store.sql import claim_rows, contents, graph_changes, profiles, tables
+from rumorscope.store.sql import claim_rows, contents, graph_changes, profiles, story_rows, tables
 from rumorscope.store.sql.graph_changes import Changes, Kind
 from rumorscope.store.sql.stances import read_counted, with_counted
+from rumorscope.store.sql.story_rows import STORIES
 
 GROWTH: tuple[Kind, ...] = ("reply", "interaction", "engagement")
 ANEW_FROM_SHARE = 0.2  # of the interactions: to change more of an embedded graph takes longer than a new one
@@ -54,6 +57,7 @@ def _mirror(workspace: Workspace) -> None:
                 build = f"{graph.dialect}:{uuid4().hex}"
                 graph.replace(workspace.id, build, reader.additions(reader.everything()))
             elif numbers:
+                reader.add_stories_of_rewritten(changes)
                 graph.apply(workspace.id, build, chain(_removals(changes), reader.additions(changes)))
         with workspace.sql.transaction() as connection:
             graph_changes.acknowledge(connection, numbers)
@@ -73,6 +77,8 @@ def _removals(changes: Changes) -> Iterator[Write]:
         yield "delete_users", writes.keys(platform, user_ids)
     for platform in changes["network"]:
         yield "delete_co_engagement", pl.DataFrame({"platform": [platform]})
+    yield "delete_stories", pl.Series("key", list(changes["story"][STORIES]), pl.String).to_frame()
+    yield "delete_groups", pl.Series("dataset", list(changes["group"]), pl.String).to_frame()
 
 
 def _growth(dataset: str, corpus: Corpus, edges: pl.DataFrame, changes: Changes) -> Iterator[Write]:
@@ -82,8 +88,11 @@ def _growth(dataset: str, corpus: Corpus, edges: pl.DataFrame, changes: Changes)
         for kind in GROWTH[:2]
     )
     yield from writes.replies(dataset, corpus.platform, new)
-    yield writes.affect(dataset, altered)
-    pairs = [pair for pair in changes["engagement"][dataset] if pair[0] not in changes["enrichment"][dataset]]
+    yield from writes.affect(dataset, altered)
+    engaged = changes["engagement"][dataset].union(
+        *(some["news_id", "user_id"].rows() for some in (new, altered))
+    )
+    pairs = [pair for pair in engaged if pair[0] not in changes["enrichment"][dataset]]
     listed = pl.DataFrame(pairs, {"news_id": pl.String, "user_id": pl.String}, orient="row")
     name, rows = writes.engagements(dataset, corpus, edges.join(listed, listed.columns, "semi"))
     yield "delete_engagement", rows
@@ -112,10 +121,18 @@ class _Reader:
             ("content", tables.cascades.c[sql.CASCADE]),
             ("profile", tables.profiles.c["platform", "id"]),
             ("network", tables.networks.c["platform", "platform"]),
+            ("group", tables.coordination_searches.c["dataset", "dataset"]),
         ):
             for scope, one in self.connection.execute(sa.select(*columns)):
                 changes[kind][scope].add(one)  # type: ignore[index]
+        story_ids = self.connection.scalars(sa.select(tables.story_posts.c.story).distinct())
+        changes["story"][STORIES].update(map(str, story_ids))
         return changes
+
+    def add_stories_of_rewritten(self, changes: Changes) -> None:
+        """A cascade that is written again loses the edge to its story, so list that too."""
+        posts = [(dataset, one) for dataset, news_ids in changes["content"].items() for one in news_ids]
+        changes["story"][STORIES].update(map(str, story_rows.stories_of(self.connection, posts).values()))
 
     def additions(self, changes: Changes) -> Iterator[Write]:
         links: dict[tuple[str, ...], sql.Row] = {}
@@ -128,7 +145,7 @@ class _Reader:
             for corpus, edges in self._batches(dataset, grown):
                 yield from _growth(dataset, corpus, edges, changes)
             for corpus, edges in self._batches(dataset, enriched - added):
-                yield writes.affect(dataset, corpus.interactions)
+                yield from writes.affect(dataset, corpus.interactions)
                 yield writes.engagements(dataset, corpus, edges)
             yield from self._results(dataset, added | enriched | grown | changes["verdict"][dataset])
             links |= claim_rows.links(self.connection, dataset, added | changes["claim"][dataset], added)
@@ -142,6 +159,9 @@ class _Reader:
             self.connection.scalars(sa.select(tables.networks.c.platform))
         ):
             yield from self._network(platform)
+        yield from graph_stories.additions(self.connection, map(int, changes["story"][STORIES]))
+        for dataset in changes["group"].keys() & self.platforms:
+            yield from writes.groups(dataset, self.platforms[dataset], members_of(self.connection, dataset))
 
     def _sizes(self, dataset: str, news_ids: set[str]) -> list[sql.Row]:
         queries = map(cascades.stored(dataset).where, sql.of_cascades(tables.cascades, dataset, news_ids))

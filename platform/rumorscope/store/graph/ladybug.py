@@ -51,7 +51,9 @@ class LadybugSession(Session):
                 used = rows.select(
                     column for column in rows.columns if re.search(rf"\b{column}\b", statement)
                 )
-                self.connection.execute(statement, {"rows": used.rechunk()}).close()
+                self.connection.execute(
+                    statement, {"rows": used.rechunk()} if "$rows" in statement else {}
+                ).close()
 
     def commit(self) -> None:
         if self.in_transaction:
@@ -64,13 +66,14 @@ class LadybugGraph(Graph):
 
     def __init__(self, file: Path, locks: Path) -> None:
         self.file, self.name, self.lock_file = file, str(file), locks / "graph"
-        # It names the build, and is absent during a write. A graph whose writer died is made anew,
-        # since 0.22 can double edges when it replays its log.
+        # It names the format and the build, and is absent during a write. A graph whose writer died is
+        # made anew, since 0.22 can double edges when it replays its log.
         self.marker = file.with_suffix(".build")
 
     def build(self, workspace: str) -> str | None:
         with suppress(FileNotFoundError):
-            return self.marker.read_text() if self.file.exists() else None
+            format, _, build = self.marker.read_text().partition(" ")
+            return build if format == str(GRAPH_FORMAT) and self.file.exists() else None
         return None
 
     def apply(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
@@ -126,7 +129,7 @@ class LadybugGraph(Graph):
             self.marker.unlink(missing_ok=True)
             yield
             with atomically(self.marker) as partial:
-                partial.write_text(build)
+                partial.write_text(f"{GRAPH_FORMAT} {build}")
 
     @contextmanager
     def _locked(self, writing: bool) -> Iterator[None]:

@@ -22,8 +22,18 @@ ORDER = (
     "add_interactions",
     "add_engagements",
     "add_co_engagement",
+    "add_domains",
+    "add_links",
+    "add_shares",
+    "add_stories",
+    "add_story_posts",
+    "add_fact_checks",
+    "add_checks",
+    "add_groups",
+    "add_members",
 )
-USER_GROUPS = 8
+REPEATED = ("add_users", "add_domains", "add_links", "add_fact_checks")  # with every batch that they are in
+KEY_GROUPS = 8
 POOL_BYTES_A_NODE = 160  # the key indexes must fit, or each edge costs a read from disk
 POOL_BYTES_AN_ENGAGEMENT = 230  # those into 131,072 cascades are in memory at once
 
@@ -33,16 +43,17 @@ class Bulk:
 
     def __init__(self, folder: Path, writes: Iterable[Write]) -> None:
         self.folder, self.rows, longest = folder, Counter[str](), 0
-        users = Spill(folder)
+        repeated = {name: Spill(folder) for name in REPEATED}
         for name, rows in writes:
-            if name == "add_users":  # an account comes with every batch that it is in
-                users.add(rows, rows["key"].hash() % USER_GROUPS)
+            if name in repeated:
+                repeated[name].add(rows, rows["key"].hash() % KEY_GROUPS)
             else:
                 self._keep(name, rows)
                 longest = max(longest, text_bytes(rows))
-        for group in users.groups:
-            self._keep("add_users", users.take(group).unique("key"))
-        nodes = self.rows["add_users"] + self.rows["add_interactions"]
+        for name, spill in repeated.items():
+            for group in spill.groups:
+                self._keep(name, spill.take(group).unique("key"))
+        nodes = sum(self.rows[name] for name in ("add_users", "add_interactions", "add_links"))
         by_rows = max(POOL_BYTES_A_NODE * nodes, POOL_BYTES_AN_ENGAGEMENT * self.rows["add_engagements"])
         self.pool = by_rows + POOL_BYTES_A_TEXT_BYTE * longest
 

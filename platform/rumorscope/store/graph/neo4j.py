@@ -46,8 +46,9 @@ class Neo4jSession(Session):
     def write(self, name: str, rows: pl.DataFrame) -> None:
         for statement in cypher(f"load/neo4j/{name}") if rows.height else ():
             used = rows.select(column for column in rows.columns if f"${column}" in statement)
+            slices = used.iter_slices(ROWS_AT_ONCE) if used.width else [used]
             with ThreadPoolExecutor(TRANSACTIONS_AT_ONCE) as pool:
-                list(pool.map(partial(self._write_slice, statement), used.iter_slices(ROWS_AT_ONCE)))
+                list(pool.map(partial(self._write_slice, statement), slices))
 
     def _write_slice(self, statement: str, rows: pl.DataFrame) -> None:
         """Retries only a deadlock. A commit whose answer was lost could be doubled, so services redo more."""

@@ -10,8 +10,17 @@ from rumorscope.store.sql import Row
 from rumorscope.store.sql.tables import SHAPE_COUNTS, SHAPE_MEASURES
 
 SHAPES = dict.fromkeys(SHAPE_COUNTS, pl.Int64) | dict.fromkeys(SHAPE_MEASURES, pl.Float64)
-RANKING = dict.fromkeys(("risk", "priority"), pl.Float64) | {"growth": pl.Int64}
+RANKING = dict.fromkeys(("risk", "priority"), pl.Float64) | {"growth": pl.Int64, "reach": pl.Int64}
 WORDS = dict.fromkeys(("news_id", "verdict", "basis", "flag", "reasons"), pl.String)
+
+# Whether a response spreads its post's claim: it backs it, or passes it on with no denial or doubt.
+_STANCE = pl.coalesce("stance", "given_stance", pl.lit("comment"))
+CARRIES = (_STANCE == "support") | (pl.col("kind").is_in(["repost", "quote"]) & (_STANCE == "comment"))
+# Their links say nothing of where they lead, and none is ever opened.
+SHORTENERS = """
+    t.co t.cn url.cn dwz.cn sinaurl.cn bit.ly bitly.com j.mp tinyurl.com goo.gl ow.ly buff.ly dlvr.it ift.tt
+    is.gd trib.al cutt.ly rb.gy rebrand.ly shorturl.at tiny.cc lnkd.in fb.me vk.cc clck.ru
+"""
 
 
 def key(scope: str, column: str) -> pl.Expr:
@@ -34,21 +43,23 @@ def cascades(dataset: str, corpus: Corpus) -> Iterator[Write]:
         pl.exclude("time"),
         key=key(dataset, "id"),
         dataset=pl.lit(dataset),
+        platform=pl.lit(corpus.platform),
         epoch=_epoch("time"),
         user_key=key(corpus.platform, "author"),
     )
     yield "add_news", news
-    yield _interactions(dataset, corpus.platform, corpus.interactions)
+    yield from _shares(dataset, corpus.news.select("id", "links", news_id="id", carries=True))
+    yield from _interactions(dataset, corpus.platform, corpus.interactions)
 
 
 def replies(dataset: str, platform: str, interactions: pl.DataFrame) -> Iterator[Write]:
     """Interactions that are absent from the graph, of cascades that are in it."""
     yield _users(platform, interactions["user_id"])
-    yield _interactions(dataset, platform, interactions)
+    yield from _interactions(dataset, platform, interactions)
 
 
-def _interactions(dataset: str, platform: str, interactions: pl.DataFrame) -> Write:
-    return "add_interactions", interactions.select(
+def _interactions(dataset: str, platform: str, interactions: pl.DataFrame) -> Iterator[Write]:
+    rows = interactions.select(
         pl.exclude("time", "parent_id", "given_valence", "given_stance"),
         key=key(dataset, "id"),
         epoch=_epoch("time"),
@@ -56,18 +67,38 @@ def _interactions(dataset: str, platform: str, interactions: pl.DataFrame) -> Wr
         parent_key=key(dataset, "parent_id"),
         user_key=key(platform, "user_id"),
     )
+    yield "add_interactions", rows
+    yield from _shares(dataset, interactions.select("id", "links", "news_id", carries=CARRIES))
 
 
-def affect(dataset: str, interactions: pl.DataFrame) -> Write:
-    return "set_affect", interactions.select(
-        "reach", "valence", "emotion", "stance", "stage", key=key(dataset, "id")
-    )
+def _shares(dataset: str, posts: pl.DataFrame) -> Iterator[Write]:
+    """The posts' edges to their links, after any link or domain that the graph may lack."""
+    if not posts["links"].count():
+        return
+    shares = posts.drop_nulls("links").explode("links").unnest("links").drop_nulls(["url", "domain"])
+    domains = shares.select(key=pl.col("domain").unique())
+    yield "add_domains", domains.with_columns(shortener=pl.col("key").is_in(SHORTENERS.split()))
+    yield "add_links", shares.select("domain", key="url").unique("key")
+    edges = shares.select("carries", link="url", key=key(dataset, "id"), news_key=key(dataset, "news_id"))
+    yield "add_shares", edges
+
+
+def affect(dataset: str, interactions: pl.DataFrame) -> Iterator[Write]:
+    keyed = interactions.with_columns(key=key(dataset, "id"))
+    yield "set_affect", keyed["key", "reach", "valence", "emotion", "stance", "stage"]
+    yield "set_shares", keyed.drop_nulls("links").select("key", carries=CARRIES)
 
 
 def engagements(dataset: str, corpus: Corpus, edges: pl.DataFrame) -> Write:
     posted = corpus.news.select(news_id="id", posted=_epoch("time"))
-    return "add_engagements", edges.join(posted, on="news_id", maintain_order="left").select(
+    pair = ["news_id", "user_id"]
+    carried = corpus.interactions.filter(CARRIES).group_by(pair).agg(pl.col("reach").max())
+    edges = edges.join(posted, "news_id", maintain_order="left").join(
+        carried, pair, "left", maintain_order="left"
+    )
+    return "add_engagements", edges.select(
         pl.exclude("news_id", "user_id", "posted"),
+        carries=pl.col("reach").is_not_null(),
         first_at=pl.col("posted") + pl.col("first_age"),
         user_key=key(corpus.platform, "user_id"),
         news_key=key(dataset, "news_id"),
@@ -109,6 +140,14 @@ def co_engagement(platform: str, pairs: pl.DataFrame) -> Write:
         user_key=key(platform, "user_id"),
         other_key=key(platform, "other_id"),
     )
+
+
+def groups(dataset: str, platform: str, members: pl.DataFrame) -> Iterator[Write]:
+    """A data set's coordinated groups, from each member's `user_id` and `group`."""
+    members = members.with_columns(key=pl.format("{}:{}", pl.lit(dataset), "group"))
+    sizes = members.group_by("key").agg(accounts=pl.len().cast(pl.Int64), first_account=pl.min("user_id"))
+    yield "add_groups", sizes.with_columns(dataset=pl.lit(dataset))
+    yield "add_members", members.select(user_key=key(platform, "user_id"), group_key="key")
 
 
 def _users(platform: str, user_ids: pl.Series) -> Write:

@@ -26,6 +26,8 @@ Kind = Literal[
     "network",
     # Stories, by their ids as text: a new title, ranking or set of posts, or none left.
     "story",
+    # All of a data set's coordinated groups.
+    "group",
 ]
 Changes = dict[Kind, dict[str, set[Any]]]  # the ids, by data set or platform
 

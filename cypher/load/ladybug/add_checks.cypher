@@ -1,0 +1,1 @@
+COPY CHECKS FROM (LOAD FROM $rows RETURN key, story_key, similarity);

@@ -1,0 +1,1 @@
+COPY CoordinatedGroup FROM (LOAD FROM $rows RETURN key, dataset, accounts, first_account);

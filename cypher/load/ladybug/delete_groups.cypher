@@ -1,0 +1,1 @@
+LOAD FROM $rows WITH dataset AS wanted MATCH (g:CoordinatedGroup {dataset: wanted}) DETACH DELETE g;

@@ -1,0 +1,1 @@
+MATCH (g:CoordinatedGroup) WHERE g.dataset IN $dataset DETACH DELETE g;
