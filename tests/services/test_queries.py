@@ -14,6 +14,7 @@ from rumorscope.services.investigate.queries import named_queries, run_cypher, r
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.store.graph.query.bounded import Limits
 from rumorscope.store.sql import tables
+from services.test_story_graph import KNOWN as ABOUT_STORIES
 from support import T0, assert_same, post, state, store, wait_until
 
 CLAIM = "The river dam has burst above town"
@@ -91,7 +92,7 @@ def test_each_named_query_gives_the_known_answer(graph):
         "co-engaged": ({}, "account other shared synchrony", [("u", "v", 2, 1)]),
         "datasets": ({}, "dataset news enriched interactions", [("default", 4, 4, 9)]),
     }
-    assert known.keys() == {query["name"] for query in named_queries()}
+    assert {*known, *ABOUT_STORIES} == {query["name"] for query in named_queries(graph)}
 
     def answer(name):
         given, columns, _ = known[name]

@@ -47,7 +47,9 @@ def query(
                 queries.save_query(workspace, save, text), as_json, lambda one: _describe_queries([one])
             )
         elif source:
-            print_result({"cypher": queries.for_neo4j_tools(text, given)}, as_json, _describe_source)
+            print_result(
+                {"cypher": queries.for_neo4j_tools(workspace, text, given)}, as_json, _describe_source
+            )
         else:
             answer = queries.run_cypher(workspace, text, given, limit, timeout)
             print_result(answer.rows, as_json, print_table)

@@ -7,11 +7,12 @@ it, then a comment `$NAME: TYPE [= DEFAULT]` for each parameter.
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from threading import BoundedSemaphore
 from typing import Annotated, Any
 
 import sqlalchemy as sa
-from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
@@ -19,28 +20,42 @@ from rumorscope.services.workspace import Workspace
 from rumorscope.store import bundled, sql
 from rumorscope.store.graph.query import guard
 from rumorscope.store.graph.query.bounded import Answer, Limits
-from rumorscope.store.sql.tables import saved_queries
+from rumorscope.store.sql.tables import saved_queries, stories
 
 PARAMETER = re.compile(r"^// *\$(?P<name>\w+): *(?P<type>\w+)(?: *= *(?P<default>.*?))?[ \r]*$", re.MULTILINE)
 DESCRIPTION = re.compile(r"\s*// *([^$\s][^\r\n]*)")
 NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
+STORY_ID = re.compile(r"[0-9]{1,9}")
 TYPES: dict[str, Any] = {
     "integer": Annotated[int, Field(ge=0, lt=2**31)],
     "number": FiniteFloat,
     "text": Annotated[str, Field(max_length=10_000)],
+    # A story's id, or an account as PLATFORM:ID.
+    "key": Annotated[str, Field(max_length=10_000, coerce_numbers_to_str=True), AfterValidator(str.strip)],
 }
 MOST_ROWS, MOST_SECONDS = 1_000_000, 3600
 RUNNING = BoundedSemaphore(4)  # each is a process, with memory of its own
 
 
-def named_queries(workspace: Workspace | None = None) -> list[dict[str, Any]]:
-    """The library and, given a workspace, the queries saved in it."""
-    files = sorted((bundled("cypher") / "investigate").glob("*.cypher"))
-    saved = workspace.sql.rows(saved_queries.select().order_by("name")) if workspace else []
+def named_queries(workspace: Workspace) -> list[dict[str, Any]]:
+    """The library, and then the queries saved in the workspace."""
+    saved = workspace.sql.rows(saved_queries.select().order_by("name"))
     return [
-        *(_described(file.stem, file.read_text(encoding="utf-8"), saved=False) for file in files),
+        *_library(workspace).values(),
         *(_described(row["name"], row["text"], saved=True) for row in saved),
     ]
+
+
+def _library(workspace: Workspace) -> dict[str, dict[str, Any]]:
+    return _library_for("neo4j" if workspace.settings.graph_url else "ladybug")
+
+
+@cache
+def _library_for(engine: str) -> dict[str, dict[str, Any]]:
+    """A query that the engines have no common words for is in a folder of each."""
+    folder = bundled("cypher") / "investigate"
+    files = sorted((*folder.glob("*.cypher"), *folder.glob(f"{engine}/*.cypher")), key=lambda file: file.name)
+    return {file.stem: _described(file.stem, file.read_text(encoding="utf-8"), saved=False) for file in files}
 
 
 def find_query(workspace: Workspace, name: str) -> dict[str, Any]:
@@ -60,6 +75,22 @@ def run_query(
     return run_cypher(workspace, find_query(workspace, name)["cypher"], given, rows, seconds)
 
 
+def look_up(workspace: Workspace, name: str, **given: Any) -> list[dict[str, Any]]:
+    """Run one of the library's queries about one node in this process, which is quicker but has no limits."""
+    text = _library(workspace)[name]["cypher"]
+    values = _values(workspace, text, given)
+    with current_graph(workspace).reading() as session:
+        return session.rows(guard.check(text).statement, values)
+
+
+def story_key(workspace: Workspace, story: str) -> str:
+    """The key of the story to which this id leads."""
+    query = sa.select(sa.func.coalesce(stories.c.merged_into, stories.c.id))
+    if not (STORY_ID.fullmatch(story) and (found := workspace.sql.values(query.filter_by(id=int(story))))):
+        raise InputError(f"There is no story {story[:80]!r}")
+    return str(found[0])
+
+
 def run_cypher(
     workspace: Workspace,
     text: str,
@@ -76,7 +107,7 @@ def run_cypher(
     )
     if not (0 < limits.rows <= MOST_ROWS and 0 < limits.seconds <= MOST_SECONDS):
         raise InputError(f"A query's limits are 1 to {MOST_ROWS:,} rows, and up to {MOST_SECONDS:,} seconds")
-    values = _values(text, given or {})
+    values = _values(workspace, text, given or {})
     # Ladybug would otherwise make every row before it gave the first.
     statement = checked.statement + (f"\nLIMIT {limits.rows + 1}" if checked.takes_limit else "")
     graph = current_graph(workspace)
@@ -84,10 +115,11 @@ def run_cypher(
         return graph.ask(statement, values, limits)
 
 
-def for_neo4j_tools(text: str, given: Mapping[str, Any]) -> str:
+def for_neo4j_tools(workspace: Workspace, text: str, given: Mapping[str, Any]) -> str:
     """The query after a `:param` line, as Neo4j Browser and cypher-shell take it."""
     pairs = [
-        f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in _values(text, given).items()
+        f"{name}: {json.dumps(value, ensure_ascii=False)}"
+        for name, value in _values(workspace, text, given).items()
     ]
     return f":param {{{', '.join(pairs)}}};\n{text}" if pairs else text
 
@@ -96,7 +128,7 @@ def save_query(workspace: Workspace, name: str, text: str) -> dict[str, Any]:
     """Replaces a saved query of that name."""
     if not NAME.fullmatch(name):
         raise InputError("A query's name takes up to 64 lower-case letters, digits and hyphens")
-    if any(query["name"] == name for query in named_queries()):
+    if name in _library(workspace):
         raise InputError(f"{name} is one of Rumorscope's own queries: choose another name")
     query = _described(name, text, saved=True)
     for parameter in query["parameters"]:
@@ -148,13 +180,18 @@ def parameters_of(text: str) -> list[dict[str, Any]]:
     return list(declared.values())
 
 
-def _values(text: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def _values(workspace: Workspace, text: str, given: Mapping[str, Any]) -> dict[str, Any]:
     parameters = {parameter["name"]: parameter for parameter in parameters_of(text)}
     if unknown := given.keys() - parameters.keys():
         raise InputError(
             f"This query has no parameter {min(unknown)!r}. It has: {', '.join(parameters) or 'none'}"
         )
-    return {name: _value(one, given.get(name, one["default"])) for name, one in parameters.items()}
+    values = {name: _value(one, given.get(name, one["default"])) for name, one in parameters.items()}
+    return values | {
+        name: story_key(workspace, value)
+        for name, value in values.items()
+        if parameters[name]["type"] == "key" and ":" not in value
+    }
 
 
 def _value(parameter: dict[str, Any], given: Any) -> Any:

@@ -49,7 +49,11 @@ class Session(ABC):
 
     def stamps(self) -> list[dict[str, Any]]:
         """The Workspace nodes."""
-        return self.read("read/workspace").to_dicts()
+        return self.rows(cypher("read/workspace")[0], {})
+
+    @abstractmethod
+    def rows(self, statement: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
+        """A few rows, whose values have the same plain form on both engines."""
 
     @abstractmethod
     def run(self, statement: str, parameters: dict[str, Any]) -> "pl.DataFrame": ...

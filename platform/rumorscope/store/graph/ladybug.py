@@ -17,7 +17,7 @@ from filelock import ReadWriteLock
 from rumorscope.errors import Unavailable, check_format
 from rumorscope.store.files import atomically
 from rumorscope.store.graph import GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
-from rumorscope.store.graph.query.process import ladybug_error, open_ladybug
+from rumorscope.store.graph.query.process import ladybug_error, open_ladybug, plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,9 +38,9 @@ class LadybugSession(Session):
         with closing(self.connection.execute(statement, parameters)) as result:
             return result.get_as_pl()
 
-    def stamps(self) -> list[dict[str, Any]]:
-        with closing(self.connection.execute(*cypher("read/workspace"))) as result:
-            return result.rows_as_dict().get_all()
+    def rows(self, statement: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
+        with closing(self.connection.execute(statement, parameters)) as result:
+            return plain(result.rows_as_dict().get_all())
 
     def write(self, name: str, rows: "pl.DataFrame") -> None:
         if rows.height:

@@ -20,6 +20,7 @@ from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jEr
 
 from rumorscope.errors import InputError, StoreDown, Unavailable, check_format
 from rumorscope.store.graph import FOR_EVER, GRAPH_FORMAT, Graph, Session, Write, cypher, stamp
+from rumorscope.store.graph.query.process import plain
 from rumorscope.store.sql.locks import Lock
 from rumorscope.store.urls import without_secrets
 
@@ -42,6 +43,10 @@ class Neo4jSession(Session):
         return pl.DataFrame(
             [_series(name, list(values)) for name, values in zip(names, columns, strict=True)]
         )
+
+    def rows(self, statement: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
+        with self.connect() as session:
+            return [plain(dict(record.items())) for record in session.run(statement, parameters)]
 
     def write(self, name: str, rows: pl.DataFrame) -> None:
         for statement in cypher(f"load/neo4j/{name}") if rows.height else ():

@@ -65,7 +65,7 @@ def from_ladybug(request: Request) -> Table:
     connection.execute(f"CALL var_length_extend_max_depth={hops}")
     try:
         result = connection.execute(request["statement"], request["parameters"])
-        return result.get_column_names(), _plain(result.get_n(request["rows"] + 1))
+        return result.get_column_names(), plain(result.get_n(request["rows"] + 1))
     except RuntimeError as error:
         raise InputError(f"Ladybug cannot answer the query: {str(error)[:LONGEST_ERROR]}") from None
 
@@ -84,14 +84,14 @@ def from_neo4j(request: Request) -> Table:
     try:
         transaction = session.begin_transaction(timeout=request["seconds"])
         result = transaction.run(request["statement"], request["parameters"])
-        return list(result.keys()), _plain(result.fetch(wanted))
+        return list(result.keys()), plain(result.fetch(wanted))
     except neo4j.exceptions.DriverError as error:
         raise Unavailable(f"Neo4j does not answer: {error}") from None
     except neo4j.exceptions.Neo4jError as error:
         raise InputError(f"Neo4j cannot answer the query: {error.message}") from None
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A node has `_id` and `_label`; an edge `_label`, `_source` and `_target`; a path `_nodes`, `_edges`."""
     match value:
         case None | str() | int() | float():
@@ -105,22 +105,22 @@ def _plain(value: Any) -> Any:
         case Decimal():
             return int(value) if value == int(value) and abs(value) < 2**63 else float(value)
         case {"_NODES": nodes, "_RELS": edges}:
-            return {"_nodes": _plain(nodes), "_edges": _plain(edges)}
+            return {"_nodes": plain(nodes), "_edges": plain(edges)}
         case {"_SRC": source, "_DST": target, "_LABEL": label}:
             return _element(value, _label=label, _source=_offset(source), _target=_offset(target))
         case {"_ID": place, "_LABEL": label}:
             return _element(value, _label=label, _id=_offset(place))
         case dict():
-            return {str(name): _plain(item) for name, item in value.items()}
+            return {str(name): plain(item) for name, item in value.items()}
     match type(value).__name__:  # by name, since Neo4j's driver may not be installed
         case "list" | "Record":
-            return [_plain(item) for item in value]
+            return [plain(item) for item in value]
         case "Node":
             return _element(value, _label=min(value.labels, default=None), _id=value.element_id)
         case "Path":
-            return {"_nodes": _plain(list(value.nodes)), "_edges": _plain(list(value.relationships))}
+            return {"_nodes": plain(list(value.nodes)), "_edges": plain(list(value.relationships))}
         case "Date" | "DateTime":
-            return _plain(value.to_native())
+            return plain(value.to_native())
     if hasattr(value, "start_node"):
         source, target = (node.element_id for node in value.nodes)
         return _element(value, _label=value.type, _source=source, _target=target)
@@ -129,7 +129,7 @@ def _plain(value: Any) -> Any:
 
 def _element(properties: Any, **identity: Any) -> dict[str, Any]:
     stated = {name: item for name, item in properties.items() if item is not None and name[0] != "_"}
-    return identity | _plain(stated)
+    return identity | plain(stated)
 
 
 def _offset(place: dict[str, int]) -> str:

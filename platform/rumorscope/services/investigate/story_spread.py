@@ -1,0 +1,28 @@
+"""How one story spread, from the graph: who carried it, with which links, and where it went."""
+
+from datetime import UTC, datetime
+
+from rumorscope.services.investigate.queries import look_up
+from rumorscope.services.workspace import Workspace
+from rumorscope.store.sql import Row
+
+
+def spreaders(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:
+    """The accounts that carried it furthest: `platform`, `account`, `name`, `reach` and `first_at`.
+
+    Each `posted` the claim so many times, and `passed_on` so many posts of others.
+    """
+    return [
+        row | {"first_at": row["first_at"] and datetime.fromtimestamp(row["first_at"], UTC)}
+        for row in look_up(workspace, "story-spreaders", story=story, limit=limit)
+    ]
+
+
+def links(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:
+    """Each `link` and its `domain`, with the posts that `carried` the claim with it, and the `others`."""
+    return look_up(workspace, "story-links", story=story, limit=limit)
+
+
+def jumps(workspace: Workspace, story: int) -> list[Row]:
+    """The first post on each platform and in each language. `jump` says which kind, and `to` which one."""
+    return look_up(workspace, "story-jumps", story=story)
