@@ -1,15 +1,20 @@
 """The exports that are networks."""
 
 from collections import defaultdict
+from typing import Any
 
 from rumorscope.exports.networks import Network
+from rumorscope.exports.pseudonyms import Pseudonyms
+from rumorscope.services import current_graph
 from rumorscope.services.export.scope import Scope
 from rumorscope.services.investigate.detail import show
-from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.investigate.queries import run_query, story_key
 from rumorscope.services.pipeline.coordination import coordinated_groups
+from rumorscope.store.graph import cypher
 from rumorscope.store.sql import Row, tables
 
 STRONGEST_PAIRS = 10_000
+POST_FACTS = ("dataset", "time", "reach", "asserts", "language")
 
 
 def tree(scope: Scope) -> Network:
@@ -34,6 +39,49 @@ def tree(scope: Scope) -> Network:
         for row in (root, *responses)
     }
     return Network(nodes, [(ids[row["parent_id"]], ids[row["id"]], {}) for row in responses], directed=True)
+
+
+def story(scope: Scope) -> Network:
+    """A story's posts, with their authors, audiences and links, and its fact-checks."""
+    given = {"story": story_key(scope.workspace, str(scope.story))}
+    with current_graph(scope.workspace).reading() as session:
+        posts, engagements, shares, checks = (
+            session.rows(one, given) for one in cypher("read/story_network")
+        )
+    network, written = Network({}, [], directed=True), {}
+
+    def node(kind: str, name: str, **attributes: Any) -> str:
+        network.nodes[f"{kind}:{name}"] = {"kind": kind} | attributes
+        return f"{kind}:{name}"
+
+    def account(names: Pseudonyms, user_id: str) -> str:
+        name = names.account(user_id)
+        return node("account", f"{names.platform}:{name}", platform=names.platform, account=name)
+
+    itself = node("story", given["story"])
+    for row in (row for row in posts if row["dataset"] in scope.names):
+        names, facts = scope.names[row["dataset"]], {name: row[name] for name in POST_FACTS}
+        network.nodes[itself].setdefault("text", names.text(row["title"]))
+        post = node(
+            "post", f"{row['dataset']}:{names.post(row['id'])}", text=names.text(row["text"]), **facts
+        )
+        written[f"{row['dataset']}:{row['id']}"] = post, names
+        network.edges.append((post, itself, {"kind": "part of"}))
+        if row["account"]:
+            network.edges.append((account(names, row["account"]), post, {"kind": "posted"}))
+    posted = {edge[:2] for edge in network.edges}
+    for row in (row for row in engagements if row["post"] in written):
+        post, names = written[row.pop("post")]
+        if (ends := (account(names, row.pop("account")), post)) not in posted:
+            network.edges.append((*ends, row | {"kind": "engaged"}))
+    for row in (row for row in shares if row["post"] in written):
+        post, names = written[row["post"]]
+        link = node("link", str(names.text(row["link"])), domain=row["domain"])
+        network.edges.append((post, link, {"kind": "shares", "weight": row["shares"]}))
+    network.edges.extend(
+        (node("fact-check", row.pop("key"), **row), itself, {"kind": "checks"}) for row in checks
+    )
+    return network
 
 
 def co_engagement(scope: Scope) -> Network:
