@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 from rumorscope.errors import InputError, RumorscopeError, Unavailable
 from rumorscope.services.admin.access import VIEWER
 from rumorscope.services.review.cases import Conflict
-from rumorscope.services.review.verdicts import NoCascade
+from rumorscope.services.review.verdicts import NotFound
 from rumorscope_dashboards import access, monitoring, schemas, shell, signing, upload_routes
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk
@@ -22,7 +22,7 @@ from rumorscope_dashboards.outcomes import describe, in_page_words
 FOLDER = Path(__file__).parent
 REACT = "19.2.4"  # Mantine needs 19, which Dash holds but does not choose
 LARGEST_REQUEST = 2**20
-STATUSES = {Conflict: 409, NoCascade: 404, InputError: 400, Unavailable: 503}
+STATUSES = {Conflict: 409, NotFound: 404, InputError: 400, Unavailable: 503}
 # The libraries' routes that the dashboard needs. Their others stay shut.
 FOR_VIEWERS = {
     *("/", "/<path:path>", "/_dash-layout", "/_dash-dependencies", "/_dash-update-component"),

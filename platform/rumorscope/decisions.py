@@ -20,6 +20,11 @@ def meaning_of(word: str) -> str:
     return MEANINGS.get(word, word)
 
 
+def standing(decision: str | None) -> str | None:
+    """The decision, unless it leaves the case open."""
+    return None if meaning_of(decision or UNCLEAR) == UNCLEAR else decision
+
+
 def finding_of(decision: str) -> str | None:
     """What the decision found of the post's claim: false, true or mixed. None if it found nothing."""
     return meaning if (meaning := meaning_of(decision)) in FINDINGS else None

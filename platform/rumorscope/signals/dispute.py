@@ -3,10 +3,9 @@
 import polars as pl
 
 from rumorscope.corpus import Corpus
+from rumorscope.signals.priority import SILENT_VOICES
 from rumorscope.signals.stances import DOUBT_WEIGHT, StanceModels, reply_stances
 
-# As if this many more had replied and denied nothing, so that one or two denials are no dispute.
-SILENT_VOICES = 26
 DISPUTED_SHARE = 0.08  # the share that gives a dispute of 0.5: three denials among eleven replies
 ASIDE_WEIGHT = 0.5  # of a reply to a reply, which may be denying only that reply
 QUOTABLE_FROM = 0.75  # in certainty

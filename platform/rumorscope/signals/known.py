@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class KnownClaim:
-    """`post` is the decided post's data set and id, and None for a fact-check."""
+    """The claim is a fact-check's, unless it names a decided `post`, by data set and id, or a `story`."""
 
     news_id: str
     stance: Literal["asserts", "denies", "mentions"]
@@ -17,3 +17,4 @@ class KnownClaim:
     publisher: str | None = None
     url: str | None = None
     post: tuple[str, str] | None = None
+    story: int | None = None

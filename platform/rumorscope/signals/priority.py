@@ -16,6 +16,8 @@ FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 CLAIM_FROM, DISPUTED_FROM = 0.5, 0.5
 DISPUTABLE_FROM = 0.4  # denials make a doubtful claim likelier, but under a joke they are banter
+# As if this many more had replied and denied nothing, so that one or two denials are no dispute.
+SILENT_VOICES = 26
 HALF_REACH, HALF_GROWTH = 100.0, 20.0  # the sizes that earn half of their part in the spread
 SPREAD_SHARE = 0.3
 

@@ -34,8 +34,18 @@ def spread_reasons(reach: int, growth: int, loaded: int) -> list[Reason]:
         pace = f" About {growth:,} came in the last hour, at its average pace." if growth else ""
         summary = f"The platform counts {reach:,} replies and reposts, with {loaded:,} loaded here.{pace}"
         return [{"kind": "spread", "summary": summary}]
-    recent = f", {'all' if growth == reach else f'{growth:,}'} of them in the last hour" if growth else ""
-    return [{"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{recent}."}]
+    return [{"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{_recent(reach, growth)}."}]
+
+
+def story_spread_reasons(posts: int, reach: int, growth: int) -> list[Reason]:
+    if posts < 2:
+        return spread_reasons(reach, growth, reach)
+    drew = f", which drew {reach:,} replies and reposts{_recent(reach, growth)}" if reach > 1 else ""
+    return [{"kind": "spread", "summary": f"It is in {posts:,} posts{drew}."}]
+
+
+def _recent(reach: int, growth: int) -> str:
+    return f", {'all' if growth == reach else f'{growth:,}'} of them in the last hour" if growth else ""
 
 
 def in_a_line(reasons: list[Reason]) -> str:
@@ -66,6 +76,9 @@ def _reasons(signals: Signals, flag: Flag | None) -> Iterator[Reason]:
 def _known(match: KnownClaim, flag: Flag | None) -> Reason:
     verb = "corrects" if (match.stance, match.finding) == ("denies", FALSE) else VERBS[match.stance]
     kind = flag if flag in ("repeat", "correction") else "known"
+    if match.story:
+        claim = f": {_quoted(match.claim)}" if match.claim else "."
+        return {"kind": kind, "summary": f"It {verb} a claim that this desk found {match.finding}{claim}"}
     if match.post:
         found = f"which this desk found {match.finding}"
         return {"kind": kind, "summary": f"It {verb} the claim of post {match.post[1]}, {found}."}

@@ -16,7 +16,7 @@ from rumorscope.services.pipeline import features, ranking
 from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.workspace import GRAPH, Workspace, cascades
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, contents, graph_changes, key_index, tables
+from rumorscope.store.sql import Row, contents, graph_changes, key_index, story_rows, tables
 from rumorscope.store.sql.packing import latest
 
 Source = Callable[[sa.Connection, Row], Iterable[pl.DataFrame]]  # a data set's posts, oldest first
@@ -95,4 +95,5 @@ def write_anew(
     for table in (*emptied, tables.posts):
         connection.execute(table.delete())
     write_revisions(connection, revisions, version)
+    story_rows.note(connection, connection.scalars(sa.select(tables.stories.c.id).filter_by(curated=True)))
     graph_changes.note_everything(connection)

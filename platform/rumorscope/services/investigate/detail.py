@@ -42,7 +42,7 @@ INTERACTION_FIELDS = (
 def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
     corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
     if not len(corpus):
-        raise verdicts.NoCascade(f"There is no longer a cascade {news_id!r} in {dataset}")
+        raise verdicts.NotFound(f"There is no longer a cascade {news_id!r} in {dataset}")
     return corpus
 
 

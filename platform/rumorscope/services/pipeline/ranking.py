@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from rumorscope.services import jobs
 from rumorscope.services.claims.known import known_claims
 from rumorscope.services.claims.linking import link_claims
+from rumorscope.services.claims.stories.ranking import update_stories
 from rumorscope.services.pipeline.learning import decisions_version, desk_scores
 from rumorscope.services.pipeline.signals import update_signals
 from rumorscope.services.review import search
@@ -19,7 +20,7 @@ from rumorscope.services.workspace.cascades import recording
 from rumorscope.signals.priority import Signals
 from rumorscope.signals.ranking import assess
 from rumorscope.store import sql
-from rumorscope.store.sql import Row, changes, graph_changes, tables
+from rumorscope.store.sql import Row, changes, graph_changes, story_rows, tables
 from rumorscope.store.sql.tables import activity, cascades, rankings, same_cascade, signals, verdicts
 
 RELEARNT_POSTS = 10_000  # the newest, which each decision re-ranks; older ones follow when they change
@@ -40,6 +41,7 @@ def rerank(workspace: Workspace) -> None:
     """Take in new decisions, fact-checks and verdicts. It reads no responses, and needs no worker."""
     link_claims(workspace)
     update_priorities(workspace)
+    update_stories(workspace)
 
 
 def update_priorities(workspace: Workspace) -> None:
@@ -116,6 +118,8 @@ def _store(
         sql.delete_cascades(connection, rankings, dataset, unchanged)
         sql.insert(connection, rankings, [renewed[news_id] for news_id in unchanged])
         graph_changes.note(connection, "verdict", dataset, unchanged)
+        moved = [(dataset, news_id) for news_id in rows if news_id in unchanged or news_id in changed]
+        story_rows.note(connection, story_rows.stories_of(connection, moved).values())
 
 
 def _renewed(before: Row | None, ranking: Row, has_changed: bool) -> Row:

@@ -18,7 +18,8 @@ from rumorscope.store.sql.edits import EDIT
 from rumorscope.store.sql.tables import cascades, case_events, members, reviews, same_cascade
 
 DECISION, ASSIGNMENT, NOTE = "decision", "assignment", "note"
-LONGEST = {"decision": 100, "reviewer": 100, "note": 10_000}
+LONGEST = {"decision": 100, "reviewer": 100, "note": 10_000, "title": 500}
+AFTER_A_DECISION: tuple[changes.Step, ...] = ("claims", "priority")
 
 
 def _latest(column: sa.Column[Any], *conditions: Any) -> sa.ScalarSelect[Any]:
@@ -89,14 +90,19 @@ def decide(
     decision: str,
     note: str | None = None,
 ) -> None:
-    member, decision = _checked("reviewer", member.strip()), _checked("decision", decision.strip().lower())
-    if decision not in MEANINGS and decision not in _labels(workspace, dataset):
-        raise InputError(
-            f"The decision {decision!r} is not one of: {', '.join(decision_words(workspace, dataset))}"
-        )
-    note = _checked("note", note) if note and note.strip() else None
-    event = reviews.insert().values(decision=decision, reviewer=member, note=note)
-    _add(workspace, dataset, news_id, member, version, event, ("claims", "priority"))
+    review = checked_review(workspace, [dataset], member, decision, note)
+    _add(workspace, dataset, news_id, review["reviewer"], version, reviews.insert().values(review), AFTER_A_DECISION)
+
+
+def checked_review(
+    workspace: Workspace, datasets: Iterable[str], member: str, decision: str, note: str | None
+) -> Row:
+    """The `decision`, `reviewer` and `note` as they are stored. A label must be one of each data set's."""
+    member, decision = checked("reviewer", member.strip()), checked("decision", decision.strip().lower())
+    if decision not in MEANINGS and decision not in (words := decision_words(workspace, *datasets)):
+        raise InputError(f"The decision {decision!r} is not one of: {', '.join(words)}")
+    note = checked("note", note) if note and note.strip() else None
+    return {"decision": decision, "reviewer": member, "note": note}
 
 
 def assign(
@@ -121,13 +127,13 @@ def assignees(workspace: Workspace, member: str) -> list[str]:
 
 def add_note(workspace: Workspace, dataset: str, news_id: str, member: str, note: str) -> None:
     cascade = {"dataset": dataset_of(workspace, news_id, dataset), "news_id": news_id}
-    event = case_events.insert().values(kind=NOTE, member=member, text=_checked("note", note))
+    event = case_events.insert().values(kind=NOTE, member=member, text=checked("note", note))
     workspace.sql.execute(event.values(cascade))
 
 
-def decision_words(workspace: Workspace, dataset: str) -> list[str]:
-    """The data set's labels, and one word for each meaning that they leave out."""
-    labels = _labels(workspace, dataset)
+def decision_words(workspace: Workspace, *datasets: str) -> list[str]:
+    """The labels that the data sets share, and one word for each meaning that they leave out."""
+    labels = set.intersection(*(_labels(workspace, dataset) for dataset in datasets)) if datasets else set()
     words = [*sorted(labels), *(meaning for meaning in SYNONYMS if meaning not in map(meaning_of, labels))]
     return sorted(words, key=lambda word: meaning_of(word) == UNCLEAR)
 
@@ -137,7 +143,7 @@ def _labels(workspace: Workspace, dataset: str) -> set[str]:
     return set(workspace.sql.values(labels.distinct()))
 
 
-def _checked(name: str, text: str) -> str:
+def checked(name: str, text: str) -> str:
     if not text.strip() or len(text) > LONGEST[name] or "\0" in text:
         raise InputError(f"A review's {name} takes 1 to {LONGEST[name]:,} characters of text")
     return text

@@ -8,9 +8,11 @@ from typing import Any, Literal, cast
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
+from rumorscope.decisions import standing
 from rumorscope.services.review import search
 from rumorscope.services.review.cases import ASSIGNEE, DECISION_THAT_STANDS, IS_DECIDED, TEXT_CHANGED
 from rumorscope.services.review.growth import growth_table
+from rumorscope.services.review.memberships import IS_CORRECTION, story_decision
 from rumorscope.services.review.verdicts import IS_CURRENT, RISK, VERDICT, Verdict, dataset_of, verdict_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.priority import Flag, Signals, priority_of
@@ -26,6 +28,7 @@ from rumorscope.store.sql.tables import (
     datasets,
     rankings,
     same_cascade,
+    story_posts,
     verdicts,
 )
 
@@ -47,6 +50,7 @@ class Filters(BaseModel):
     verdict: str | None = None
     status: Literal["open", "decided", "alerted"] | None = None
     assignee: str | None = None
+    story: int | None = Field(default=None, ge=1, lt=2**31, description="Only the posts of this story.")
     since: AwareDatetime | None = Field(default=None, description="Only those scored after this time.")
     posted_since: AwareDatetime | None = Field(
         default=None, description="Only those posted from this time on."
@@ -67,7 +71,10 @@ class Ranked(Ranking, Verdict):
     interactions: int
     reach: int
     last_hour: int
+    story: int | None
+    is_correction: bool  # of its story's claim
     decision: str | None
+    inherited_decision: str | None  # its story's, which no reviewer has confirmed for this post
     text_changed: bool  # since the decision
     assignee: str | None
     revision: str
@@ -82,7 +89,7 @@ def ranked_cascades(
     """The cascades that pass the filters, in their order."""
     filters, keys = filters or Filters(), cascades.c["dataset", "news_id"]
     names = [row["name"] for row in workspace.datasets(filters.dataset)]
-    conditions = _conditions(workspace, filters)
+    conditions = conditions_of(workspace, filters)
     with workspace.sql.snapshot() as connection:
         growing = growth_table(connection, names)
         reach, growth = REACH, sa.func.coalesce(growing.c.responses, 0)
@@ -106,7 +113,7 @@ def ranked_cascades(
 def count(workspace: Workspace, filters: Filters) -> int:
     workspace.datasets(filters.dataset)
     return workspace.sql.values(
-        sa.select(sa.func.count()).select_from(cascades).where(*_conditions(workspace, filters))
+        sa.select(sa.func.count()).select_from(cascades).where(*conditions_of(workspace, filters))
     )[0]
 
 
@@ -158,11 +165,15 @@ def ranked_rows(connection: sa.Connection, dataset: str, news_ids: Iterable[str]
                 growing.c.responses,
                 datasets.c.synthetic,
                 DECISION_THAT_STANDS.label("decision"),
+                story_posts.c.story,
+                IS_CORRECTION.label("is_correction"),
+                story_decision(story_posts.c.story).label("story_decision"),
                 TEXT_CHANGED.label("text_changed"),
                 REACH.label("reach"),
                 ASSIGNEE.label("assignee"),
             )
             .select_from(JOINED.outerjoin(growing, same_cascade(growing, cascades)))
+            .outerjoin(story_posts, same_cascade(story_posts, cascades))
             .join(datasets, datasets.c.name == cascades.c.dataset)
             .where(wanted)
         )
@@ -185,6 +196,7 @@ def _ranked(row: Row) -> Ranked:
     loaded, growth = row["interactions"], row["responses"] or 0
     assessment = NOT_RANKED if row["severity"] is None else cast(Assessment, row)
     is_verdict_stale = row["model"] is not None and row["judged_revision"] != row["revision"]
+    inherits = not (standing(row["decision"]) or row["is_correction"])
     return {
         "id": row["news_id"],
         "dataset": row["dataset"],
@@ -197,7 +209,10 @@ def _ranked(row: Row) -> Ranked:
         "interactions": loaded,
         "reach": row["reach"],
         "last_hour": growth,
+        "story": row["story"],
+        "is_correction": bool(row["is_correction"]),
         "decision": row["decision"],
+        "inherited_decision": standing(row["story_decision"]) if inherits else None,
         "text_changed": bool(row["text_changed"]),
         "assignee": row["assignee"],
         "revision": row["revision"],
@@ -212,7 +227,8 @@ def _among(table: sa.Table, *conditions: Any) -> sa.ColumnElement[bool]:
     return sa.tuple_(cascades.c.dataset, cascades.c.news_id).in_(listed)
 
 
-def _conditions(workspace: Workspace, filters: Filters) -> list[sa.ColumnElement[bool]]:
+def conditions_of(workspace: Workspace, filters: Filters) -> list[sa.ColumnElement[bool]]:
+    """The filters as conditions on the `cascades` table."""
     if filters.search:
         search.update_index(workspace)
     return list(_each_condition(workspace.sql.engine.name, filters))
@@ -236,5 +252,7 @@ def _each_condition(dialect: str, filters: Filters) -> Iterator[sa.ColumnElement
         yield cascades.c.posted_at < filters.posted_before
     if filters.assignee:
         yield _among(case_events) & (filters.assignee == ASSIGNEE)
+    if filters.story:
+        yield _among(story_posts, story_posts.c.story == filters.story)
     if filters.status:
         yield {"open": ~IS_DECIDED, "decided": IS_DECIDED, "alerted": _among(alerts)}[filters.status]

@@ -62,7 +62,7 @@ def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Verdict
     return next(map(verdict_of, workspace.sql.rows(query)), None)
 
 
-class NoCascade(InputError):
+class NotFound(InputError):
     pass
 
 
@@ -74,7 +74,7 @@ def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -
     )
     found = sorted(workspace.sql.values(query))
     if not found:
-        raise NoCascade(f"There is no cascade {news_id!r} in {dataset or 'this workspace'}")
+        raise NotFound(f"There is no cascade {news_id!r} in {dataset or 'this workspace'}")
     if len(found) > 1:
         raise InputError(f"The cascade {news_id} is in {' and '.join(found)}: choose one with --dataset")
     return found[0]

@@ -1,0 +1,101 @@
+"""A reviewer's decisions on a story.
+
+Grouping is often wrong, so a decision covers only the posts that the reviewer saw and left ticked. The others
+inherit it, and stay undecided. A story's version counts its decisions.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from rumorscope.decisions import standing
+from rumorscope.services.claims.stories.curating import curate, members_among
+from rumorscope.services.claims.stories.listing import current_id
+from rumorscope.services.review import cases
+from rumorscope.services.review.memberships import IS_CORRECTION
+from rumorscope.services.workspace import Workspace
+from rumorscope.store import sql
+from rumorscope.store.sql import Row, changes
+from rumorscope.store.sql.claim_rows import Post, by_dataset, post_of, select_posts
+from rumorscope.store.sql.tables import (
+    now,
+    rankings,
+    reviews,
+    same_cascade,
+    story_posts,
+    story_reviews,
+    story_views,
+)
+
+
+def history(connection: sa.Connection, story: int) -> list[Row]:
+    """The story's decisions, the oldest first, each with the number of `posts` that it covered."""
+    covered = sa.select(sa.func.count()).where(reviews.c.story_review == story_reviews.c.id).scalar_subquery()
+    query = sa.select(*story_reviews.c["created_at", "reviewer", "decision", "note"], covered.label("posts"))
+    return list(sql.stream(connection, query.where(story_reviews.c.story == story).order_by(story_reviews.c.id)))
+
+
+def decided_alone(connection: sa.Connection, posts: Collection[Post]) -> set[Post]:
+    """Those of the posts that have a decision of their own, which outranks any on their story."""
+    latest = {post_of(row): row for row in sorted(select_posts(connection, reviews, posts), key=lambda row: row["id"])}
+    return {post for post, row in latest.items() if standing(row["decision"]) and not row["story_review"]}
+
+
+def decide(
+    workspace: Workspace,
+    story: int,
+    member: str,
+    version: int | None,
+    decision: str,
+    posts: Collection[Post],
+    note: str | None = None,
+) -> list[Post]:
+    """Decide the story and these of its posts, and return those that took the decision.
+
+    With no `version`, a story that someone else has decided is refused.
+    """
+    review = cases.checked_review(workspace, {dataset for dataset, _ in posts}, member, decision, note)
+    with workspace.lock("reviews"), workspace.sql.exclusive() as connection:
+        story = current_id(connection, story)
+        _check_version(history(connection, story), review["reviewer"], version)
+        covered = sorted(members_among(connection, story, posts) - decided_alone(connection, posts))
+        number = connection.scalar(story_reviews.insert().returning(story_reviews.c.id), review | {"story": story})
+        rows = [review | {"dataset": dataset, "news_id": one, "story_review": number} for dataset, one in covered]
+        sql.insert(connection, reviews, rows)
+        for group in by_dataset(covered):
+            changes.note(connection, cases.AFTER_A_DECISION, *group)
+        curate(connection, story)
+    return covered
+
+
+def _check_version(earlier: list[Row], member: str, version: int | None) -> None:
+    last = earlier[-1]["reviewer"] if earlier else None
+    if version is None and last not in (None, member):
+        raise cases.Conflict(
+            f"{last} has decided this story, so nothing was recorded. "
+            f"Read its history, then try again with --seen {len(earlier)}."
+        )
+    if version not in (None, len(earlier)):
+        raise cases.Conflict(
+            f"{last or 'Someone'} decided this story after you read it, so nothing was recorded. "
+            "Read its history, then try again."
+        )
+
+
+def note_view(workspace: Workspace, story: int, member: str, seen_at: datetime) -> None:
+    with workspace.sql.transaction() as connection:
+        sql.put(connection, story_views, [{"story": story, "member": member, "seen_at": seen_at}])
+
+
+def posts_seen(workspace: Workspace, story: int, member: str) -> list[Post]:
+    """The story's asserting posts, but for those that joined after the member's last view of it."""
+    with workspace.sql.snapshot() as connection:
+        story = current_id(connection, story)
+        seen_at = connection.scalar(sa.select(story_views.c.seen_at).filter_by(story=story, member=member))
+        query = (
+            sa.select(*story_posts.c["dataset", "news_id"])
+            .outerjoin(rankings, same_cascade(rankings, story_posts))
+            .where(story_posts.c.story == story, story_posts.c.created_at <= (seen_at or now()), ~IS_CORRECTION)
+        )
+        return list(map(post_of, sql.stream(connection, query)))
