@@ -121,7 +121,12 @@ class Summary(Ranking):
     scored_at: datetime | None
     stale: bool
     synthetic: bool
+    story: int | None
+    is_correction: bool = Field(description="Of its story's claim.")
     decision: str | None
+    inherited_decision: str | None = Field(
+        description="Its story's, which nobody has confirmed for this post."
+    )
     text_changed: bool = Field(description="Since the decision.")
     assignee: str | None
 

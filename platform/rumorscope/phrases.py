@@ -26,6 +26,11 @@ def shortened(text: str, longest: int) -> str:
     return text[:longest] + "…" * (len(text) > longest)
 
 
+def decision_text(post: Mapping[str, Any]) -> str | None:
+    """The post's decision, or the one that it inherits from its story."""
+    return f"{post['inherited_decision']} (inherited)" if post["inherited_decision"] else post["decision"]
+
+
 def post_details(post: Mapping[str, Any]) -> Iterator[str]:
     """A line for each thing that the platform says about a root post, beside its words."""
     if post["address"]:

@@ -21,6 +21,7 @@ from rumorscope.cli import (
     research,
     results,
     reviewing,
+    stories,
 )
 from rumorscope.cli.output import complain
 from rumorscope.errors import InputError, RumorscopeError
@@ -30,6 +31,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for module in (
     analysis,
     data,
+    stories,
     ranking,
     results,
     reviewing,

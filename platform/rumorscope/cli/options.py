@@ -8,7 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rumorscope.errors import InputError
+from rumorscope.signals.priority import FLAGS
 
+LONGEST_SEARCH = 500
 SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
@@ -28,6 +30,27 @@ Within = Annotated[
 Limit = Annotated[
     int | None, Option(min=1, max=10**9, help="The most rows. Default: 20, or all with --json.")
 ]
+Flag = Annotated[str | None, Option(help=f"Only those with this flag: {', '.join(FLAGS)}.")]
+Since = Annotated[
+    str | None, Option(metavar="TIME", help="Only those posted since: 6h, 2d, or 2026-03-02T09:00 in UTC.")
+]
+
+
+def filters(
+    dataset: str | None, flag: str | None, since: str | None, search: str | None, only_open: bool
+) -> dict[str, Any]:
+    """The options that the lists of posts and of stories share, as the fields of their filters."""
+    if flag and flag.lower() not in FLAGS:
+        raise InputError(f"--flag {flag}: choose one of {', '.join(FLAGS)}")
+    if len(search or "") > LONGEST_SEARCH:
+        raise InputError(f"--search takes up to {LONGEST_SEARCH} characters")
+    return {
+        "dataset": dataset,
+        "flag": flag and flag.lower(),
+        "search": search,
+        "posted_since": moment(since),
+        "status": "open" if only_open else None,
+    }
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

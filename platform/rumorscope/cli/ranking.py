@@ -9,14 +9,12 @@ from typer import Option
 from rumorscope.cli import options
 from rumorscope.cli.lists import print_list
 from rumorscope.cli.output import opened_workspace, print_json, say
-from rumorscope.errors import InputError
-from rumorscope.phrases import counted, risk_text
-from rumorscope.signals.priority import FLAGS
+from rumorscope.phrases import counted, decision_text, risk_text
 
 if TYPE_CHECKING:
     from rumorscope.services.review.ranked import Ranked
 
-SHOWN, LONGEST_SEARCH = 20, 500
+SHOWN = 20
 
 commands = typer.Typer()
 
@@ -24,11 +22,8 @@ commands = typer.Typer()
 @commands.command()
 def verdicts(
     dataset: options.AnyDataset = None,
-    flag: Annotated[str | None, Option(help=f"Only those with this flag: {', '.join(FLAGS)}.")] = None,
-    since: Annotated[
-        str | None,
-        Option(metavar="TIME", help="Only those posted since: 6h, 2d, or 2026-03-02T09:00 in UTC."),
-    ] = None,
+    flag: options.Flag = None,
+    since: options.Since = None,
     search: Annotated[
         str | None, Option(metavar="WORDS", help="Only this id or address, or posts with these words.")
     ] = None,
@@ -39,17 +34,7 @@ def verdicts(
     """List the cascades in the order in which to check them, with the reasons."""
     from rumorscope.services.review.ranked import Filters, count, ranked_cascades
 
-    if flag and flag.lower() not in FLAGS:
-        raise InputError(f"--flag {flag}: choose one of {', '.join(FLAGS)}")
-    if len(search or "") > LONGEST_SEARCH:
-        raise InputError(f"--search takes up to {LONGEST_SEARCH} characters")
-    wanted = {
-        "dataset": dataset,
-        "flag": flag and flag.lower(),
-        "search": search,
-        "posted_since": options.moment(since),
-    }
-    filters = Filters.model_validate(wanted | {"status": "open" if only_open else None})
+    filters = Filters.model_validate(options.filters(dataset, flag, since, search, only_open))
     with opened_workspace() as workspace:
         if as_json:
             print_json(ranked_cascades(workspace, filters, limit))
@@ -73,7 +58,7 @@ def describe_ranking(shown: Sequence["Ranked"], total: int) -> None:
             "risk": None if row["risk"] is None else risk_text(row["risk"]),
             "verdict": row["verdict"],
             "label": row["label"],
-            "decision": row["decision"],
+            "decision": decision_text(row),
             "dataset": row["dataset"] if any(other["dataset"] != row["dataset"] for other in shown) else None,
             "id": row["id"],
             "text": row["text"] or "(no text)",

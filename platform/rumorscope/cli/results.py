@@ -7,7 +7,7 @@ import typer
 
 from rumorscope.cli import options
 from rumorscope.cli.output import opened_workspace, print_result, print_table, say
-from rumorscope.phrases import TEXT_CHANGED, post_details, risk_text, span_text
+from rumorscope.phrases import TEXT_CHANGED, decision_text, post_details, risk_text, span_text
 
 SHOWN, QUOTED = 20, 80
 
@@ -64,10 +64,12 @@ def _describe_ranking(cascade: dict[str, Any], details: bool) -> None:
     if not cascade["reasons"]:
         say("It is not ranked yet. `rumorscope score` ranks it.")
         return
-    decided = f" The desk decided: {cascade['decision']}." if cascade["decision"] else ""
+    decided = f" The desk decided: {decision}." if (decision := decision_text(cascade)) else ""
     say(f"Priority {cascade['priority']:.2f}, {cascade['flag'] or 'no flag'}.{decided}")
     for reason in cascade["reasons"]:
         say(f"  {reason['summary']}")
+    if cascade["story"]:
+        say(f"`rumorscope stories {cascade['story']}` opens its story.")
     if details:
         known = {name: value for name, value in cascade["signals"].items() if value is not None}
         say(f"Signals, from 0 to 1: {', '.join(f'{name} {value:.2f}' for name, value in known.items())}")

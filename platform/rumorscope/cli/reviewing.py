@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from rumorscope.cli import options
 from rumorscope.cli.output import note, opened_workspace, print_result, print_table, say
+from rumorscope.cli.stories import describe_story
 from rumorscope.errors import InputError, Unavailable
 from rumorscope.phrases import TEXT_CHANGED
 
@@ -30,25 +31,63 @@ def review(
     seen: Annotated[
         int | None, Option(metavar="VERSION", help="The version that you read, to overrule someone else.")
     ] = None,
+    story: Annotated[
+        int | None, Option(metavar="ID", help="Decide this story, with the posts that assert it.")
+    ] = None,
+    leave_out: Annotated[
+        list[str] | None, Option(metavar="ID", help="A post of the story to leave undecided.")
+    ] = None,
     dataset: options.AnyDataset = None,
     as_json: options.Json = False,
 ) -> None:
-    """Record a decision on a cascade, and show its history."""
+    """Record a decision on a cascade or a story, and show its history."""
+    from rumorscope.services.claims.stories import review as story_review
     from rumorscope.services.review import cases
     from rumorscope.services.review.verdicts import dataset_of
 
-    if (decision, note, reviewer, seen) != (None,) * 4 and None in (news_id, decision):
-        raise InputError("A review needs a cascade's id and a --decision")
+    subjects = sum(subject is not None for subject in (news_id, story))
+    is_deciding = (decision, note, reviewer, seen, leave_out) != (None,) * 5
+    if subjects > 1 or (is_deciding and (not subjects or decision is None)):
+        raise InputError("A review needs a cascade's id or a --story, and a --decision")
+    if leave_out and story is None:
+        raise InputError("--leave-out needs a --story")
+    member = reviewer or getpass.getuser()
     with opened_workspace() as workspace:
-        if news_id is None:
+        if story is not None:
+            if decision is not None:
+                posts = _ticked(workspace, story, leave_out or [], dataset)
+                story_review.decide(workspace, story, member, seen, decision, posts, note)
+            print_result(story_review.case_of(workspace, story), as_json, _describe_story)
+        elif news_id is not None:
+            dataset = dataset_of(workspace, news_id, dataset)
+            if decision is not None:
+                cases.decide(workspace, dataset, news_id, member, seen, decision, note)
+            print_result(cases.case_of(workspace, dataset, news_id), as_json, _describe)
+        else:
             print_result(cases.review_history(workspace, dataset=dataset), as_json, print_table)
-            return
-        dataset = dataset_of(workspace, news_id, dataset)
-        if decision is not None:
-            cases.decide(workspace, dataset, news_id, reviewer or getpass.getuser(), seen, decision, note)
-        print_result(cases.case_of(workspace, dataset, news_id), as_json, _describe)
         if decision is not None:
             _learn(workspace)
+
+
+def _ticked(
+    workspace: "Workspace", story: int, left_out: list[str], dataset: str | None
+) -> set[tuple[str, str]]:
+    """The asserting posts that `stories ID` last listed to this user, or all if it never has."""
+    from rumorscope.services.claims.stories.contents import posts_named
+    from rumorscope.services.claims.stories.review import posts_seen
+
+    names = {row["name"] for row in workspace.datasets(dataset)}
+    seen = {post for post in posts_seen(workspace, story, getpass.getuser()) if post[0] in names}
+    return seen - posts_named(workspace, story, left_out)
+
+
+def _describe_story(case: dict[str, Any]) -> None:
+    describe_story(case)
+    say()
+    say(f"Version {case['version']}. Decisions, with the number of posts that each covered:")
+    print_table(case["history"])
+    if case["decision"] and case["undecided"]:
+        say(f"`rumorscope stories {case['id']}` lists the posts that only inherit the decision.")
 
 
 def _learn(workspace: "Workspace") -> None:

@@ -34,7 +34,9 @@ def spread_reasons(reach: int, growth: int, loaded: int) -> list[Reason]:
         pace = f" About {growth:,} came in the last hour, at its average pace." if growth else ""
         summary = f"The platform counts {reach:,} replies and reposts, with {loaded:,} loaded here.{pace}"
         return [{"kind": "spread", "summary": summary}]
-    return [{"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{_recent(reach, growth)}."}]
+    return [
+        {"kind": "spread", "summary": f"It has drawn {reach:,} replies and reposts{_recent(reach, growth)}."}
+    ]
 
 
 def story_spread_reasons(posts: int, reach: int, growth: int) -> list[Reason]:

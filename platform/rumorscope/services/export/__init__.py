@@ -65,6 +65,7 @@ def export(
             workspace,
             (filters or Filters()).model_copy(update={"dataset": dataset}),
             news_id or "",
+            0,
             pseudonyms,
         )
     )

@@ -12,6 +12,7 @@ class Scope:
     workspace: Workspace
     filters: Filters  # for `verdicts`; the other exports heed only its data set
     news_id: str
+    story: int
     names: dict[str, Pseudonyms]  # for each data set in scope
 
     @property

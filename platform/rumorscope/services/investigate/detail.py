@@ -86,7 +86,9 @@ def show(
     return corpus.news.row(0, named=True) | {
         "dataset": dataset,
         **{name: value for name, value in ranking.items() if name in Ranking.__annotations__},
+        "story": listed["story"],
         "decision": listed["decision"],
+        "inherited_decision": listed["inherited_decision"],
         "text_changed": listed["text_changed"],
         "stale": listed["stale"],
         "synthetic": listed["synthetic"],

@@ -41,11 +41,13 @@ def rerank(workspace: Workspace) -> None:
     """Take in new decisions, fact-checks and verdicts. It reads no responses, and needs no worker."""
     link_claims(workspace)
     update_priorities(workspace)
-    update_stories(workspace)
 
 
 def update_priorities(workspace: Workspace) -> None:
-    """Rank the cascades whose signals, matches or verdict changed and, after a decision, the newest."""
+    """Rank the cascades whose signals, matches or verdict changed and, after a decision, the newest.
+
+    Their stories follow.
+    """
     with workspace.lock("ranking"), changes.taking(workspace.sql, "priority") as listed:
         decisions = decisions_version(workspace)
         is_learnt = decisions == (workspace.fact(LEARNT) or "")
@@ -58,6 +60,7 @@ def update_priorities(workspace: Workspace) -> None:
                 )
         if not is_learnt:
             workspace.set_fact(LEARNT, decisions)
+        update_stories(workspace)
         _pass_growth_to_graph(workspace)
 
 

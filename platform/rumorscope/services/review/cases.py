@@ -91,7 +91,15 @@ def decide(
     note: str | None = None,
 ) -> None:
     review = checked_review(workspace, [dataset], member, decision, note)
-    _add(workspace, dataset, news_id, review["reviewer"], version, reviews.insert().values(review), AFTER_A_DECISION)
+    _add(
+        workspace,
+        dataset,
+        news_id,
+        review["reviewer"],
+        version,
+        reviews.insert().values(review),
+        AFTER_A_DECISION,
+    )
 
 
 def checked_review(

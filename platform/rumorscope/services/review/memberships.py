@@ -15,4 +15,9 @@ IS_CORRECTION = sa.case(
 def story_decision(story: sa.ColumnElement[int]) -> sa.ScalarSelect[str]:
     """The latest decision on that story."""
     decisions = sa.select(story_reviews.c.decision).where(story_reviews.c.story == story)
-    return decisions.correlate_except(story_reviews).order_by(story_reviews.c.id.desc()).limit(1).scalar_subquery()
+    return (
+        decisions.correlate_except(story_reviews)
+        .order_by(story_reviews.c.id.desc())
+        .limit(1)
+        .scalar_subquery()
+    )

@@ -139,6 +139,7 @@ def graph_results(connection: sa.Connection, dataset: str, news_ids: Iterable[st
             "flag": row["flag"],
             "reasons": in_a_line(row["reasons"]),
             "growth": row["last_hour"],
+            "reach": row["reach"],
         }
         for row in ranked_rows(connection, dataset, news_ids)
     ]

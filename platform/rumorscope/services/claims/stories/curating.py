@@ -34,7 +34,11 @@ def merge(workspace: Workspace, story: int, into: int) -> int:
             raise InputError(f"Both ids lead to story {into} already")
         query = sa.select(*stories.c["id", "title"], story_decision(stories.c.id).label("decision"))
         gone, kept = (next(sql.stream(connection, query.filter_by(id=one))) for one in (story, into))
-        if gone["decision"] and kept["decision"] and meaning_of(gone["decision"]) != meaning_of(kept["decision"]):
+        if (
+            gone["decision"]
+            and kept["decision"]
+            and meaning_of(gone["decision"]) != meaning_of(kept["decision"])
+        ):
             raise InputError(
                 f"Story {story} is decided {gone['decision']}, and story {into} {kept['decision']}. "
                 "Decide them alike before you merge them."
@@ -54,7 +58,9 @@ def move(workspace: Workspace, story: int, posts: Collection[Post], into: int | 
     with workspace.sql.exclusive() as connection:
         story = current_id(connection, story)
         into = story_rows.create(connection)[0] if into is None else current_id(connection, into)
-        story_rows.place(connection, dict.fromkeys(members_among(connection, story, posts), into), pinned=True)
+        story_rows.place(
+            connection, dict.fromkeys(members_among(connection, story, posts), into), pinned=True
+        )
         _check_alike(connection, into)
         curate(connection, story, into)
     return into
@@ -71,6 +77,7 @@ def members_among(connection: sa.Connection, story: int, posts: Collection[Post]
 def curate(connection: sa.Connection, *story_ids: int) -> None:
     """Mark the stories as a reviewer's, and rank them at once so that the reviewer sees the change."""
     connection.execute(stories.update().where(stories.c.id.in_(story_ids)).values(curated=True))
+    story_rows.restate(connection, story_ids)
     rank_stories(connection, list(story_ids))
 
 

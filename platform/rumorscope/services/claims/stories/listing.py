@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
-from rumorscope.folding import fold
+from rumorscope.folding import words_of
 from rumorscope.services.review import ranked
 from rumorscope.services.review.growth import growth_table
 from rumorscope.services.review.memberships import IS_CORRECTION
@@ -187,7 +187,7 @@ def _has_a_post(workspace: Workspace, **wanted: Any) -> sa.ColumnElement[bool]:
 def _is_titled(workspace: Workspace, search: str) -> sa.ColumnElement[bool]:
     """Whether the desk's title has all the words. Only curated stories have one, and they are few."""
     titled = sa.select(*stories.c["id", "title"]).filter_by(curated=True).where(stories.c.title.is_not(None))
-    words = fold(search.replace('"', " ")).split()
+    words = set(words_of(search))
     return story_rankings.c.story.in_(
-        [row["id"] for row in workspace.sql.rows(titled) if all(word in fold(row["title"]) for word in words)]
+        [row["id"] for row in workspace.sql.rows(titled) if words and words <= set(words_of(row["title"]))]
     )

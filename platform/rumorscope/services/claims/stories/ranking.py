@@ -67,7 +67,9 @@ def rank_stories(connection: sa.Connection, story_ids: list[int]) -> None:
     query = sa.select(*stories.c["id", "title"], story_decision(stories.c.id).label("decision"))
     rows = [
         _ranking(story, members[story["id"]], matches)
-        for story in sql.stream(connection, query.filter_by(merged_into=None).where(stories.c.id.in_(story_ids)))
+        for story in sql.stream(
+            connection, query.filter_by(merged_into=None).where(stories.c.id.in_(story_ids))
+        )
         if members[story["id"]] or story["title"] or story["decision"]
     ]
     connection.execute(story_rankings.delete().where(story_rankings.c.story.in_(story_ids)))
@@ -107,10 +109,15 @@ def _ranking(story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]]
     }
 
 
-def _signals(story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]], is_asserted: bool) -> Signals:
+def _signals(
+    story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]], is_asserted: bool
+) -> Signals:
     """The posts' pooled signals. What the desk found of the story outranks what its posts match."""
     together = pooled(
-        [Signals.of(post, matches=matches[post_of(post)], is_read=post["replies"] is not None) for post in posts]
+        [
+            Signals.of(post, matches=matches[post_of(post)], is_read=post["replies"] is not None)
+            for post in posts
+        ]
     )
     if not (finding := finding_of(story["decision"] or "")):
         return together

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from rumorscope.decisions import standing
 from rumorscope.services.claims.stories.curating import curate, members_among
-from rumorscope.services.claims.stories.listing import current_id
+from rumorscope.services.claims.stories.listing import current_id, summary
 from rumorscope.services.review import cases
 from rumorscope.services.review.memberships import IS_CORRECTION
 from rumorscope.services.workspace import Workspace
@@ -29,16 +29,20 @@ from rumorscope.store.sql.tables import (
 )
 
 
-def history(connection: sa.Connection, story: int) -> list[Row]:
-    """The story's decisions, the oldest first, each with the number of `posts` that it covered."""
-    covered = sa.select(sa.func.count()).where(reviews.c.story_review == story_reviews.c.id).scalar_subquery()
-    query = sa.select(*story_reviews.c["created_at", "reviewer", "decision", "note"], covered.label("posts"))
-    return list(sql.stream(connection, query.where(story_reviews.c.story == story).order_by(story_reviews.c.id)))
+def case_of(workspace: Workspace, story_id: int) -> Row:
+    """The story, with its `version` and the `history` of its decisions."""
+    story = summary(workspace, story_id)
+    with workspace.sql.transaction() as connection:
+        history = _history(connection, story["id"])
+    return {**story, "version": len(history), "history": history}
 
 
 def decided_alone(connection: sa.Connection, posts: Collection[Post]) -> set[Post]:
     """Those of the posts that have a decision of their own, which outranks any on their story."""
-    latest = {post_of(row): row for row in sorted(select_posts(connection, reviews, posts), key=lambda row: row["id"])}
+    latest = {
+        post_of(row): row
+        for row in sorted(select_posts(connection, reviews, posts), key=lambda row: row["id"])
+    }
     return {post for post, row in latest.items() if standing(row["decision"]) and not row["story_review"]}
 
 
@@ -58,15 +62,28 @@ def decide(
     review = cases.checked_review(workspace, {dataset for dataset, _ in posts}, member, decision, note)
     with workspace.lock("reviews"), workspace.sql.exclusive() as connection:
         story = current_id(connection, story)
-        _check_version(history(connection, story), review["reviewer"], version)
+        _check_version(_history(connection, story), review["reviewer"], version)
         covered = sorted(members_among(connection, story, posts) - decided_alone(connection, posts))
-        number = connection.scalar(story_reviews.insert().returning(story_reviews.c.id), review | {"story": story})
-        rows = [review | {"dataset": dataset, "news_id": one, "story_review": number} for dataset, one in covered]
+        number = connection.scalar(
+            story_reviews.insert().returning(story_reviews.c.id), review | {"story": story}
+        )
+        rows = [
+            review | {"dataset": dataset, "news_id": one, "story_review": number} for dataset, one in covered
+        ]
         sql.insert(connection, reviews, rows)
         for group in by_dataset(covered):
             changes.note(connection, cases.AFTER_A_DECISION, *group)
         curate(connection, story)
     return covered
+
+
+def _history(connection: sa.Connection, story: int) -> list[Row]:
+    """The story's decisions, the oldest first, each with the number of `posts` that it covered."""
+    covered = sa.select(sa.func.count()).where(reviews.c.story_review == story_reviews.c.id).scalar_subquery()
+    query = sa.select(*story_reviews.c["created_at", "reviewer", "decision", "note"], covered.label("posts"))
+    return list(
+        sql.stream(connection, query.where(story_reviews.c.story == story).order_by(story_reviews.c.id))
+    )
 
 
 def _check_version(earlier: list[Row], member: str, version: int | None) -> None:
@@ -96,6 +113,8 @@ def posts_seen(workspace: Workspace, story: int, member: str) -> list[Post]:
         query = (
             sa.select(*story_posts.c["dataset", "news_id"])
             .outerjoin(rankings, same_cascade(rankings, story_posts))
-            .where(story_posts.c.story == story, story_posts.c.created_at <= (seen_at or now()), ~IS_CORRECTION)
+            .where(
+                story_posts.c.story == story, story_posts.c.created_at <= (seen_at or now()), ~IS_CORRECTION
+            )
         )
         return list(map(post_of, sql.stream(connection, query)))
