@@ -37,7 +37,7 @@ def answer(content: Any, shape: type[BaseModel] | None = None, status: int = 200
     return Response(orjson.dumps(content, option=orjson.OPT_UTC_Z), status, mimetype="application/json")
 
 
-@api.before_request
+@api.before_app_request
 def _check_request() -> None:
     if "\0" in request.path + "".join(request.args.values()):
         abort(400, "A URL may not hold a NUL character.")
@@ -125,7 +125,9 @@ def run_query(path: schemas.NamePath, body: schemas.Arguments) -> Response:
 def download(path: schemas.NamePath, query: schemas.Export) -> Response:
     """A file, as `rumorscope export` writes it"""
     scope = desk.workspace, path.name, query.format, query.dataset, query.id, query.names
-    return send_file(BytesIO(export(*scope, query)), as_attachment=True, download_name=file_name(*scope))
+    return send_file(
+        BytesIO(export(*scope, query)), as_attachment=True, download_name=file_name(*scope, query.story)
+    )
 
 
 @api.get(CASE, tags=REVIEW, responses={200: schemas.Case})

@@ -82,7 +82,7 @@ class Assignment(Versioned):
 
 
 class Export(Filters, Request):
-    """The filters choose and order the rows of `verdicts`."""
+    """The filters name a story, or choose and order the rows of `verdicts` and `stories`."""
 
     format: str
     id: str | None = None

@@ -48,7 +48,7 @@ def upgrade() -> None:
         "story_views",
         story(primary_key=True, autoincrement=False),
         required("member", primary_key=True),
-        required("seen_at", sa.DateTime),
+        required("posts", sa.JSON),
     )
     op.create_table(
         "story_rankings",

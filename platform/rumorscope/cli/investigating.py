@@ -117,20 +117,42 @@ def coordination(
 def export(
     kind: Annotated[
         str,
-        Argument(help="verdicts, features, cascade, co-engagement, coordination, claims, reviews or report."),
+        Argument(
+            help="verdicts, stories, features, cascade, network, co-engagement, coordination, claims, "
+            "reviews or report."
+        ),
     ],
     file: Annotated[Path, Argument(help="Its suffix names the format: see docs/exports.md.")],
     dataset: options.AnyDataset = None,
     news_id: Annotated[str | None, Option("--id", help="The cascade, for `cascade` and `report`.")] = None,
+    story: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=2**31 - 1,
+            metavar="ID",
+            help="The story, for `report`, `reviews`, `network` and `verdicts`.",
+        ),
+    ] = None,
     names: Annotated[bool, Option("--names", help="Keep accounts' ids and mentions as they are.")] = False,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write results to a file, with accounts pseudonymised."""
     from rumorscope.services.export import export_file
+    from rumorscope.services.review.ranked import Filters
 
     with opened_workspace() as workspace:
-        made = export_file(workspace, kind, file, force, dataset=dataset, news_id=news_id, names=names)
+        made = export_file(
+            workspace,
+            kind,
+            file,
+            force,
+            dataset=dataset,
+            news_id=news_id,
+            names=names,
+            filters=Filters(story=story),
+        )
     print_result(made, as_json, lambda _: say(f"Wrote {file} ({made['bytes']:,} bytes)."))
 
 

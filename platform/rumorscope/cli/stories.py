@@ -111,9 +111,8 @@ def describe_stories(shown: Sequence["Story"], total: int) -> None:
     )
     say("A priority says what to check first, not what is false.")
     if synthetic := sum(story["synthetic"] for story in shown):
-        say(
-            f"{'All' if synthetic == len(shown) else f'{synthetic:,}'} of these: synthetic, made by the simulator."
-        )
+        which = "All" if synthetic == len(shown) else f"{synthetic:,}"
+        say(f"{which} of these: synthetic, made by the simulator.")
 
 
 def describe_story(story: Any) -> None:
@@ -134,10 +133,10 @@ def _decision(story: "Story") -> str | None:
 def _show(workspace: "Workspace", story_id: int, as_json: bool) -> None:
     from rumorscope.services.claims.stories.review import note_view
     from rumorscope.services.investigate.story import show
-    from rumorscope.store.sql.tables import now
 
-    asked_at, story = now(), show(workspace, story_id)
-    note_view(workspace, story["id"], getpass.getuser(), asked_at)
+    story = show(workspace, story_id)
+    posts = [(post["dataset"], post["id"]) for post in story["asserting_posts"]]
+    note_view(workspace, story["id"], getpass.getuser(), posts)
     print_result(story, as_json, _describe_in_full)
 
 
@@ -163,6 +162,6 @@ def _describe_in_full(story: dict[str, Any]) -> None:
     if story["undecided"] and story["posts"]:
         say()
         say(
-            f"`rumorscope review --story {story['id']} --decision {story['decision'] or 'D'}` decides the posts "
-            "that assert it. --leave-out ID spares one."
+            f"`rumorscope review --story {story['id']} --decision {story['decision'] or 'D'}` "
+            "decides the posts that assert it. --leave-out ID spares one."
         )

@@ -17,18 +17,24 @@ def as_claim_reviews(reviews: Iterable[Mapping[str, Any]]) -> bytes:
                 "claimReviewed": review["claim"],
                 "reviewRating": {"@type": "Rating", "alternateName": review["decision"]},
                 "reviewBody": review["note"],
-                "itemReviewed": _stated(
-                    {
-                        "@type": "Claim",
-                        "identifier": f"{review['dataset']}:{review['news_id']}",
-                        "datePublished": review["time"] and review["time"].isoformat(),
-                    }
-                ),
+                "itemReviewed": _work("Claim", review),
             }
         )
         for review in reviews
     ]
     return json.dumps(items, ensure_ascii=False, indent=1).replace("<", "\\u003c").encode()
+
+
+def _work(kind: str, work: Mapping[str, Any]) -> dict[str, Any]:
+    appearances = [_work("CreativeWork", post) for post in work.get("appearances", ())]
+    return _stated(
+        {
+            "@type": kind,
+            "identifier": work["identifier"],
+            "datePublished": work["time"] and work["time"].isoformat(),
+            "appearance": appearances or None,
+        }
+    )
 
 
 def _stated(values: dict[str, Any]) -> dict[str, Any]:

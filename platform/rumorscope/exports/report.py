@@ -1,30 +1,27 @@
-"""A case report: one HTML file that needs no other, and runs no script."""
+"""The report of a cascade or a story: one HTML file that needs no other, and runs no script."""
 
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from heapq import nlargest
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.features.lifecycle import STAGES
-from rumorscope.phrases import risk_text, span_text
+from rumorscope.phrases import counted, decision_text, risk_text, span_text
 
 BARS, CHART_HEIGHT, LISTED = 48, 120, 20
 
 
 def as_report(cascade: dict[str, Any], case: dict[str, Any], names: Pseudonyms) -> bytes:
     """`cascade` is what `show` gives, and `case` its review."""
-    from jinja2 import Environment, StrictUndefined
-
-    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, finalize=_shown)
-    pages.filters |= {"account": names.account, "text": names.text, "post": names.post}
-    pages.filters |= {"span": span_text, "risk": risk_text}
-    template = pages.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    filters = {"account": names.account, "text": names.text, "post": names.post}
     interactions = cascade["interactions"]
     worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
-    return template.render(
+    return _render(
+        "cascade.html",
+        filters,
         cascade=cascade,
         case=case,
         evidence=_evidence(cascade, names),
@@ -33,7 +30,34 @@ def as_report(cascade: dict[str, Any], case: dict[str, Any], names: Pseudonyms) 
         denials=[row for row in interactions if row["stance"] == "deny"],
         farthest=nlargest(LISTED, worded, key=lambda row: row["reach"]),
         listed=LISTED,
-    ).encode()
+    )
+
+
+def as_story_report(
+    story: dict[str, Any], names: Mapping[str, Pseudonyms], text: Callable[[str | None], str | None]
+) -> bytes:
+    """`story` is what `show` gives. `names` are by data set, and `text` serves its title and reasons."""
+    is_pseudonymous = any(one.key for one in names.values())
+    return _render("story.html", {"text": text}, story=story, names=names, pseudonymous=is_pseudonymous)
+
+
+def _render(template: str, filters: dict[str, Any], **values: Any) -> bytes:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    pages = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=_shown,
+    )
+    pages.filters |= filters | {
+        "span": span_text,
+        "risk": risk_text,
+        "counted": counted,
+        "decision": decision_text,
+    }
+    return pages.get_template(template).render(values).encode()
 
 
 def _evidence(cascade: dict[str, Any], names: Pseudonyms) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus.tables import TIME
+from rumorscope.services.claims.stories.listing import StoryFilters, ranked_stories
 from rumorscope.services.export.scope import Scope
 from rumorscope.services.review.ranked import ranked_cascades
 from rumorscope.signals.reasons import in_a_line
@@ -31,6 +32,20 @@ VERDICTS = {
     "assignee": str,
     "posted_at": TIME,
     "last_hour": int,
+    "story": int,
+    "inherited_decision": str,
+}
+STORIES = {
+    "id": int,
+    "title": str,
+    "priority": float,
+    "flag": str,
+    "reasons": str,
+    **dict.fromkeys(("posts", "corrections", "reach", "growth"), int),
+    **dict.fromkeys(("first_seen", "last_seen"), TIME),
+    "decision": str,
+    "undecided": int,
+    "synthetic": bool,
 }
 
 
@@ -40,6 +55,18 @@ def verdicts(scope: Scope) -> pl.DataFrame:
         for row in ranked_cascades(scope.workspace, scope.filters)
     ]
     return _table(scope, rows, VERDICTS)
+
+
+def stories(scope: Scope) -> pl.DataFrame:
+    rows = [
+        {
+            **story,
+            "title": story["title"] if story["is_titled"] else scope.across_platforms(story["title"]),
+            "reasons": scope.across_platforms(in_a_line(story["reasons"])),
+        }
+        for story in ranked_stories(scope.workspace, StoryFilters.model_validate(scope.filters.model_dump()))
+    ]
+    return pl.DataFrame(rows, STORIES)
 
 
 def features(scope: Scope) -> pl.DataFrame:

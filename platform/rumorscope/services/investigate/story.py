@@ -34,7 +34,7 @@ def show(workspace: Workspace, story_id: int) -> dict[str, Any]:
 
 
 def platforms(posts: list[Row]) -> list[Row]:
-    """The `posts`, `reach` and `first_seen` on each platform of an outline, in the order that it reached them."""
+    """The `posts`, `reach` and `first_seen` on each platform of an outline, the earliest first."""
     totals: dict[str, Row] = {}
     for post in (post for post in posts if not post["is_correction"]):
         total = totals.setdefault(
@@ -47,7 +47,7 @@ def platforms(posts: list[Row]) -> list[Row]:
 
 
 def life(workspace: Workspace, posts: list[Row]) -> pl.DataFrame:
-    """`EVENTS` in time order, with `age`, `speed` and `stage`: an outline's asserting posts and their responses."""
+    """An outline's asserting posts and their responses, as `EVENTS` with `age`, `speed` and `stage`."""
     asserting = [post for post in posts if not post["is_correction"]]
     platform_of = {post["dataset"]: post["platform"] for post in asserting}
     rows = [{"time": post["posted_at"], "is_post": True, "platform": post["platform"]} for post in asserting]

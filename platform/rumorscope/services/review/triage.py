@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from rumorscope.phrases import risk_text
 from rumorscope.services.review.cases import ASSIGNMENT
@@ -27,14 +27,22 @@ VISIT_GAP, VISIT_STEP = timedelta(minutes=30), timedelta(minutes=1)
 NOTABLE_CHANGE = 0.05
 
 
-class PageFilters(Filters):
+class Paged(BaseModel):
     page: int = Field(default=1, ge=1, le=10**6)
     size: int = Field(default=25, ge=1, le=1000)
+
+    @property
+    def offset(self) -> int:
+        return (self.page - 1) * self.size
+
+
+class PageFilters(Filters, Paged):
+    pass
 
 
 def triage(workspace: Workspace, filters: PageFilters) -> tuple[int, list[Ranked]]:
     """How many cascades pass the filters, and one page of them."""
-    page = ranked_cascades(workspace, filters, filters.size, (filters.page - 1) * filters.size)
+    page = ranked_cascades(workspace, filters, filters.size, filters.offset)
     return count(workspace, filters), page
 
 

@@ -95,7 +95,7 @@ def variants(posts: list[Row]) -> list[Row]:
 
 
 def fact_checks_of(workspace: Workspace, story: int) -> list[Row]:
-    """The fact-checks whose claim its posts assert or deny, with how many `posts` do. The most matched lead."""
+    """The fact-checks whose claim its posts assert or deny, with how many `posts` do, the most first."""
     posts = sa.func.count().label("posts")
     query = (
         sa.select(fact_checks, posts)

@@ -37,7 +37,7 @@ class StoryFilters(BaseModel):
         default=None, description="A story is open while a post that asserts it is undecided."
     )
     posted_since: AwareDatetime | None = Field(default=None, description="Only those with a post since then.")
-    sort: Literal["priority", "posts", "reach", "growth", "newest"] = "priority"
+    sort: Literal["priority", "reach", "growth", "newest"] = "priority"
 
 
 class Story(TypedDict):
@@ -105,7 +105,6 @@ def _stories(
         priority = priority_of(story_rankings.c.severity, story_rankings.c.reach + copies, growth)
         orders: dict[str, Any] = {
             "priority": priority,
-            "posts": story_rankings.c.posts,
             "reach": story_rankings.c.reach,
             "growth": growth,
             "newest": story_rankings.c.first_seen,

@@ -5,9 +5,9 @@ inherit it, and stay undecided. A story's version counts its decisions.
 """
 
 from collections.abc import Collection
-from datetime import datetime
 
 import sqlalchemy as sa
+from xxhash import xxh64_hexdigest
 
 from rumorscope.decisions import standing
 from rumorscope.services.claims.stories.curating import curate, members_among
@@ -19,10 +19,10 @@ from rumorscope.store import sql
 from rumorscope.store.sql import Row, changes
 from rumorscope.store.sql.claim_rows import Post, by_dataset, post_of, select_posts
 from rumorscope.store.sql.tables import (
-    now,
     rankings,
     reviews,
     same_cascade,
+    stories,
     story_posts,
     story_reviews,
     story_views,
@@ -100,21 +100,32 @@ def _check_version(earlier: list[Row], member: str, version: int | None) -> None
         )
 
 
-def note_view(workspace: Workspace, story: int, member: str, seen_at: datetime) -> None:
+def note_view(workspace: Workspace, story: int, member: str, posts: Collection[Post]) -> None:
+    """Remember which of the story's posts were listed to the member."""
     with workspace.sql.transaction() as connection:
-        sql.put(connection, story_views, [{"story": story, "member": member, "seen_at": seen_at}])
+        sql.put(
+            connection, story_views, [{"story": story, "member": member, "posts": list(map(_hash, posts))}]
+        )
 
 
 def posts_seen(workspace: Workspace, story: int, member: str) -> list[Post]:
-    """The story's asserting posts, but for those that joined after the member's last view of it."""
+    """The story's asserting posts: those that were listed to the member, or all if none ever were."""
     with workspace.sql.snapshot() as connection:
         story = current_id(connection, story)
-        seen_at = connection.scalar(sa.select(story_views.c.seen_at).filter_by(story=story, member=member))
-        query = (
+        views = connection.scalars(
+            sa.select(story_views.c.posts)
+            .join(stories)
+            .where(story_views.c.member == member, (stories.c.id == story) | (stories.c.merged_into == story))
+        ).all()
+        asserting = (
             sa.select(*story_posts.c["dataset", "news_id"])
             .outerjoin(rankings, same_cascade(rankings, story_posts))
-            .where(
-                story_posts.c.story == story, story_posts.c.created_at <= (seen_at or now()), ~IS_CORRECTION
-            )
+            .where(story_posts.c.story == story, ~IS_CORRECTION)
         )
-        return list(map(post_of, sql.stream(connection, query)))
+        posts = list(map(post_of, sql.stream(connection, asserting)))
+    seen = set().union(*views)
+    return [post for post in posts if not views or _hash(post) in seen]
+
+
+def _hash(post: Post) -> str:
+    return xxh64_hexdigest(":".join(post).encode())

@@ -53,13 +53,13 @@ story_reviews = sa.Table(
     created(),
 )
 
-# When the terminal last listed a story's posts to a reviewer, whose decision then covers no later post.
+# The posts of a story that the terminal last listed to a user, whose decision then covers no other.
 story_views = sa.Table(
     "story_views",
     metadata,
     _story(primary_key=True, autoincrement=False),
     required("member", primary_key=True),
-    required("seen_at", UtcTime),
+    required("posts", JSON),  # hashes, so that no id outlasts its erasure
 )
 
 # What each story's posts add up to.
