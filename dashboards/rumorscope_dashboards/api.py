@@ -37,8 +37,8 @@ def answer(content: Any, shape: type[BaseModel] | None = None, status: int = 200
     return Response(orjson.dumps(content, option=orjson.OPT_UTC_Z), status, mimetype="application/json")
 
 
-@api.before_app_request
-def _check_request() -> None:
+@api.before_request
+def check_request() -> None:
     if "\0" in request.path + "".join(request.args.values()):
         abort(400, "A URL may not hold a NUL character.")
     if request.endpoint == "api.send_posts":

@@ -31,6 +31,10 @@ def cascade_address(dataset: str, news_id: str) -> str:
     return address("/cascade", dataset=dataset, id=news_id)
 
 
+def story_address(story: int) -> str:
+    return address("/story", id=story)
+
+
 def account_address(platform: str, account: str) -> str:
     return address("/account", platform=platform, id=account)
 
@@ -111,6 +115,10 @@ def figures(named: Mapping[str, Any]) -> Any:
     return html.Div(tiles, className="figures")
 
 
+def item(content: Any, *facts: Any) -> Any:
+    return html.Div([content, faint(*facts)], className="item")
+
+
 def empty(title: str, *hint: Any) -> Any:
     return html.Div([html.B(title), html.Div(list(hint), className="faint")], className="empty")
 
@@ -138,6 +146,13 @@ def tone_of(verdict: Row) -> str:
 
 def flag_tag(cascade: Row) -> Any:
     return cascade["flag"] and tag(cascade["flag"], FLAG_TONES.get(cascade["flag"], "plain"))
+
+
+def decision_tag(post: Row) -> Any:
+    """The decision of a post or a story, or the one that a post inherits."""
+    if inherited := post.get("inherited_decision"):
+        return tag(f"{inherited} (inherited)", "inherited")
+    return post["decision"] and tag(f"✓ {post['decision']}")
 
 
 def priority_meter(cascade: Row) -> Any:

@@ -11,11 +11,22 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.figures.style import FONTS
 from rumorscope_dashboards.outcomes import Unfinished, drawn
 from rumorscope_dashboards.page import Page
-from rumorscope_dashboards.pages import account, cascade, data, models, networks, patterns, queries, triage
+from rumorscope_dashboards.pages import (
+    account,
+    cascade,
+    data,
+    models,
+    networks,
+    patterns,
+    queries,
+    stories,
+    story,
+    triage,
+)
 from rumorscope_dashboards.views import View, view_of
 
-MENU = [one.page for one in (triage, networks, queries, patterns, models, data)]
-PAGES = {page.path: page for page in (*MENU, cascade.page, account.page)}
+MENU = [one.page for one in (stories, triage, networks, queries, patterns, models, data)]
+PAGES = {page.path: page for page in (*MENU, story.page, cascade.page, account.page)}
 THEME = {"fontFamily": FONTS, "headings": {"fontFamily": FONTS}, "defaultRadius": "md", "primaryShade": 8}
 CONTROLS = {"page": ALL, "parameter": ALL}
 
@@ -86,7 +97,7 @@ def _route(address: dict[str, str]) -> tuple[Any, ...]:
 
 @frame.layout
 def _not_found(view: View) -> Any:
-    return parts.empty("There is no such page", parts.link("Go to triage", "/"))
+    return parts.empty("There is no such page", parts.link("Go to the stories", "/"))
 
 
 frame.callback(

@@ -14,13 +14,14 @@ from rumorscope.services.review.triage import Paged
 from rumorscope.signals.priority import Flag
 from rumorscope_dashboards import schemas
 from rumorscope_dashboards.access import allow
-from rumorscope_dashboards.api import answer
+from rumorscope_dashboards.api import answer, check_request
 from rumorscope_dashboards.desk import desk, member
 
 STORY = "/stories/<int:id>"
 TAGS: Any = [Tag(name="Stories")]
 
 routes = APIBlueprint("stories", __name__, url_prefix="/api/v1", abp_tags=TAGS, abp_security=[{"token": []}])
+routes.before_request(check_request)
 
 
 class Search(listing.StoryFilters, Paged, schemas.Request):
@@ -71,6 +72,7 @@ class Story(BaseModel):
     undecided: int
     reach: int
     growth: int = Field(description="Responses in the last hour.")
+    first_post: Post | None
     first_seen: datetime | None
     last_seen: datetime | None
     decision: str | None

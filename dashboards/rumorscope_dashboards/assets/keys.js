@@ -1,17 +1,18 @@
 // The keyboard: Enter presses a form's button, and single keys work through triage.
 (() => {
   const LIST = "triage-list"; // what the list last showed, so that a case knows the next
-  const rows = () => [...document.querySelectorAll("#triage-ranked a.excerpt")];
+  const rows = () => [...document.querySelectorAll(":is(#triage-ranked, #stories-ranked) a.excerpt")];
+  const isCase = () => ["/cascade", "/story"].includes(location.pathname);
   const press = (selector) => document.querySelector(selector)?.click();
   const listed = () => JSON.parse(sessionStorage.getItem(LIST)) ?? { address: "/", cases: [] };
 
   function keepList() {
     const cases = rows().map((link) => link.getAttribute("href"));
-    if (cases.length) sessionStorage.setItem(LIST, JSON.stringify({ address: `/${location.search}`, cases }));
+    if (cases.length) sessionStorage.setItem(LIST, JSON.stringify({ address: location.pathname + location.search, cases }));
   }
 
   function step(by) {
-    if (location.pathname === "/cascade") {
+    if (isCase()) {
       const { address, cases } = listed();
       const [dataset, id] = ["dataset", "id"].map((name) => new URLSearchParams(location.search).get(name));
       const place = cases.findIndex((href) => {
@@ -27,7 +28,7 @@
   const KEYS = {
     j: () => step(1),
     k: () => step(-1),
-    u: () => location.pathname === "/cascade" && window.desk.go(listed().address),
+    u: () => isCase() && window.desk.go(listed().address),
     n: () => document.querySelector("#note")?.focus(),
     "/": () => document.querySelector("input[aria-label=Search]")?.focus(),
   };

@@ -48,17 +48,22 @@ def evidence(signals: Sequence[dict[str, Any]]) -> go.Figure:
     )
 
 
-def speed(interactions: pl.DataFrame) -> go.Figure:
-    """Each stage is shaded from the end of the one before."""
-    rows = interactions.select("stage", "speed", age=pl.col("age").clip(1))
+def stage_shades(rows: pl.DataFrame, top: float) -> list[dict[str, Any]]:
+    """Shade each stage from the end of the one before."""
     ends = dict(rows.group_by("stage").agg(pl.col("age").max()).rows())
-    rows = rows.gather_every(-(-rows.height // MOST_POINTS))
-    start, top, shades = rows["age"][0], rows.select(pl.col("speed").max() * 1.05).item(), []
+    start, shades = rows["age"][0], []
     for stage in (stage for stage in STAGES if stage in ends):
         corners = {"x": [start, start, ends[stage], ends[stage]], "y": [0, top, top, 0]}
         shade = {"fill": "toself", "fillcolor": STAGE_COLOURS[stage], "opacity": 0.22, "hoverinfo": "skip"}
         shades.append({"name": stage, "mode": "none"} | corners | shade)
         start = ends[stage]
+    return shades
+
+
+def speed(interactions: pl.DataFrame) -> go.Figure:
+    every = interactions.select("stage", "speed", age=pl.col("age").clip(1))
+    rows = every.gather_every(-(-every.height // MOST_POINTS))
+    shades = stage_shades(every, rows.select(pl.col("speed").max() * 1.05).item())
     line = {
         "x": rows["age"].to_list(),
         "y": rows["speed"].to_list(),

@@ -112,7 +112,7 @@ def elsewhere(view: View) -> Any:
     same = same_claim(desk.workspace, cascade["id"], cascade["dataset"])
     sections = {
         "Fact-checks": [
-            _item(
+            parts.item(
                 f"This post {one['stance']} the claim: {one['claim']}",
                 one["rating"] and f"rated {one['rating']}",
                 one["publisher"],
@@ -121,7 +121,7 @@ def elsewhere(view: View) -> Any:
             for one in same["fact_checks"]
         ],
         "Decided here": [
-            _item(
+            parts.item(
                 shared.excerpt(
                     one["dataset"],
                     one["news_id"],
@@ -141,8 +141,6 @@ def elsewhere(view: View) -> Any:
 def _linked(other: Row) -> Any:
     label = other["label"] and f"labelled {other['label']}"
     link = shared.excerpt(other["dataset"], other["id"], other["text"])
-    return _item(link, other["dataset"], parts.when(other["time"]), label, f"{other['similarity']:.0%} alike")
-
-
-def _item(content: Any, *facts: Any) -> Any:
-    return html.Div([content, parts.faint(*facts)], className="item")
+    return parts.item(
+        link, other["dataset"], parts.when(other["time"]), label, f"{other['similarity']:.0%} alike"
+    )

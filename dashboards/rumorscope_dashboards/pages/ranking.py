@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from rumorscope.decisions import UNCLEAR, meaning_of
+from rumorscope import decisions
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.pages.opened import cascade_in, page
 from rumorscope_dashboards.parts import Row
@@ -38,26 +38,41 @@ def card(cascade: Row) -> Any:
 
 
 def _content(cascade: Row) -> list[Any]:
-    """The desk's decision, if there is one, and then the ranking."""
-    is_decided = meaning_of(cascade["decision"] or UNCLEAR) != UNCLEAR
-    decision = [html.Div(f"Decided: {cascade['decision']}", className="headline cool")] * is_decided
+    in_story = cascade["story"] and parts.link(
+        f"story {cascade['story']}", parts.story_address(cascade["story"])
+    )
+    if inherited := cascade["inherited_decision"]:
+        belonging = ["Inherited from ", in_story, f": {inherited}. Nobody has confirmed that for this post."]
+    else:
+        belonging = in_story and ["It belongs to ", in_story, "."]
     if not cascade["reasons"]:
-        return [*decision, parts.empty("Not ranked yet", "The next scheduled run ranks it.")]
-    headline = f"{HEADLINES[cascade['flag']]} · priority\N{NO-BREAK SPACE}{cascade['priority']:.2f}"
+        return [*_decision(cascade), parts.empty("Not ranked yet", "The next scheduled run ranks it.")]
     strengths = {
         SIGNALS[name]: f"{value:.2f}" for name, value in cascade["signals"].items() if value is not None
     }
-    stale = " The cascade has changed since it was ranked." * cascade["stale"]
-    size, tone = "verdict" if is_decided else "headline", parts.FLAG_TONES.get(cascade["flag"], "plain")
     return [
-        *decision,
-        html.Div(headline, className=f"{size} {tone}"),
-        html.Ul(
-            [html.Li(parts.reason(reason), className="text") for reason in cascade["reasons"]],
-            className="reasons",
-        ),
-        parts.faint(f"This says what to check first, not what is false.{stale}"),
+        *explained(cascade, " The cascade has changed since it was ranked." * cascade["stale"]),
+        belonging and html.P(belonging),
         html.Details(
             [html.Summary("Details"), parts.figures(strengths), parts.faint("Each signal is from 0 to 1.")]
         ),
     ]
+
+
+def explained(ranked: Row, remark: str = "") -> list[Any]:
+    """A cascade's or a story's decision, if it has one, and then its flag and reasons."""
+    decision = _decision(ranked)
+    headline = f"{HEADLINES[ranked['flag']]} · priority\N{NO-BREAK SPACE}{ranked['priority']:.2f}"
+    size, tone = "verdict" if decision else "headline", parts.FLAG_TONES.get(ranked["flag"], "plain")
+    reasons = [html.Li(parts.reason(reason), className="text") for reason in ranked["reasons"]]
+    return [
+        *decision,
+        html.Div(headline, className=f"{size} {tone}"),
+        html.Ul(reasons, className="reasons"),
+        parts.faint(f"This says what to check first, not what is false.{remark}"),
+    ]
+
+
+def _decision(ranked: Row) -> list[Any]:
+    decision = decisions.standing(ranked["decision"])
+    return [html.Div(f"Decided: {decision}", className="headline cool")] if decision else []

@@ -26,21 +26,8 @@ def card(cascade: Row) -> Any:
         id="assignee", label="Assignee", placeholder="Nobody", clearable=True, flex=1, **_assignee(case)
     )
     words = cases.decision_words(desk.workspace, cascade["dataset"])
-    stands = next((word for word in words if meaning_of(word) == meaning_of(case["decision"] or "")), None)
-    choices = dmc.Group([dmc.Radio(label=word, value=word) for word in words], gap="sm", mt=4)
-    # The tab keeps the draft, through a link, a reload or a new sign-in.
-    draft = {
-        "persistence": f"{member.name} {cascade['dataset']} {cascade['id']}",
-        "persistence_type": "session",
-    }
     deciding = [
-        dmc.RadioGroup(
-            choices,
-            id="decision",
-            label="Decision",
-            value=case["decision"] if case["decision"] in words else stands,
-        ),
-        dmc.Textarea(id="note", label="Note", value="", autosize=True, minRows=2, maxRows=10, **draft),
+        *decision_fields(words, case["decision"], f"{cascade['dataset']} {cascade['id']}"),
         dmc.Group([decide("Record decision"), add_note("Add note", variant="default")], gap="xs"),
     ]
     form = [
@@ -58,6 +45,20 @@ def card(cascade: Row) -> Any:
         ),
     ]
     return parts.card("Review", dmc.Stack(form, gap="sm"), html.H3("History"), history(60))
+
+
+def decision_fields(words: list[str], decision: str | None, case: str) -> list[Any]:
+    """The choice of a decision, set to the one that stands, and the note."""
+    alike = next((word for word in words if meaning_of(word) == meaning_of(decision or "")), None)
+    choices = dmc.Group([dmc.Radio(label=word, value=word) for word in words], gap="sm", mt=4)
+    # The tab keeps the draft, through a link, a reload or a new sign-in.
+    draft = {"persistence": f"{member.name} {case}", "persistence_type": "session"}
+    return [
+        dmc.RadioGroup(
+            choices, id="decision", label="Decision", value=decision if decision in words else alike
+        ),
+        dmc.Textarea(id="note", label="Note", value="", autosize=True, minRows=2, maxRows=10, **draft),
+    ]
 
 
 @page.panel(follows_actions=True)

@@ -36,11 +36,42 @@ def dataset_choice(page: Page, view: View) -> Any:
 
 def cascade_list(cascades: Sequence[Row], changes: Mapping[Key, list[str]] | None = None) -> Any:
     """`changes` marks what has happened to each since the member's last visit."""
-    head = html.Div(
-        [html.Div(title) for title in ("Priority", "Post", "Reach", "Growth", "Flag")], className="row head"
-    )
     rows = [_cascade_row(row, (changes or {}).get((row["dataset"], row["id"]), [])) for row in cascades]
-    return html.Div([head, *rows, *parts.caution_lines(row["model"] for row in cascades)])
+    return ranked_list("Post", [*rows, *parts.caution_lines(row["model"] for row in cascades)])
+
+
+def ranked_list(subject: str, rows: list[Any]) -> Any:
+    titles = [html.Div(title) for title in ("Priority", subject, "Reach", "Growth", "Flag")]
+    return html.Div([html.Div(titles, className="row head"), *rows])
+
+
+def ranked_row(row: Row, link: Any, facts: Any, growth: int, tags: list[Any]) -> Any:
+    """A cascade's or a story's row."""
+    # The row's other cells say what these reasons would.
+    reasons = [
+        html.Div(parts.reason(reason), className="reason")
+        for reason in row["reasons"]
+        if reason["kind"] not in ("claim", "chatter", "spread")
+    ]
+    cells = [
+        parts.priority_meter(row),
+        html.Div([link, *reasons, facts]),
+        html.Div(f"{row['reach']:,}", title="Responses, loaded or counted by the platform"),
+        html.Div(f"{growth:,}/h", title="Responses in the last hour"),
+        html.Div([parts.flag_tag(row), *tags], className="tags"),
+    ]
+    return html.Div(cells, className="row")
+
+
+def filter_choice(
+    page: Page, view: View, parameter: str, hint: str, options: Any, default: str | None = None, **more: Any
+) -> Any:
+    """A list's filter. `options` are its values, or their labels by value."""
+    data = (
+        [{"value": key, "label": options[key]} for key in options] if isinstance(options, dict) else options
+    )
+    props = {"placeholder": hint, "aria-label": hint, "clearable": not default, "allowDeselect": not default}
+    return page.control(dmc.Select, view, parameter, default, data=data, **props, **more)
 
 
 def excerpt(dataset: str, news_id: str, text: str | None) -> Any:
@@ -78,22 +109,11 @@ def _cascade_row(row: Row, changes: list[str]) -> Any:
         row["assignee"] and f"assigned to {row['assignee']}",
         row["text_changed"] and "edited since the decision",
         row["stale"] and ("changed since it was ranked" if row["scored_at"] else "not ranked yet"),
+        row["story"] and parts.link(f"story {row['story']}", parts.story_address(row["story"])),
     )
-    tags = [parts.flag_tag(row), parts.verdict_tag(row)]
-    if row["decision"]:
-        tags.append(parts.tag(f"✓ {row['decision']}"))
-    tags += [parts.tag(change, "cool") for change in changes]
-    # The row's other cells say what these reasons would.
-    reasons = [
-        html.Div(parts.reason(reason), className="reason")
-        for reason in row["reasons"]
-        if reason["kind"] not in ("claim", "chatter", "spread")
+    tags = [
+        parts.verdict_tag(row),
+        parts.decision_tag(row),
+        *(parts.tag(change, "cool") for change in changes),
     ]
-    cells = [
-        parts.priority_meter(row),
-        html.Div([excerpt(row["dataset"], row["id"], row["text"]), *reasons, facts]),
-        html.Div(f"{row['reach']:,}", title="Responses, loaded or counted by the platform"),
-        html.Div(f"{row['last_hour']:,}/h", title="Responses in the last hour"),
-        html.Div(tags, className="tags"),
-    ]
-    return html.Div(cells, className="row")
+    return ranked_row(row, excerpt(row["dataset"], row["id"], row["text"]), facts, row["last_hour"], tags)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -17,7 +18,7 @@ from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
-from rumorscope_dashboards.views import View
+from rumorscope_dashboards.views import View, whole
 
 FILTERS = ("search", "dataset", "flag", "verdict", "status", "assignee", "from", "to", "sort")
 STATUSES = {"open": "Undecided", "decided": "Decided", "alerted": "With an alert"}
@@ -29,7 +30,7 @@ EXPORTS |= {"All decisions, as ClaimReview": ("reviews", "json")}
 KEYS = {"j": "next", "k": "previous", "Enter": "open", "/": "search"}
 SHOWN_ALERTS, SHOWN, LONGEST_SEARCH = 3, 25, 500
 
-page = Page("triage", "/", "Triage")
+page = Page("triage", "/posts", "Triage")
 page.rewinds("page", *FILTERS)
 
 
@@ -38,19 +39,7 @@ def layout(view: View) -> Any:
     if not (datasets := [row["name"] for row in desk.workspace.datasets()]):
         return [parts.heading("Triage"), shared.no_data()]
 
-    def choice(parameter: str, hint: str, options: Any, default: str | None = None, **more: Any) -> Any:
-        data = (
-            [{"value": key, "label": options[key]} for key in options]
-            if isinstance(options, dict)
-            else options
-        )
-        props = {
-            "placeholder": hint,
-            "aria-label": hint,
-            "clearable": not default,
-            "allowDeselect": not default,
-        }
-        return page.control(dmc.Select, view, parameter, default, data=data, **props, **more)
+    choice = partial(shared.filter_choice, page, view)
 
     def day(parameter: str, hint: str) -> Any:
         props = {"placeholder": hint, "aria-label": hint, "valueFormat": "YYYY-MM-DD", "clearable": True}
@@ -77,7 +66,7 @@ def layout(view: View) -> Any:
     return [
         parts.heading(
             "Triage",
-            "What to check first. No flag says that a post is true or false.",
+            _about(view),
             export(36, meanwhile=parts.downloads("Export", {})),
         ),
         news(90),
@@ -98,7 +87,9 @@ def news(view: View) -> Any:
 
     def tile(name: str, status: str, filters: Filters | None) -> Any:
         number = f"{count(workspace, filters):,}" if filters else "–"
-        return html.Div([html.B(parts.link(number, parts.address("/", status=status))), parts.faint(name)])
+        return html.Div(
+            [html.B(parts.link(number, parts.address("/posts", status=status))), parts.faint(name)]
+        )
 
     tiles = [
         tile(
@@ -123,7 +114,7 @@ def ranked(view: View) -> Any:
     first = page.offset(view, "page", total := count(workspace, filters), SHOWN)
     if not (cascades := ranked_cascades(workspace, filters, SHOWN, first)):
         everything = parts.link(
-            "look among all cascades", parts.address("/", search=filters.search, status="all")
+            "look among all cascades", parts.address("/posts", search=filters.search, status="all")
         )
         title = "No undecided cascade matches" if filters.status == "open" else "No cascade matches"
         return parts.empty(title, "Try fewer words, or ", everything, ".")
@@ -132,6 +123,12 @@ def ranked(view: View) -> Any:
         shared.cascade_list(cascades, triage.changes_since(workspace, cascades, since) if since else None),
         parts.faint(shown),
     ]
+
+
+def _about(view: View) -> Any:
+    if story := whole(view, "story", 0):
+        return html.Span(["The posts of ", parts.link(f"story {story}", parts.story_address(story)), "."])
+    return "What to check first, post by post. No flag says that a post is true or false."
 
 
 def _filters(view: View) -> Filters:
@@ -145,6 +142,7 @@ def _filters(view: View) -> Filters:
         "posted_since": _midnight(view.get("from")),
         "posted_before": last_day and last_day + timedelta(days=1),
     }
+    wanted["story"] = whole(view, "story", 0) or None
     return Filters.model_validate(wanted | {"search": view.get("search", "")[:LONGEST_SEARCH] or None})
 
 
@@ -171,4 +169,6 @@ def _alerts() -> Any:
         )
         for alert in latest
     ]
-    return parts.card("Alerts", *lines, tools=parts.link("See all", parts.address("/", status="alerted")))
+    return parts.card(
+        "Alerts", *lines, tools=parts.link("See all", parts.address("/posts", status="alerted"))
+    )

@@ -10,7 +10,7 @@ from rumorscope.errors import InputError
 from rumorscope.folding import words_of
 from rumorscope.services.claims.known import IS_ITS_FACT_CHECK, with_finding
 from rumorscope.services.claims.stories.listing import current_id
-from rumorscope.services.claims.stories.review import decided_alone
+from rumorscope.services.claims.stories.review import is_its_own, latest_reviews
 from rumorscope.services.review.cases import IS_DECIDED
 from rumorscope.services.review.memberships import IS_CORRECTION
 from rumorscope.services.review.ranked import JOINED, REACH, Ranked, summaries
@@ -54,9 +54,9 @@ def members(
     query = _posts(story).where(IS_CORRECTION if corrections else ~IS_CORRECTION)
     keys = list(map(post_of, workspace.sql.rows(query.order_by(IS_DECIDED, *EARLIEST_FIRST).limit(limit))))
     with workspace.sql.transaction() as connection:
-        alone = decided_alone(connection, keys)
+        latest = latest_reviews(connection, keys)
     return [
-        {**row, "is_decided_alone": (row["dataset"], row["id"]) in alone}
+        {**row, "is_decided_alone": is_its_own(latest.get((row["dataset"], row["id"])))}
         for row in summaries(workspace, keys)
     ]
 

@@ -53,6 +53,7 @@ class Story(TypedDict):
     undecided: int
     reach: int
     growth: int  # responses in the last hour
+    first_post: dict[str, str] | None  # its `dataset` and `id`
     first_seen: datetime | None
     last_seen: datetime | None
     decision: str | None
@@ -155,6 +156,7 @@ def _story(row: Row) -> Story:
         "undecided": row["undecided"],
         "reach": row["reach"],
         "growth": row["growth"],
+        "first_post": row["news_id"] and {"dataset": row["dataset"], "id": row["news_id"]},
         "first_seen": row["first_seen"],
         "last_seen": row["last_seen"],
         "decision": row["decision"],

@@ -37,13 +37,14 @@ def case_of(workspace: Workspace, story_id: int) -> Row:
     return {**story, "version": len(history), "history": history}
 
 
-def decided_alone(connection: sa.Connection, posts: Collection[Post]) -> set[Post]:
-    """Those of the posts that have a decision of their own, which outranks any on their story."""
-    latest = {
-        post_of(row): row
-        for row in sorted(select_posts(connection, reviews, posts), key=lambda row: row["id"])
-    }
-    return {post for post, row in latest.items() if standing(row["decision"]) and not row["story_review"]}
+def latest_reviews(connection: sa.Connection, posts: Collection[Post]) -> dict[Post, Row]:
+    rows = sorted(select_posts(connection, reviews, posts), key=lambda row: row["id"])
+    return {post_of(row): row for row in rows}
+
+
+def is_its_own(review: Row | None) -> bool:
+    """Whether a post's review was made on the post alone and decides it, which outranks its story's."""
+    return bool(review and standing(review["decision"]) and not review["story_review"])
 
 
 def decide(
@@ -63,7 +64,12 @@ def decide(
     with workspace.lock("reviews"), workspace.sql.exclusive() as connection:
         story = current_id(connection, story)
         _check_version(_history(connection, story), review["reviewer"], version)
-        covered = sorted(members_among(connection, story, posts) - decided_alone(connection, posts))
+        settled = {
+            post
+            for post, latest in latest_reviews(connection, posts).items()
+            if is_its_own(latest) or latest["decision"] == review["decision"]
+        }
+        covered = sorted(members_among(connection, story, posts) - settled)
         number = connection.scalar(
             story_reviews.insert().returning(story_reviews.c.id), review | {"story": story}
         )
