@@ -35,7 +35,7 @@ def visits(dataset: str, news_ids: list[str]) -> Iterator[tuple[str, str]]:
             [{}, {"dataset": dataset}, {"status": "open"}, {"search": dice.choice("的是了ae")}]
         )
         triage = filters | {"sort": dice.choice(SORTS), "page": str(dice.randint(1, 5))}
-        yield f"/?{urlencode(triage)}", f"/cascade?{urlencode({'dataset': dataset, 'id': news_id})}"
+        yield f"/posts?{urlencode(triage)}", f"/cascade?{urlencode({'dataset': dataset, 'id': news_id})}"
 
 
 def browse(link: str, plan: list[tuple[str, str]], goes_on: Callable[[], bool] = lambda: True) -> list[Call]:

@@ -60,8 +60,8 @@ def pages_and_api(sample: Sample) -> None:
             "cascade, all panels", partial(draw, "/cascade"), (within | {"id": one} for one in ids[-OPENED:])
         )
         page("account", partial(draw, "/account"), [account] * 4)
-        for path in ("/", "/networks", "/patterns", "/models", "/data"):
-            page(path.strip("/") or "triage", partial(draw, path), [within] * 4)
+        for path in ("/", "/posts", "/networks", "/patterns", "/models", "/data"):
+            page(path.strip("/") or "stories", partial(draw, path), [within] * 4)
         api("store, score and graph one cascade", store, new[:SENT])
 
 

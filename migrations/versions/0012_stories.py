@@ -24,15 +24,17 @@ def upgrade() -> None:
         sa.Column("merged_into", sa.Integer, index=True),
         sa.Column("title", sa.Text),
         required("curated", sa.Boolean, index=True),
+        required("synthetic", sa.Boolean),
         required("created_at", sa.DateTime),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "story_posts",
         *(required(name, primary_key=True) for name in ("dataset", "news_id")),
-        story(index=True),
+        story(),
         *(required(name, sa.Boolean) for name in ("pinned", "denies")),
         required("created_at", sa.DateTime),
+        sa.Index("story_posts_by_story", "story", "created_at"),
         sa.ForeignKeyConstraint(["dataset"], ["datasets.name"], ondelete="CASCADE"),
     )
     op.create_table(

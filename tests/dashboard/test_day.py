@@ -38,7 +38,7 @@ def test_a_day_at_the_desk(new_page, link):
     expect(page.get_by_text("市图书馆下周一起延长开放时间")).to_be_visible()
     page.get_by_label("Search").fill("<b>dam")
     expect(page.get_by_text("1–1 of 1 cascade")).to_be_visible()
-    expect(page).to_have_url("/?dataset=today&search=%3Cb%3Edam")
+    expect(page).to_have_url("/posts?dataset=today&search=%3Cb%3Edam")
     page.get_by_role("link", name=POST).click()
     settled(page, "Cascade")
     expect(page.locator(".post")).to_have_text(POST)
@@ -128,12 +128,12 @@ def test_a_decision_leaves_the_list_and_brings_the_same_claim_to_the_top(new_pag
     press(page, "Record decision")
     wait_until(lambda: visitor.session.get(f"{api}/verdicts?dataset=water&flag=repeat").json()["total"])
 
-    page.goto("/?dataset=water")
+    page.goto("/posts?dataset=water")
     expect(page.get_by_text("1–2 of 2 cascades")).to_be_visible()
     expect(page.locator(".row").nth(1)).to_contain_text(
         "It repeats the claim of post first, which this desk found false."
     )
-    page.goto("/?dataset=water&status=all")
+    page.goto("/posts?dataset=water&status=all")
     expect(page.get_by_text("1–3 of 3 cascades")).to_be_visible()
 
 
@@ -158,7 +158,7 @@ def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
     page.locator(".mantine-Pill-root", has_text="fusion").locator("button").click()
     press(page, "Compare")
     expect(page.get_by_text("Early detection", exact=True)).to_be_visible()
-    page.goto("/?dataset=known&page=2")
+    page.goto("/posts?dataset=known&page=2")
     expect(page.get_by_text("26–40 of 40 cascades")).to_be_visible()
     page.get_by_label("Search").fill("n7")
     expect(page.get_by_text("1–1 of 1 cascade")).to_be_visible()

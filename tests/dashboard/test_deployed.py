@@ -79,7 +79,7 @@ def test_sign_in_search_the_review_guard_an_account_and_the_console(deployed, br
     workspace, address = deployed
     with browser.new_context(base_url=address, ignore_https_errors=True) as context:
         page = context.new_page()
-        page.goto("/?search=plane%27s+dusseldorf")
+        page.goto("/posts?search=plane%27s+dusseldorf")
         sign_in(page, "ana")
         expect(page.get_by_text("1–1 of 1 cascade")).to_be_visible()
         assert (page.url.startswith(address), [cookie["secure"] for cookie in context.cookies()]) == (

@@ -126,7 +126,7 @@ def test_a_note_outlasts_a_link_a_lost_connection_and_an_ended_session(new_page,
 
 def test_an_export_is_what_the_screen_shows(page, work):
     cases.assign(work, "work", "w7", "ben", 0, "ben")
-    page.goto("/?dataset=work&status=all&from=2024-05-16&to=2024-05-24")
+    page.goto("/posts?dataset=work&status=all&from=2024-05-16&to=2024-05-24")
     page.get_by_label("Search").fill("LATE")
     choose(page, "Order", "Newest first")
     expect(page.get_by_text("1–5 of 5 cascades")).to_be_visible()
@@ -148,7 +148,7 @@ def test_an_export_is_what_the_screen_shows(page, work):
 
 
 def test_a_bad_address_gives_the_nearest_list_and_rows_that_grew_are_marked(page, work):
-    page.goto("/?dataset=work&status=all&page=99&sort=luck&from=someday")
+    page.goto("/posts?dataset=work&status=all&page=99&sort=luck&from=someday")
     expect(page.get_by_text("26–30 of 30 cascades")).to_be_visible()
     expect(page.get_by_text("unknown sort, “luck”")).to_be_visible()
     settled(page, "Triage")
@@ -158,12 +158,12 @@ def test_a_bad_address_gives_the_nearest_list_and_rows_that_grew_are_marked(page
     )
     store(work, [post("more", "w4", 5 * DAY)], dataset="work")
     rank(work, "work")
-    page.goto("/?dataset=work&status=changed")
+    page.goto("/posts?dataset=work&status=changed")
     expect(page.locator(".row", has_text="grew")).to_have_text([re.compile("Bus 4 is full")])
 
 
 def test_triage_is_worked_by_keyboard_alone(page, work):
-    page.goto("/?dataset=work&sort=newest")
+    page.goto("/posts?dataset=work&sort=newest")
     settled(page, "Triage")
     for key in ("j", "j", "j", "k", "Enter"):
         page.keyboard.press(key)
@@ -255,6 +255,7 @@ def test_a_model_is_trained_from_the_page_and_gets_its_full_card(page):
     "address",
     [
         "/",
+        "/story?id=0",
         "/cascade?id=absent",
         "/models?model=x",
         "/networks",

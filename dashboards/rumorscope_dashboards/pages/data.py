@@ -83,7 +83,9 @@ def progress(view: View) -> Any:
             link = html.A("Download the rejected rows", href=f"/api/v1/runs/{run['id']}/rejected")
             content.append(html.P([link, ", mend them, and upload that file."]))
         if run["state"] == runs.DONE:
-            content.append(html.P(parts.link("Open in triage", parts.address("/", dataset=run["dataset"]))))
+            content.append(
+                html.P(parts.link("Open in triage", parts.address("/posts", dataset=run["dataset"])))
+            )
     if run["state"] in (runs.FAILED, runs.INTERRUPTED):
         content.append(html.P(_next_step(run)))
     return shared.following([run], parts.card(f"Run {run['id']}: {_subject(run)}", *content))

@@ -87,6 +87,7 @@ def _row(story: Row) -> Any:
     link = parts.link(story["title"] or parts.NO_TEXT, parts.story_address(story["id"]), className="excerpt")
     posts = parts.address("/posts", story=story["id"], status="all")
     facts = parts.faint(
+        f"story {story['id']}",
         story["posts"] and parts.link(counted(story["posts"], "post"), posts),
         story["corrections"] and parts.link(counted(story["corrections"], "correction"), posts),
         story["synthetic"] and "synthetic",

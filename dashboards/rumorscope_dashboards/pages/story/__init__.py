@@ -1,5 +1,6 @@
 """One story: what its posts say, how it spread, and its review."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -43,8 +44,18 @@ def layout(view: View) -> Any:
         parts.columns(dmc.Stack(main), review.cards(story, posts, corrections), kind="aside"),
         spread.life(330),
         parts.columns(
+            parts.card(
+                "Where it began, and jumped",
+                spread.jumps(),
+                about="The first post that was loaded on each platform and in each language.",
+            ),
+            parts.card(
+                "Who carried it furthest", spread.spreaders(), about="Those who denied it are left out."
+            ),
             parts.card("Wordings", wordings(), about="The commonest first."),
-            *spread.graph_cards(),
+            parts.card(
+                "Links", spread.links(), about="These lead to what the workspace knows, never to the link."
+            ),
         ),
     ]
 
@@ -90,7 +101,7 @@ def _fact_check(check: Row) -> Any:
     )
 
 
-def _corrections(story: Row, corrections: list[Row]) -> Any:
+def _corrections(story: Row, corrections: Sequence[Row]) -> Any:
     about = "They contradict the claim, so no decision on the story covers them."
     more = len(corrections) < story["corrections"] and f"{len(corrections)} of {story['corrections']:,}."
     items = map(review.post_item, corrections)

@@ -38,6 +38,7 @@ KINDS = {
     "stories": Kind(tuple(SHEETS), sheets.stories),
     "features": Kind(tuple(SHEETS), sheets.features),
     "cascade": Kind(NETWORK_FORMATS, networks.tree, (CASCADE,)),
+    "network": Kind(NETWORK_FORMATS, networks.story, (STORY,)),
     "co-engagement": Kind(NETWORK_FORMATS, networks.co_engagement),
     "coordination": Kind(NETWORK_FORMATS, networks.coordination),
     "claims": Kind(NETWORK_FORMATS, networks.claims),

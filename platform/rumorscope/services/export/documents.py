@@ -23,7 +23,8 @@ def claim_reviews(scope: Scope) -> bytes:
 
     A story's is one review, which lists the posts that were decided with it, and none that inherit it.
     """
-    made, by_story = [], defaultdict(list)
+    made: list[Row] = []
+    by_story: dict[int, list[Row]] = defaultdict(list)
     decided = _decided_stories(scope)
     for review in _reviewed_posts(scope):
         of_story = decided.get(review["story"])

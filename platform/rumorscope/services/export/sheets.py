@@ -35,7 +35,7 @@ VERDICTS = {
     "story": int,
     "inherited_decision": str,
 }
-STORIES = {
+STORIES: dict[str, Any] = {
     "id": int,
     "title": str,
     "priority": float,

@@ -18,7 +18,6 @@ from rumorscope.store import sql
 from rumorscope.store.sql import Row
 from rumorscope.store.sql.tables import (
     cascades,
-    datasets,
     rankings,
     same_cascade,
     stories,
@@ -122,11 +121,10 @@ def _stories(
         )
         query = (
             sa.select(story_rankings, *page.c["priority", "growth"])
-            .add_columns(stories.c.title, cascades.c.excerpt, datasets.c.synthetic)
+            .add_columns(stories.c.title, cascades.c.excerpt, stories.c.synthetic)
             .join_from(page, story_rankings, story_rankings.c.story == page.c.story)
             .join(stories, stories.c.id == page.c.story)
             .outerjoin(cascades, same_cascade(cascades, story_rankings))
-            .outerjoin(datasets, datasets.c.name == cascades.c.dataset)
             .order_by(page.c.place.desc().nulls_last(), page.c.story)
         )
         return list(map(_story, sql.stream(connection, query)))
@@ -161,7 +159,7 @@ def _story(row: Row) -> Story:
         "last_seen": row["last_seen"],
         "decision": row["decision"],
         "is_titled": row["title"] is not None,
-        "synthetic": bool(row["synthetic"]),
+        "synthetic": row["synthetic"],
     }
 
 

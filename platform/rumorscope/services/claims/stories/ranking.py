@@ -121,6 +121,13 @@ def _signals(
     )
     if not (finding := finding_of(story["decision"] or "")):
         return together
-    stance = "asserts" if is_asserted else "denies"
-    own = KnownClaim("", stance, finding, 1.0, story["title"] or "", story["decision"], story=story["id"])
+    own = KnownClaim(
+        "",
+        "asserts" if is_asserted else "denies",
+        finding,
+        1.0,
+        story["title"] or "",
+        story["decision"],
+        story=story["id"],
+    )
     return replace(together, matches=[own])

@@ -1,5 +1,7 @@
 """Stories: the posts that make one claim. Their ids last, so backups hold them and a rebuild keeps them."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, Text
 
@@ -15,7 +17,7 @@ from rumorscope.store.sql.tables.columns import (
 )
 
 
-def _story(**options: bool) -> Column[int]:
+def _story(**options: Any) -> Column[int]:
     return Column("story", Integer, sa.ForeignKey("stories.id"), nullable=False, **options)
 
 
@@ -26,6 +28,7 @@ stories = sa.Table(
     Column("merged_into", Integer, index=True),  # always a story that is not merged itself
     Column("title", Text),  # the desk's own statement of the claim
     required("curated", Boolean, default=False, index=True),  # by a reviewer, so the program never merges it
+    required("synthetic", Boolean, default=False),  # as its posts are, or were
     created(),
     sqlite_autoincrement=True,
 )
@@ -34,10 +37,11 @@ story_posts = sa.Table(
     "story_posts",
     metadata,
     *cascade_key(primary_key=True),
-    _story(index=True),
+    _story(),
     required("pinned", Boolean, default=False),  # a reviewer put it here, so the program never moves it
     required("denies", Boolean, default=False),  # it contradicts the story's claim
     created(),
+    sa.Index("story_posts_by_story", "story", "created_at"),
     of_dataset(),
 )
 
