@@ -21,28 +21,37 @@ import numpy as np
 from benchmarks.measuring import RUMORSCOPE
 from benchmarks.visiting import Call, Visitor, serving
 from rumorscope.services import open_workspace
-from rumorscope.services.workspace import cascades
+from rumorscope.services.review.ranked import Filters, ranked_cascades
 
 VISITS, USERS, VISITS_EACH = 40, 20, 2
+PAGES = {"/": "stories", "/story": "story", "/posts": "triage", "/cascade": "cascade"}
 SORTS = ("priority", "risk", "reach", "growth", "newest")
 
 
-def visits(dataset: str, news_ids: list[str]) -> Iterator[tuple[str, str]]:
-    """A page of triage and a cascade. No cascade comes twice, so none is in a cache."""
+def visits(dataset: str, stories: dict[str, int]) -> Iterator[tuple[str, ...]]:
+    """A page of stories and of triage, a cascade and its story. No cascade comes twice, so none is in a cache.
+
+    A story comes as often as it has posts, so the large ones weigh most.
+    """
     dice = random.Random(0)
-    for news_id in dice.sample(news_ids, len(news_ids)):
+    for news_id in dice.sample(sorted(stories), len(stories)):
         filters = dice.choice(
             [{}, {"dataset": dataset}, {"status": "open"}, {"search": dice.choice("的是了ae")}]
         )
         triage = filters | {"sort": dice.choice(SORTS), "page": str(dice.randint(1, 5))}
-        yield f"/posts?{urlencode(triage)}", f"/cascade?{urlencode({'dataset': dataset, 'id': news_id})}"
+        yield (
+            f"/?{urlencode(filters | {'page': triage['page']})}",
+            f"/story?id={stories[news_id]}",
+            f"/posts?{urlencode(triage)}",
+            f"/cascade?{urlencode({'dataset': dataset, 'id': news_id})}",
+        )
 
 
-def browse(link: str, plan: list[tuple[str, str]], goes_on: Callable[[], bool] = lambda: True) -> list[Call]:
+def browse(link: str, plan: list[tuple[str, ...]], goes_on: Callable[[], bool] = lambda: True) -> list[Call]:
     visitor, calls = Visitor(link), []
     for address in (address for visit in plan for address in visit if goes_on()):
         page, *panels = visitor.open(address)
-        page.name = "cascade-page" if "cascade" in address else "triage-page"
+        page.name = f"{PAGES[address.partition('?')[0]]}-page"
         calls += [page, *panels]
     return calls
 
@@ -63,9 +72,12 @@ def report(title: str, calls: list[Call], by_callback: bool = False) -> None:
 
 def main(dataset: str) -> None:
     with open_workspace() as workspace:
-        planned = visits(dataset, sorted(workspace.sql.values(cascades.stored(dataset))))
+        planned = visits(
+            dataset,
+            {row["id"]: row["story"] or 0 for row in ranked_cascades(workspace, Filters(dataset=dataset))},
+        )
 
-    def plan(count: int) -> list[tuple[str, str]]:
+    def plan(count: int) -> list[tuple[str, ...]]:
         return [next(planned) for _ in range(count)]
 
     with serving(os.environ) as link, ThreadPoolExecutor(USERS) as users:
