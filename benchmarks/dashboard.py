@@ -29,7 +29,7 @@ SORTS = ("priority", "risk", "reach", "growth", "newest")
 
 
 def visits(dataset: str, stories: dict[str, int]) -> Iterator[tuple[str, ...]]:
-    """A page of stories and of triage, a cascade and its story. No cascade comes twice, so none is in a cache.
+    """A page of stories and of triage, a story and one of its cascades. No cascade comes twice.
 
     A story comes as often as it has posts, so the large ones weigh most.
     """

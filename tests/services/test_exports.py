@@ -13,14 +13,14 @@ from rumorscope.errors import InputError
 from rumorscope.exports.pseudonyms import Pseudonyms
 from rumorscope.exports.sheets import as_csv, as_excel
 from rumorscope.readers.claimreview import read_fact_checks
-from rumorscope.services.export import KINDS, export, export_file
+from rumorscope.services.export import CASCADE, KINDS, STORY, WHOLE, export, export_file
 from rumorscope.services.ingest.loading import load, load_records
 from rumorscope.services.models.training import train
 from rumorscope.services.pipeline.coordination import search
 from rumorscope.services.pipeline.features import enrich
 from rumorscope.services.pipeline.scoring import score
 from rumorscope.services.review import cases
-from rumorscope.services.review.ranked import Filters, ranked_cascades
+from rumorscope.services.review.ranked import Filters, ranked_cascades, summary
 from rumorscope.store.sql import tables
 from support import T0, add_review, crowd, post, records, ring, separate_workspace, store
 
@@ -173,11 +173,16 @@ def test_a_reviewers_note_is_exported_as_written(desk, kind, format, news_id):
     assert b"From @a_source" in export(desk, kind, format, "live", news_id)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_no_account_is_named_unless_the_user_asks(desk, kind):
-    format, news_id = KINDS[kind].formats[0], "pier" if KINDS[kind].of_one_cascade else None
+@pytest.mark.parametrize(("kind", "subject"), [(name, one) for name in KINDS for one in KINDS[name].subjects])
+def test_no_account_is_named_unless_the_user_asks(desk, kind, subject):
+    scope = {
+        WHOLE: {"dataset": "live"},
+        CASCADE: {"dataset": "live", "news_id": "pier"},
+        STORY: {"filters": Filters(story=summary(desk, "pier")["story"])},
+    }[subject]
     hidden, again, named = (
-        export(desk, kind, format, "live", news_id, names).lower() for names in (False, False, True)
+        export(desk, kind, KINDS[kind].formats[0], names=names, **scope).lower()
+        for names in (False, False, True)
     )
     assert (b"hidden" in hidden, b"hidden" in named, hidden == again) == (False, True, True)
 

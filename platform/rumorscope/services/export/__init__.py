@@ -66,8 +66,8 @@ def export(
     named = [subject for subject, given in ((CASCADE, news_id), (STORY, story)) if given is not None]
     if len(named) > 1 or next(iter(named), WHOLE) not in subjects:
         raise InputError(f"Exporting {kind} takes {', or '.join(subjects)}")
-    if story and dataset:
-        raise InputError("A story spans data sets, so its export takes no --dataset")
+    if story and dataset and kind != "verdicts":
+        raise InputError(f"A story spans data sets, so exporting its {kind} takes no --dataset")
     chosen = {"dataset": dataset, "story": story and listing.summary(workspace, story)["id"]}
     key = None if names else _key(workspace)
     pseudonyms = {row["name"]: Pseudonyms(key, row["platform"]) for row in workspace.datasets(dataset)}
