@@ -44,7 +44,7 @@ def read_fact_checks(path: Path) -> list[dict[str, Any]]:
     """One row for each review. A review that states no claim has None for it."""
     with reading(path, "ClaimReview JSON or a table of fact-checks"):
         items = list(_items(path))
-        rows = [_row(review) for item in items for review in _reviews(item)]
+        rows = [row for item in items for row in fact_checks_in(item)]
     is_empty_answer = (
         items and not rows and all(isinstance(one, dict) and one.keys() <= EMPTY_ANSWER for one in items)
     )
@@ -53,6 +53,10 @@ def read_fact_checks(path: Path) -> list[dict[str, Any]]:
             f"{path}: no ClaimReview in it has a `claimReviewed`, and no column is named `claim`"
         )
     return rows
+
+
+def fact_checks_in(document: Any) -> Iterator[dict[str, Any]]:
+    return map(_row, _reviews(document))
 
 
 def _items(path: Path) -> Iterator[Any]:

@@ -78,7 +78,10 @@ def rows(entry: Any) -> Iterator[Row]:
         if by := dig(entry, "reason", "by"):
             repost = {"id": entry["reason"].get("uri") or f"{view['uri']}#repost-{by['did']}"}
             yield (
-                repost | lineage(reposted=view["uri"]) | _author(by) | {"time": entry["reason"]["indexedAt"]}
+                repost
+                | lineage(reposted=view["uri"])
+                | author_row(by)
+                | {"time": entry["reason"]["indexedAt"]}
             )
         yield from embedded(_view(view)) if by else _view(view)
         for context in (dig(entry, "reply", "parent"), dig(entry, "reply", "root")):
@@ -116,17 +119,17 @@ def _view(view: Any) -> Iterator[Row]:
         "received": view.get("indexedAt"),
         **_content(view["uri"], record),
         **counts(view.get("repostCount"), view.get("replyCount"), view.get("likeCount")),
-        **_author(view["author"]),
+        **author_row(view["author"]),
     }
     for embed in view.get("embeds") or [view.get("embed")]:
-        if has(quoted := _quoted(embed), "value", "author"):
+        if has(quoted := quoted_in(embed), "value", "author"):
             yield from embedded(_view(quoted))
 
 
 def _content(uri: str, record: Any) -> Row:
     replied, root = (dig(record, "reply", name, "uri") for name in ("parent", "root"))
     embed = dig(record, "embed", "media") or record.get("embed")
-    return lineage(replied, root, quoted=dig(_quoted(record.get("embed")), "uri")) | {
+    return lineage(replied, root, quoted=dig(quoted_in(record.get("embed")), "uri")) | {
         "text": record["text"],
         "url": dig(record, "embed", "external", "uri"),
         **attachments(_links(record, embed), _media(embed)),
@@ -150,7 +153,7 @@ def _media(embed: Any) -> Iterator[Row]:
                 yield medium(dig(ref, "$link") or dig(ref, "link") or ref, kind, one.get("alt"))
 
 
-def _quoted(embed: Any) -> Any:
+def quoted_in(embed: Any) -> Any:
     """A feed or a list may be embedded as well, and is no quote."""
     record = dig(embed, "record", "record") or dig(embed, "record")
     return record if _is_post(record) else None
@@ -160,7 +163,7 @@ def _is_post(reference: Any) -> bool:
     return f"/{POST}/" in str(dig(reference, "uri"))
 
 
-def _author(author: Any) -> Row:
+def author_row(author: Any) -> Row:
     return {
         "user_id": author["did"],
         "name": author.get("handle"),
