@@ -54,16 +54,14 @@ def upgrade() -> None:
         *cascade(),
         watch(),
         required("key", sa.BigInteger, index=True),
-        sa.Column("due_at", sa.DateTime),
-        sa.Column("thread", sa.JSON),
         of_cascade(),
-        sa.Index("followed_by_due", "watch", "due_at"),
     )
     op.create_table(
-        "unnamed",
+        "errands",
         watch(),
-        required("account", primary_key=True),
-        required("turn", sa.DateTime),
-        sa.Index("unnamed_by_turn", "watch", "turn"),
+        *(required(name, primary_key=True) for name in ("kind", "target")),
+        required("due_at", sa.DateTime),
+        sa.Column("state", sa.JSON),
+        sa.Index("errands_by_due", "watch", "kind", "due_at"),
     )
     op.create_table("reworked", *cascade(), required("version", sa.BigInteger), of_cascade())

@@ -54,23 +54,26 @@ class Stream:
         try:
             pause = 0.05
             while not reader.done():
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._is_full.wait(), pause)
+                await self._rest(pause)
                 started = time.monotonic()
                 await self._store()
                 pause = min(max(SHORTEST_PAUSE, time.monotonic() - started), LONGEST_PAUSE)
-                if time.time() - self.ledger.cursor.get("time", 0) > SILENT_SECONDS:
-                    pause = SHORTEST_PAUSE
             await self._store()
             await reader
-        except asyncio.CancelledError:
-            await self._store()
-            raise
         finally:
             reader.cancel()
             connection.transport.abort()
             # Or a server that hangs up early each time would never get us past the events that we have.
             self._may_rewind = self.ledger.cursor.get("newest") != newest
+
+    async def _rest(self, seconds: float) -> None:
+        """Let a batch gather. If the watch is stopped meanwhile, store what there is."""
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_full.wait(), seconds)
+        except asyncio.CancelledError:
+            await self._store()
+            raise
 
     async def _connect(self) -> ClientConnection:
         cursor = self.ledger.cursor

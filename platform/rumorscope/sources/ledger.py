@@ -79,6 +79,9 @@ class Ledger(Protocol):
 
     async def due(self, kind: str, most: int) -> list[Errand]: ...
 
+    async def waiting(self, kind: str, targets: Collection[str]) -> list[Errand]:
+        """Return the errands for these targets, due or not."""
+
     async def report(self, error: str) -> None: ...
 
 

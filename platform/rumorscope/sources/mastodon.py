@@ -154,7 +154,7 @@ class Watch:
             statuses.add([status for status in page if self._is_wanted(status)])
             await statuses.add_ancestors()
             haul = self._haul(statuses, {name: newest})
-            haul.errands = list(self._new_threads(statuses))
+            await self._plan_threads(statuses, haul)
             await self.ledger.store(haul)
         return False
 
@@ -176,15 +176,20 @@ class Watch:
             statuses.rows(), cursor=cursor, gap=gap(None, now(), CUT_SHORT) if statuses.is_cut_short else None
         )
 
-    def _new_threads(self, statuses: Statuses) -> Iterator[Errand]:
-        """An errand's `posts` has the key of each post that was seen in the thread, by the server's id."""
+    async def _plan_threads(self, statuses: Statuses, haul: Haul) -> None:
+        """Add an errand for each thread. Its `posts` has the key of each post seen, by the server's id."""
         threads: dict[str, dict[str, Status]] = {}
         for status_id, status in statuses.public().items():
             threads.setdefault(statuses.top(status_id), {})[status_id] = status
+        haul.done = await self.ledger.waiting(THREAD, threads)
+        seen = {errand.target: errand.state["posts"] for errand in haul.done}
         for top, posts in threads.items():
             has_replies = len(posts) > 1 or any(status.get("replies_count") for status in posts.values())
-            state = {"pause": self.shortest if has_replies else self.every, "posts": self._keys(posts)}
-            yield Errand(THREAD, top, now() + timedelta(seconds=0 if has_replies else self.every), state)
+            pause = self.shortest if has_replies else self.every
+            state = {"pause": pause, "posts": seen.get(top, {}) | self._keys(posts)}
+            haul.errands.append(
+                Errand(THREAD, top, now() + timedelta(seconds=0 if has_replies else pause), state)
+            )
 
     def _keys(self, posts: dict[str, Status]) -> dict[str, int]:
         return dict(zip(posts, self.ledger.keys([status["uri"] for status in posts.values()]), strict=True))
@@ -194,7 +199,8 @@ class Watch:
         seen: dict[str, int] = dict(errand.state["posts"])
         stored = await self.ledger.cascade_posts(list(seen.values()))
         if not stored:  # it has expired, or was erased
-            return await self.ledger.store(Haul(done=[errand]))
+            await self.ledger.store(Haul(done=[errand]))
+            return
         statuses, gone = Statuses(self.client), []
         if await statuses.add_status(errand.target):
             await statuses.add_thread(errand.target)

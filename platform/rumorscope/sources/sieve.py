@@ -51,9 +51,8 @@ class Sieve:
             self.marks.append((time, int(cursor)))
             if commit and commit.get("collection") in (POST, REPOST):
                 self._add_commit(time, event["did"], commit, frame)
-            elif account := event.get("account"):
-                if notice := "returned account" if account["active"] else STATES.get(account.get("status")):
-                    self.events.append(Event(time, _uri(event["did"]), notice=notice))  # type: ignore[arg-type]
+            elif (account := event.get("account")) and (notice := _state_of(account)):
+                self.events.append(Event(time, _uri(event["did"]), notice=notice))
         except (*MISSHAPEN, RecursionError):
             pass
         return None
@@ -61,7 +60,7 @@ class Sieve:
     def _add_commit(self, time: float, author: str, commit: dict[str, Any], frame: Any) -> None:
         uri = _uri(f"at://{author}/{commit['collection']}/{commit['rkey']}")
         if commit["operation"] == "delete":
-            self.events.append(Event(time, uri, targets=(uri,), notice="deleted post"))
+            self.events.append(Event(time, uri, notice="deleted post"))
             return
         record = commit["record"]
         if commit["collection"] == REPOST:
@@ -131,6 +130,10 @@ def wanted_ids(events: list[Event]) -> set[str]:
     """Return the posts of which `sift` must know whether they are followed."""
     ids = {target for event in events if not event.notice for target in event.targets}
     return ids | {event.uri for event in events if not event.notice and REPOST not in event.uri}
+
+
+def _state_of(account: dict[str, Any]) -> Notice | None:
+    return "returned account" if account["active"] else STATES.get(account["status"])
 
 
 def _uri(stated: Any) -> str:

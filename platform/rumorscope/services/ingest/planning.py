@@ -22,7 +22,7 @@ class Plan:
 
     def __init__(self, workspace: Workspace, staged: Staged) -> None:
         self.tally, self.changed, self.updated = deepcopy(staged.tally), 0, 0
-        self._replacing = staged.replacing
+        self._replacing, self._collecting = staged.replacing, staged.collecting
         self.revisions: list[Revision] = []
         self._shares = staged.shares
         self._refused = {name: Spill(workspace.cache) for name in staged.shares}
@@ -54,9 +54,10 @@ class Plan:
         before = contents.read(connection, "stated", revision.name, (row["news_id"] for row in stored))
         known = before.filter(pl.col("id").is_in(rows["id"].implode())).drop("cascade")
         posts, refused = distinct_posts(rows, known.clear() if self._replacing else known)
-        self._refused[revision.name].append(refused)
-        self.tally.reject(refused)
-        changed = posts
+        if not self._collecting:
+            self._refused[revision.name].append(refused)
+            self.tally.reject(refused)
+        changed = posts = self._marked(posts, known)
         if known.height:
             changed = replacements(posts, known) if self._replacing else changes(posts, known)
             self.updated += int(changed["id"].is_in(known["id"].implode()).sum())
@@ -71,6 +72,17 @@ class Plan:
             )
         kept = before.filter(~pl.col("id").is_in(changed["id"].implode())) if known.height else before
         revision.replace(connection, before, pl.concat([kept[list(POSTS)], changed]), changed["id"], stored)
+
+    def _marked(self, posts: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+        """Mark the posts that are new from a watch as `collected`. One that a file states is so no longer."""
+        if self._collecting:
+            return posts.with_columns(
+                collected=pl.when(~pl.col("id").is_in(known["id"].implode())).then(True)
+            )
+        if not known["collected"].any():
+            return posts
+        was_collected = pl.col("id").is_in(known.filter("collected")["id"].implode())
+        return posts.with_columns(collected=pl.when(was_collected).then(False))
 
     def _add_profiles(self, connection: sa.Connection, revision: Revision, share: Share) -> None:
         for rows in share.user_batches():

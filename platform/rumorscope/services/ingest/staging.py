@@ -1,6 +1,5 @@
 """The first half of a load: read all the input, and sort it into batches of linked posts."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -12,11 +11,10 @@ from rumorscope.corpus import Records
 from rumorscope.corpus.records import UPWARD
 from rumorscope.errors import InputError
 from rumorscope.readers.tally import Tally
+from rumorscope.services.ingest.watches import NAME
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.spill import Spill
 from rumorscope.store.sql import Row, contents, erased, key_index, tables
-
-NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 class Share:
@@ -86,6 +84,7 @@ class Staged:
     shares: dict[str, Share] = field(default_factory=dict)
     erased: int = 0  # rows that were left out because `forget` had erased them
     replacing: bool = False
+    collecting: bool = False  # a watch or a fetch brought the posts
 
 
 def stage(
@@ -116,6 +115,14 @@ def stage(
     for name in staged.shares:
         staged.tally.check_labels(name, _stored_labels(workspace, name))
     return staged
+
+
+def stage_collected(workspace: Workspace, dataset: Row, records: Records) -> Staged:
+    """Stage a source's usable posts. Nothing is refused: the next try would bring the same."""
+    share, allowed = Share(workspace, dataset), _without_erased(workspace, dataset, records)
+    share.posts.append(allowed.posts)
+    share.users.append(allowed.users)
+    return Staged(shares={dataset["name"]: share}, collecting=True)
 
 
 def _without_erased(workspace: Workspace, dataset: Row, records: Records) -> Records:

@@ -53,21 +53,18 @@ followed = sa.Table(
     *cascade_key(primary_key=True),
     _of_watch(),
     required("key", BigInteger, index=True),  # as in `posts`
-    Column("due_at", UtcTime),  # when to ask the source for its root or its thread
-    Column("thread", JSON),  # what the source's client keeps between two askings
     of_cascade(),
-    sa.Index("followed_by_due", "watch", "due_at"),
 )
 
-# Authors whose names a watch has yet to ask for, the lowest `turn` first.
-unnamed = sa.Table(
-    "unnamed",
+# What a watch has yet to ask its source for: a root, an author's name, or a thread once more.
+errands = sa.Table(
+    "errands",
     metadata,
     _of_watch(),
-    required("account", primary_key=True),
-    required("turn", UtcTime),
-    sa.Index("unnamed_by_turn", "watch", "turn"),
-    info=DERIVED,
+    *(required(name, primary_key=True) for name in ("kind", "target")),
+    required("due_at", UtcTime),
+    Column("state", JSON),
+    sa.Index("errands_by_due", "watch", "kind", "due_at"),
 )
 
 # The version of the record at which a cascade last changed in another way than by gaining posts.
