@@ -1,7 +1,7 @@
 """The health check, and metrics for Prometheus."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from flask import Flask, Response, g, request
@@ -17,12 +17,28 @@ from prometheus_client.registry import Collector
 
 from rumorscope.errors import Unavailable
 from rumorscope.services.admin.access import VIEWER
+from rumorscope.services.ingest import watches
 from rumorscope.services.jobs import runs
 from rumorscope.services.pipeline import alerts
 from rumorscope.services.review import triage
 from rumorscope.services.workspace import Busy
 from rumorscope_dashboards.access import ANYONE, allow
 from rumorscope_dashboards.desk import desk
+
+WATCH_GAUGES: dict[str, tuple[str, Callable[[watches.Watch], float | None]]] = {
+    "up": (
+        "Whether it is collecting. A paused one is left out.",
+        lambda one: None if one.state == "paused" else one.state == "running",
+    ),
+    "stored": ("The posts or fact-checks that it has stored.", lambda one: one.stored),
+    "rate": ("Stored in a second, over the last minute.", lambda one: one.rate),
+    "lag_seconds": ("How far what is stored trails the present.", lambda one: one.lag),
+    "ranking_lag_seconds": (
+        "How long the oldest change has waited to be ranked.",
+        lambda one: one.ranking_lag,
+    ),
+    "gaps": ("Its gaps that could not be filled.", lambda one: len(one.gaps)),
+}
 
 
 class Stores(Collector):
@@ -40,9 +56,27 @@ class Stores(Collector):
             )
 
 
+class Watches(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        listed = watches.list_watches(desk.workspace)
+        for name, (description, measure) in WATCH_GAUGES.items():
+            values = {watch.name: value for watch in listed if (value := measure(watch)) is not None}
+            yield _gauge(f"watch_{name}", description, "watch", values)
+        errors = GaugeMetricFamily(
+            "rumorscope_watch_last_error_timestamp_seconds",
+            "A watch's last error.",
+            labels=["watch", "error"],
+        )
+        for watch in listed:
+            if watch.error and watch.error_at:
+                errors.add_metric([watch.name, watch.error], watch.error_at.timestamp())
+        yield errors
+
+
 def monitor(server: Flask) -> None:
     registry = CollectorRegistry()
     registry.register(Stores())
+    registry.register(Watches())
     ProcessCollector(registry=registry)
     seconds = Histogram(
         "rumorscope_request_seconds", "Time to answer.", ["route", "status"], registry=registry
@@ -72,7 +106,7 @@ def monitor(server: Flask) -> None:
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
 
 
-def _gauge(name: str, description: str, label: str, values: dict[str, int]) -> GaugeMetricFamily:
+def _gauge(name: str, description: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
     gauge = GaugeMetricFamily(f"rumorscope_{name}", description, labels=[label])
     for key, value in values.items():
         gauge.add_metric([key], value)

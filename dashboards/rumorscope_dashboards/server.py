@@ -17,6 +17,7 @@ from rumorscope.errors import InputError
 from rumorscope.services import Workspace
 from rumorscope.services.admin import access
 from rumorscope.services.jobs import runs
+from rumorscope.services.jobs.watching import Keeper
 from rumorscope_dashboards import cascade_cache
 from rumorscope_dashboards.app import create_app
 from rumorscope_dashboards.desk import Desk
@@ -32,7 +33,11 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
     workspace.graph.patience = PATIENCE_SECONDS
-    with _listen(host, port) as listener, closing(runs.Runner(workspace)) as runner:
+    with (
+        _listen(host, port) as listener,
+        closing(runs.Runner(workspace)) as runner,
+        closing(Keeper(workspace)),
+    ):
         workspace.mirror_elsewhere = runner.wake
         desk = Desk(workspace, runner, host)
         server = create_server(

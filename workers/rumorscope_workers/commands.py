@@ -51,9 +51,10 @@ def scheduler(
     once: Annotated[bool, Option("--once", help="Make one run and stop, as from cron.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Keep loading the inbox, re-scoring what changed, and raising alerts."""
+    """Keep running the watches, loading the inbox, re-scoring what changed, and raising alerts."""
     from rumorscope.services.ingest.inbox import inbox_of
     from rumorscope.services.jobs.runs import Runner
+    from rumorscope.services.jobs.watching import Keeper
     from rumorscope.services.pipeline.alerts import webhook_url
     from rumorscope.services.pipeline.schedule import run_once
     from rumorscope_workers.ticks import loop
@@ -66,7 +67,7 @@ def scheduler(
         start_logging()
         seconds = workspace.settings.schedule_seconds
         note(f"Watching {inbox_of(workspace)}, every {seconds:g} seconds.")
-        with closing(Runner(workspace)):
+        with closing(Runner(workspace)), closing(Keeper(workspace)):
             if not workspace.broker:
                 return loop(workspace)
             workspace.broker.check()

@@ -17,6 +17,7 @@ from rumorscope.readers import ReadOptions
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.admin import erasure
 from rumorscope.services.ingest import uploads
+from rumorscope.services.ingest.fetching import fetch_thread
 from rumorscope.services.ingest.loading import load
 from rumorscope.services.jobs import queue, runs
 from rumorscope.services.pipeline import coordination, graph_sync, ranking, schedule, scoring
@@ -49,6 +50,18 @@ def load_upload(
         scoring.score(workspace, name)
     runs.submit_once(workspace, "refresh")
     return report
+
+
+def fetch_and_score(workspace: Workspace, job: int, dataset: str | None, address: str) -> Row:
+    fetched = fetch_thread(workspace, address, dataset)
+    with_retries(queue.update, workspace, job, result=asdict(fetched), dataset=fetched.dataset)
+    scoring.score(workspace, fetched.dataset)
+    runs.submit_once(workspace, "refresh")
+    return asdict(fetched)
+
+
+def write_graph(workspace: Workspace, job: int) -> None:
+    graph_sync.mirror(workspace)
 
 
 def refresh(workspace: Workspace, job: int) -> None:

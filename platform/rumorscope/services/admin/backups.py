@@ -22,9 +22,10 @@ from rumorscope.errors import InputError, Unavailable, check_format
 from rumorscope.services import recover
 from rumorscope.services.admin.rebuild import catch_up, plan_anew, stated_posts, write_anew
 from rumorscope.services.admin.upgrade import import_journal
-from rumorscope.services.ingest.revising import VERSION, committing, record_version
+from rumorscope.services.ingest.revising import committing, record_version
 from rumorscope.services.pipeline.ranking import GROWTH_AT
 from rumorscope.services.workspace import GRAPH, Workspace
+from rumorscope.services.workspace.cascades import RECORD_VERSION
 from rumorscope.store import sql
 from rumorscope.store.files import atomically
 from rumorscope.store.sql import Row, tables
@@ -177,7 +178,7 @@ def _copy(source: Workspace, target: Workspace) -> dict[str, int]:
                 else:
                     connection.execute(sql.upsert(connection, table).on_conflict_do_nothing(), rows)
             sql.continue_ids(connection, table)
-        sql.set_fact(connection, VERSION, str(max(version, record_version(unpacked)) + 1))
+        sql.set_fact(connection, RECORD_VERSION, str(max(version, record_version(unpacked)) + 1))
         write_anew(connection, revisions, version, tables.derived())
     return counts
 

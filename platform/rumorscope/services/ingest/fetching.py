@@ -51,7 +51,7 @@ def fetch_thread(
     from rumorscope.services.ingest.collected import cascades_of, store_haul  # slow to import
     from rumorscope.sources import bluesky, mastodon
 
-    source, found = _parsed(address)
+    source, found = parse_address(address)
     target, server = dataset_for(workspace, source, dataset), server and server_address(server)
     if source == BLUESKY:
         post, haul = asyncio.run(bluesky.thread(server, unquote(found["account"]), found["key"]))
@@ -66,7 +66,8 @@ def fetch_thread(
     return Fetched(target["name"], cascades[0], posts, stored, [haul.gap["reason"]] if haul.gap else [])
 
 
-def _parsed(address: str) -> tuple[str, re.Match[str]]:
+def parse_address(address: str) -> tuple[str, re.Match[str]]:
+    """Return the source of a post's address, and its parts."""
     for source, pattern in ADDRESSES:
         if found := pattern.fullmatch(address.strip()):
             return source, found

@@ -57,10 +57,8 @@ class Plan:
         if not self._collecting:
             self._refused[revision.name].append(refused)
             self.tally.reject(refused)
-        changed = posts = self._marked(posts, known)
-        if known.height:
-            changed = replacements(posts, known) if self._replacing else changes(posts, known)
-            self.updated += int(changed["id"].is_in(known["id"].implode()).sum())
+        changed = self._changed(posts, known)
+        self.updated += int(changed["id"].is_in(known["id"].implode()).sum())
         if changed.is_empty():
             return
         self.changed += changed.height
@@ -73,16 +71,21 @@ class Plan:
         kept = before.filter(~pl.col("id").is_in(changed["id"].implode())) if known.height else before
         revision.replace(connection, before, pl.concat([kept[list(POSTS)], changed]), changed["id"], stored)
 
-    def _marked(self, posts: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-        """Mark the posts that are new from a watch as `collected`. One that a file states is so no longer."""
+    def _changed(self, posts: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+        """Return the posts to store. A watch marks those that are new, and a file takes the marks off."""
         if self._collecting:
-            return posts.with_columns(
+            posts = posts.with_columns(
                 collected=pl.when(~pl.col("id").is_in(known["id"].implode())).then(True)
             )
-        if not known["collected"].any():
+        if known.is_empty():
             return posts
-        was_collected = pl.col("id").is_in(known.filter("collected")["id"].implode())
-        return posts.with_columns(collected=pl.when(was_collected).then(False))
+        changed = replacements(posts, known) if self._replacing else changes(posts, known)
+        if self._collecting or not known["collected"].any():
+            return changed
+        adopted = known.filter("collected").join(posts, "id", "semi").join(changed, "id", "anti")
+        return pl.concat([changed, adopted[changed.columns]]).with_columns(
+            **dict.fromkeys(("collected", "hidden"), pl.lit(None, pl.Boolean))
+        )
 
     def _add_profiles(self, connection: sa.Connection, revision: Revision, share: Share) -> None:
         for rows in share.user_batches():

@@ -17,6 +17,7 @@ from rumorscope.corpus.keys import revisions
 from rumorscope.corpus.tables import INTERACTIONS, NEWS
 from rumorscope.errors import StoreDown
 from rumorscope.services.workspace import Workspace
+from rumorscope.services.workspace.cascades import RECORD_VERSION
 from rumorscope.store import sql
 from rumorscope.store.spill import Spill
 from rumorscope.store.sql import (
@@ -36,13 +37,12 @@ from rumorscope.store.sql.packing import pack
 EXCERPT_CHARACTERS = 200
 # A cascade may have a part for each so many interactions. Then they are merged, so that reading stays quick.
 ROWS_A_PART, MOST_PARTS = 100, 32
-VERSION = "record"  # the fact that counts the record's changes; `record:DATASET` has its last
 POSTS, CASCADES, PROFILES, OLD_TEXTS = range(4)  # the groups of a revision's spill
 SUMMARY = ("dataset", "news_id", "revision", "interactions", "posted_at", "label", "excerpt", "author")
 
 
 def record_version(connection: sa.Connection) -> int:
-    return int(sql.fact(connection, VERSION) or 0)
+    return int(sql.fact(connection, RECORD_VERSION) or 0)
 
 
 @contextmanager
@@ -51,7 +51,7 @@ def committing(workspace: Workspace, version: int) -> Iterator[sa.Connection]:
     with workspace.sql.exclusive() as connection:
         if record_version(connection) != version:  # a restart of Postgres has freed the load lock
             raise StoreDown("Another process changed the posts meanwhile. Nothing was stored: try again.")
-        sql.set_fact(connection, VERSION, str(version + 1))
+        sql.set_fact(connection, RECORD_VERSION, str(version + 1))
         yield connection
 
 
@@ -70,6 +70,7 @@ class Revision:
         self.removed: list[key_index.Entries] = []
         self._grown: dict[graph_changes.Kind, list[tuple[str, str]]] = {"reply": [], "interaction": []}
         self._only_grown: set[str] = set()
+        self._reworked: set[str] = set()  # a post of theirs has changed, moved or gone
 
     def replace(
         self,
@@ -97,6 +98,10 @@ class Revision:
         self.touched.update(former, news_ids)
         self._index(before, stated)
         self._keep_old_texts(before, after, changed)
+        stays = np.isin(_hashes(before, "id", "cascade"), _hashes(stated, "id", "cascade"))
+        self._reworked.update(
+            before["cascade"].filter(~stays | before["id"].is_in(changed.implode()).to_numpy()).unique()
+        )
 
         parts = {
             row["news_id"]: row["part"] + 1
@@ -179,13 +184,16 @@ class Revision:
     def write(self, connection: sa.Connection, version: int) -> None:
         """Write all but the index, which `write_revisions` does for every data set at once."""
         connection.execute(sql.upsert(connection, tables.datasets).on_conflict_do_nothing(), self.dataset)
-        sql.set_fact(connection, f"{VERSION}:{self.name}", str(version + 1))
+        sql.set_fact(connection, f"{RECORD_VERSION}:{self.name}", str(version + 1))
         retire(connection, self.name, self.gone)
         sql.delete_cascades(connection, tables.posts, self.name, self.emptied)
         for batch in self.spill.parts(POSTS):
             self._write_parts(connection, tables.posts, batch.to_dicts())
         for batch in self.spill.parts(CASCADES):
             self._write_cascades(connection, batch.to_dicts())
+        stamp = {"dataset": self.name, "version": version + 1}
+        reworked = sql.select_cascades(connection, tables.cascades, self.name, self._reworked)
+        sql.put(connection, tables.reworked, [stamp | {"news_id": row["news_id"]} for row in reworked])
         for posts in self.spill.parts(OLD_TEXTS):
             caches.forget_texts(connection, posts)
         for users in self.spill.parts(PROFILES):

@@ -17,12 +17,17 @@ from rumorscope.store.sql.tables import KEEP_DAYS, now, watch_secrets, watches
 
 NAME = re.compile(r"\w[\w.-]{0,63}")
 MOST_WATCHES, MOST_DAYS = 100, 36_500
+NOTABLE_LAG, MOMENT = 30, "%Y-%m-%d %H:%M"
 RATE_SPAN = timedelta(minutes=1)
 LOCK = "watches"  # held by the process that runs them
 UNRANKED_SINCE = "unranked since"  # a fact: all that was stored before this time has been ranked
 
 
 class NoWatch(InputError):
+    pass
+
+
+class NotAdmin(InputError):
     pass
 
 
@@ -60,6 +65,34 @@ class Watch:
         where = self.server and f"on {self.server.partition('://')[2]}"
         return self.feed or " ".join(part for part in (", ".join(terms), languages, where) if part)
 
+    @property
+    def names_a_server(self) -> bool:
+        return bool(self.server or self.feed)
+
+    @property
+    def rate_text(self) -> str:
+        return f"{self.rate:,.0f} a second" if self.rate >= 2 else f"{60 * self.rate:.0f} a minute"
+
+    @property
+    def lag_text(self) -> str | None:
+        """How far triage trails the source."""
+        return None if self.lag is None else _span(self.lag + self.ranking_lag)
+
+    def troubles(self) -> list[str]:
+        """Its last error, a ranking that has fallen behind, and its gaps, each in a sentence."""
+        lines = [f"Last error, at {self.error_at:{MOMENT}} UTC: {self.error}"] if self.error_at else []
+        if self.ranking_lag > NOTABLE_LAG:
+            lines.append(
+                f"The ranking is {_span(self.ranking_lag)} behind. The most promising cascades go first."
+            )
+        for gap in self.gaps:
+            since, until = (
+                gap[end] and f"{datetime.fromisoformat(gap[end]):{MOMENT}}" for end in ("since", "until")
+            )
+            when = f"from {since} to {until}" if since else f"last seen at {until}"
+            lines.append(f"A gap {when} UTC: {gap['reason']}")
+        return lines
+
 
 def add_watch(
     workspace: Workspace,
@@ -72,7 +105,7 @@ def add_watch(
 ) -> Watch:
     options, keep_days = options.checked(source), KEEP_DAYS if keep_days is None else keep_days
     if not as_admin and (options.server or options.feed):
-        raise InputError("Only an admin may name a server or a feed.")
+        raise NotAdmin("Only an admin may name a server or a feed.")
     if not NAME.fullmatch(name):
         raise InputError("A watch's name has up to 64 letters, digits, '_', '.' and '-', and no space.")
     if not 0 < keep_days <= MOST_DAYS:
@@ -116,9 +149,8 @@ def set_paused(workspace: Workspace, name: str, paused: bool) -> Watch:
 
 def remove_watch(workspace: Workspace, name: str, as_admin: bool = True) -> None:
     """Remove it with its token. Its posts stay until they expire."""
-    watch = find_watch(workspace, name)
-    if not as_admin and (watch.server or watch.feed):
-        raise InputError("Only an admin may remove a watch that names a server or a feed.")
+    if find_watch(workspace, name).names_a_server and not as_admin:
+        raise NotAdmin("Only an admin may remove a watch that names a server or a feed.")
     workspace.sql.execute(watches.delete().filter_by(name=name))
 
 
@@ -177,6 +209,13 @@ def _watch(row: Row, running: bool, ranking_lag: float) -> Watch:
         ranking_lag=ranking_lag if row["dataset"] else 0.0,
         **{name: row[name] for name in ("error", "error_at", "gaps")},
     )
+
+
+def _span(seconds: float) -> str:
+    unit, length = next(
+        (pair for pair in (("d", 86_400), ("h", 3600), ("min", 60)) if seconds >= 2 * pair[1]), ("s", 1)
+    )
+    return f"{seconds / length:.0f} {unit}"
 
 
 def _age(time: datetime) -> float:

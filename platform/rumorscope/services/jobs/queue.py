@@ -39,11 +39,14 @@ STEPS = {
     "experiment": Step("gpu", "background:compare_detectors", in_helper=True),
     "training": Step("cpu", "background:train_and_score", in_helper=True),
     "removal": Step("cpu", "background:remove_dataset", in_helper=True),
+    "fetch": Step("cpu", "background:fetch_and_score", in_helper=True),
+    "mirror": Step("cpu", "background:write_graph", in_helper=True),
     "refresh": Step("cpu", "background:refresh", in_helper=True),
     "upkeep": Step("cpu", "background:run_upkeep", in_helper=True),
 }
 MOST_ATTEMPTS = 3
 KEPT_FOR, KEPT_RUNS, PRUNE_EVERY = timedelta(days=7), 1000, 100
+KEPT_JOBS = 10_000  # as watches finish several a second
 NEVER_PRUNED = ("train", "experiment")  # a model names its job, and a page shows the last comparison
 
 _INSERT = jobs.insert().returning(jobs.c.id)
@@ -63,7 +66,8 @@ def add(connection: sa.Connection, step: str, **columns: Any) -> int:
     if job % PRUNE_EVERY == 0:
         last_run = connection.scalar(sa.select(sa.func.max(jobs.c.run))) or 0
         is_spare = jobs.c.run.is_(None) | (jobs.c.run <= last_run - KEPT_RUNS)
-        is_old = jobs.c.created_at < now() - KEPT_FOR
+        is_far_back = (jobs.c.id < job - KEPT_JOBS) & (jobs.c.state == DONE) & jobs.c.run.is_(None)
+        is_old = (jobs.c.created_at < now() - KEPT_FOR) | is_far_back
         connection.execute(jobs.delete().where(is_old, is_spare, jobs.c.step.not_in(NEVER_PRUNED)))
     return job
 

@@ -22,11 +22,15 @@ from rumorscope.store.sql.tables import DONE, FAILED, INTERRUPTED, RUNNING, UNFI
 
 __all__ = ["DONE", "FAILED", "INTERRUPTED", "RUNNING", "UNFINISHED", "WAITING"]
 
-KINDS = ("load", "schedule", "coordination", "experiment", "training", "removal")
-LOAD, SCHEDULE, COORDINATION, EXPERIMENT, TRAIN, REMOVAL = KINDS
+KINDS = ("load", "schedule", "coordination", "experiment", "training", "removal", "fetch")
+LOAD, SCHEDULE, COORDINATION, EXPERIMENT, TRAIN, REMOVAL, FETCH = KINDS
 MOST_WAITING = 100
 POLL_SECONDS = 0.2
-WARM_SECONDS = {LOAD: 300, "refresh": 300}  # how long a helper stays after its last job, with its models
+WARM_SECONDS = {
+    LOAD: 300,
+    FETCH: 300,
+    "refresh": 300,
+}  # how long a helper stays after its last job, with its models
 # A job brings these along, so that its result does not depend on the host that takes it.
 SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights"}
 SETTINGS |= {"alert_threshold", "retrain_hours"}

@@ -2,14 +2,12 @@
 
 import asyncio
 import logging
-import os
 import signal
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from threading import Event, Thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +18,7 @@ from rumorscope.errors import RumorscopeError, Unavailable
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.ingest import watches
 from rumorscope.services.ingest.collected import cascades_by_keys, store_haul
+from rumorscope.services.jobs.watching import end_of_input
 from rumorscope.services.workspace.retries import with_retries
 from rumorscope.sources import bluesky, fact_checks, mastodon
 from rumorscope.sources.ledger import Errand, Haul
@@ -206,8 +205,7 @@ def main(seconds: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
-    ended, deadline = Event(), time.monotonic() + seconds
-    Thread(target=lambda: (os.read(0, 1), ended.set()), daemon=True).start()
+    ended, deadline = end_of_input(), time.monotonic() + seconds
     with open_workspace() as workspace:
         asyncio.run(collect(workspace, lambda: ended.is_set() or time.monotonic() > deadline))
 

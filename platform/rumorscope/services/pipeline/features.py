@@ -46,7 +46,9 @@ def enrich(workspace: Workspace, dataset: str | None = None, sparing: bool = Fal
     return {"enriched": outcome.total, "set_aside": outcome.set_aside}
 
 
-def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
+def update_features(
+    workspace: Workspace, dataset: str | None = None, choose: changes.Chooser | None = None
+) -> jobs.Outcome:
     """Work through the cascades that the outbox lists. A change of settings lists them all."""
     recipe, features = recipe_of(workspace), tables.stage_features
     if workspace.fact(RECIPE) != _text(recipe):
@@ -57,7 +59,7 @@ def update_features(workspace: Workspace, dataset: str | None = None) -> jobs.Ou
     if dataset:
         workspace.datasets(dataset)
     is_fresh = sa.exists().where(tables.same_cascade(features, tables.cascades), _made_by(recipe))
-    with changes.taking(workspace.sql, "features", dataset) as listed:
+    with changes.taking(workspace.sql, "features", dataset, choose) as listed:
         work = [
             {"dataset": name, "news_ids": id_batch, "recipe": recipe}
             for name, news_ids in listed.items()

@@ -17,6 +17,8 @@ from rumorscope.services.jobs import queue, runs
 from rumorscope.services.models import registry
 from rumorscope.services.pipeline import alerts, features, scoring
 from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.pipeline.removal.expiry import expire
+from rumorscope.services.pipeline.removal.notices import apply_notices
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row, tables
 from rumorscope.store.sql.tables import FAILED, jobs, now
@@ -96,16 +98,30 @@ def _keep_up(workspace: Workspace) -> Run:
         with run.part():
             recover(workspace)
             _load_inbox(workspace, run)
-        with run.part():
-            _score(workspace, run)
-        with run.part():
-            run.alerts = alerts.raise_alerts(workspace)
-        with run.part():
-            alerts.deliver_alerts(workspace)
+        catch_up(workspace, run)
         with run.part():
             mirror(workspace)
         return run
     return Run(skipped=True)
+
+
+def catch_up(workspace: Workspace, run: Run) -> None:
+    """Remove what was deleted or has expired, score what changed, and raise and send the alerts."""
+    with run.part():
+        apply_notices(workspace)
+        expire(workspace)
+    with run.part():
+        _score(workspace, run)
+    with run.part():
+        run.alerts += alerts.raise_alerts(workspace)
+    with run.part():
+        deliver(workspace)
+
+
+def deliver(workspace: Workspace) -> None:
+    """Send the alerts that wait. The scheduler and the watches take turns, so that none is sent twice."""
+    with workspace.lock("delivery"):
+        alerts.deliver_alerts(workspace)
 
 
 def _load_inbox(workspace: Workspace, run: Run) -> None:

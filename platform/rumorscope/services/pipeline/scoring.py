@@ -50,11 +50,13 @@ def rank_with_what_there_is(workspace: Workspace, dataset: str | None) -> dict[s
         return {"set_aside": 0, "warnings": [f"They are ranked by risk and spread alone. {error}"]}
 
 
-def update_verdicts(workspace: Workspace, dataset: str, model: str | None) -> jobs.Outcome:
+def update_verdicts(
+    workspace: Workspace, dataset: str, model: str | None, choose: changes.Chooser | None = None
+) -> jobs.Outcome:
     """Judge the cascades that changed, or all if the model has. With no model, the Chinese starter serves."""
     fact, judge = f"scored-with:{dataset}", model or f"{chinese_starter()['name']} for Chinese"
     is_same_judge = workspace.fact(fact) == judge
-    with changes.taking(workspace.sql, "verdicts", dataset) as listed:
+    with changes.taking(workspace.sql, "verdicts", dataset, choose) as listed:
         wanted = (
             sql.of_cascades(tables.cascades, dataset, sorted(listed[dataset]))
             if is_same_judge
@@ -104,7 +106,7 @@ def store_verdicts(
     with workspace.sql.transaction() as connection:
         standing = {row["news_id"] for row in current(connection, revisions) if stands(row)}
     judged = prediction.judge(workspace, judge, share.select(sorted(theirs - standing)))
-    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+    with cascades.recording(workspace, dataset, revisions, or_grown=True) as (connection, unchanged):
         before = {row["news_id"]: stands(row) for row in current(connection, unchanged)}
         retired = {news_id for news_id, still_stands in before.items() if not still_stands}
         rows: list[sql.Row] = [

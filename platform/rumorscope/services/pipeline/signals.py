@@ -15,12 +15,14 @@ from rumorscope.store.sql import changes, contents, graph_changes, tables
 from rumorscope.store.sql.stances import Counted, read_counted, with_counted
 
 
-def update_signals(workspace: Workspace, dataset: str | None = None) -> jobs.Outcome:
+def update_signals(
+    workspace: Workspace, dataset: str | None = None, choose: changes.Chooser | None = None
+) -> jobs.Outcome:
     is_fresh = sa.exists().where(
         tables.same_cascade(tables.signals, tables.cascades),
         tables.signals.c.revision == tables.cascades.c.revision,
     )
-    with changes.taking(workspace.sql, "signals", dataset) as listed:
+    with changes.taking(workspace.sql, "signals", dataset, choose) as listed:
         work = [
             {"dataset": name, "news_ids": id_batch, "encoder": workspace.settings.text_encoder}
             for name, news_ids in listed.items()
@@ -44,7 +46,10 @@ def store_signals(workspace: Workspace, job: int, dataset: str, news_ids: list[s
         counted = dict.fromkeys(row.pop("denial_ids"), "deny") | dict.fromkeys(row.pop("doubt_ids"), "query")
         row |= {"revision": revisions[row["news_id"]], "stances": None if is_own_model else counted}
     made = {tables.signals: found, tables.activity: _activity(corpus).to_dicts()}
-    with cascades.recording(workspace, dataset, revisions) as (connection, unchanged):
+    with cascades.recording(workspace, dataset, revisions, or_grown=True, any_profile=True) as (
+        connection,
+        unchanged,
+    ):
         before = read_counted(connection, dataset, unchanged)
         for table, rows in made.items():
             sql.delete_cascades(connection, table, dataset, unchanged)

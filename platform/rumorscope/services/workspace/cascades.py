@@ -21,6 +21,7 @@ from rumorscope.store import sql
 from rumorscope.store.sql import contents, tables
 from rumorscope.store.sql.caches import CachedAffect, RecentAffect, cached_token_states, cached_vectors
 
+RECORD_VERSION = "record"  # the fact that counts the record's changes; `record:DATASET` has its last
 MOST_CASCADES = 1000
 TASKS_A_BATCH = 4  # for workers, so that none is left with much when the others are done
 
@@ -67,6 +68,7 @@ class Revisions(dict[str, str]):
     """The revision at which each cascade was read. `profiles` has its author's, which no revision covers."""
 
     def __init__(self, connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> None:
+        self.version = int(sql.fact(connection, RECORD_VERSION) or 0)
         self.profiles: dict[str, set[tuple[object, ...]]] = defaultdict(set)
         for news_id, revision, *profile in sql.for_cascades(
             connection, _REVISIONS, tables.cascades, dataset, news_ids
@@ -81,19 +83,34 @@ def current_revisions(connection: sa.Connection, dataset: str, news_ids: Iterabl
 
 @contextmanager
 def recording(
-    workspace: Workspace, dataset: str, revisions: dict[str, str]
+    workspace: Workspace,
+    dataset: str,
+    revisions: dict[str, str],
+    or_grown: bool = False,
+    any_profile: bool = False,
 ) -> Iterator[tuple[sa.Connection, dict[str, str]]]:
     """Yield a transaction for results, and those of the revisions that no load has replaced meanwhile.
 
-    With the `Revisions` of `read_cascades`, a cascade whose author's profile has changed is left out too.
+    With the `Revisions` of `read_cascades`, a cascade whose author's profile has changed is left out too,
+    unless the results hold for `any_profile`.
+    With `or_grown`, one that has only gained posts is kept, or a busy cascade would never get a result.
+    It stays listed, and its result names the revision that was read.
     """
     with workspace.sql.exclusive() as connection:
         now = Revisions(connection, dataset, revisions)
         read = revisions if isinstance(revisions, Revisions) else now
         unchanged = now.items() & revisions.items()
+        if or_grown and (changed := now.keys() - dict(unchanged).keys()):
+            since = tables.reworked.c.version > read.version
+            reworked = sql.select_cascades(connection, tables.reworked, dataset, changed, since)
+            unchanged |= {(one, revisions[one]) for one in changed - {row["news_id"] for row in reworked}}
         yield (
             connection,
-            {one: revision for one, revision in unchanged if now.profiles[one] == read.profiles[one]},
+            {
+                one: revision
+                for one, revision in unchanged
+                if any_profile or now.profiles[one] == read.profiles[one]
+            },
         )
 
 

@@ -1,0 +1,1 @@
+"""Watches, against stand-ins for the live sources."""

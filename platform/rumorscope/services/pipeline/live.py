@@ -1,0 +1,167 @@
+"""Running the watches: a collector in a process of its own, and rounds that rank what it stored."""
+
+import logging
+import math
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+import polars as pl
+import sqlalchemy as sa
+from filelock import Timeout
+
+from rumorscope.errors import Unavailable
+from rumorscope.services import Workspace, open_workspace, recover
+from rumorscope.services.ingest import watches
+from rumorscope.services.jobs import runs
+from rumorscope.services.jobs.watching import end_of_input, stop
+from rumorscope.services.models import registry
+from rumorscope.services.pipeline import alerts, features, ranking, schedule, scoring
+from rumorscope.services.pipeline.promising import ROUND_COST, MostPromising
+from rumorscope.services.pipeline.removal.expiry import expire
+from rumorscope.services.pipeline.removal.notices import apply_notices
+from rumorscope.services.pipeline.schedule import Run
+from rumorscope.services.pipeline.signals import update_signals
+from rumorscope.services.review import search
+from rumorscope.store.sql import changes, tables
+from rumorscope.store.sql.tables import now
+
+log = logging.getLogger(__name__)
+
+COLLECTOR = [sys.executable, "-P", "-m", "rumorscope.services.pipeline.collecting"]
+ROUND_SECONDS = 0.5  # the shortest
+# The least seconds between two runs of a part, and how many times its own duration it then waits.
+PAUSES = {"notices": (2, 10), "expiry": (10, 10), "details": (2, 8), "alerts": (1, 4), "graph": (300, 0)}
+
+
+class Rounds:
+    """Each round ranks the most promising of what changed. The slower parts get a share of the time."""
+
+    def __init__(self, workspace: Workspace, sender: ThreadPoolExecutor) -> None:
+        self.workspace, self.total = workspace, Run()
+        self._signals = MostPromising(workspace)
+        self._features, self._verdicts = (MostPromising(workspace, ROUND_COST // 3) for _ in range(2))
+        self._due = {"graph": time.monotonic() + PAUSES["graph"][0]}
+        self._sender, self._sending = sender, Future[None]()
+        self._sending.set_result(None)
+
+    def run(self) -> None:
+        workspace, run = self.workspace, Run()
+        with run.part():
+            recover(workspace)
+            self._now_and_then("notices", lambda: apply_notices(workspace))
+            self._now_and_then("expiry", lambda: expire(workspace))
+        with run.part():
+            self._rank()
+        with run.part():
+            self._now_and_then("details", self._add_details)
+        with run.part():
+            self._now_and_then("alerts", self._alert)
+            self._now_and_then("graph", lambda: runs.submit_once(workspace, "mirror"))
+        self._report(run.problems)
+
+    def finish(self) -> None:
+        """Bring all that was stored up to date, as a scheduled run would."""
+        self.total.problems = []
+        schedule.catch_up(self.workspace, self.total)
+
+    def _rank(self) -> None:
+        workspace, started = self.workspace, now()
+        if not changes.is_pending(workspace.sql, "signals", "claims", "priority"):
+            return
+        search.update_index(workspace)
+        for dataset in self._datasets():
+            self.total.scored += update_signals(workspace, dataset, self._signals).total
+        ranking.rerank(workspace)
+        workspace.set_fact(watches.UNRANKED_SINCE, (self._signals.waiting_since or started).isoformat())
+
+    def _add_details(self) -> None:
+        workspace = self.workspace
+        for dataset in self._datasets() if changes.is_pending(workspace.sql, "features", "verdicts") else ():
+            features.update_features(workspace, dataset, self._features)
+            scoring.update_verdicts(
+                workspace, dataset, registry.current_name(workspace, dataset), self._verdicts
+            )
+
+    def _alert(self) -> None:
+        """Send from a thread, since a chat service that stalls must not hold the ranking up."""
+        self.total.alerts += alerts.raise_alerts(self.workspace)
+        if (sent := self._sending).done():
+            self._sending = self._sender.submit(schedule.deliver, self.workspace)
+            if error := sent.exception():
+                log.warning("%r", str(error))
+                self._due["alerts"] = time.monotonic() + self.workspace.settings.schedule_seconds
+
+    def _datasets(self) -> list[str]:
+        watched = tables.datasets.c.name.in_(sa.select(tables.watches.c.dataset))
+        return self.workspace.sql.values(sa.select(tables.datasets.c.name).where(watched))
+
+    def _now_and_then(self, part: str, work: Callable[[], object]) -> None:
+        if (started := time.monotonic()) < self._due.get(part, 0):
+            return
+        work()
+        (least, factor), ended = PAUSES[part], time.monotonic()
+        self._due[part] = max(self._due.get(part, 0), ended + max(least, factor * (ended - started)))
+
+    def _report(self, problems: list[str]) -> None:
+        """Show a failure as each watch's last error, since collecting is of no use without the ranking."""
+        if problems and problems != self.total.problems:
+            log.warning("%r", problems)
+            error = {"error": f"Its posts are stored, but not ranked. {problems[0]}", "error_at": now()}
+            with suppress(Unavailable):
+                self.workspace.sql.execute(tables.watches.update().filter_by(paused=False).values(error))
+        self.total.problems = problems
+
+
+def run_watches(
+    workspace: Workspace, seconds: float = math.inf, is_over: Callable[[], bool] = lambda: False
+) -> Run:
+    """Collect and rank for so long, or until Ctrl-C. Raises `Unavailable` if another process is at it."""
+    pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
+    try:
+        held = workspace.lock(watches.LOCK).acquire(timeout=2)
+    except Timeout:
+        raise Unavailable(
+            "Another process runs the watches already: `serve`, `scheduler` or `watch run`."
+        ) from None
+    with held, ThreadPoolExecutor(1) as sender:
+        rounds, deadline = Rounds(workspace, sender), time.monotonic() + seconds
+        collector = _start_collector(seconds)
+        try:
+            while not is_over() and collector.poll() != 0:
+                started = time.monotonic()
+                if collector.returncode:
+                    log.warning("The collector died, and is started again.")
+                    stop(collector)
+                    collector = _start_collector(deadline - started)
+                rounds.run()
+                pause = 10 * ROUND_SECONDS if rounds.total.problems else ROUND_SECONDS
+                with suppress(subprocess.TimeoutExpired):
+                    collector.wait(max(started + pause - time.monotonic(), 0))
+        except KeyboardInterrupt:
+            pass
+        finally:
+            stop(collector)
+        if not is_over():
+            rounds.finish()
+    return rounds.total
+
+
+def _start_collector(seconds: float) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen([*COLLECTOR, str(seconds)], stdin=subprocess.PIPE)
+
+
+def main() -> None:
+    """Run the watches for a `Keeper`, until it closes this process's input or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
+    with open_workspace() as workspace, suppress(Unavailable):
+        run_watches(workspace, is_over=end_of_input().is_set)
+
+
+if __name__ == "__main__":
+    main()
