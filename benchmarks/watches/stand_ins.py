@@ -69,8 +69,8 @@ class StandIn:
         async def stop() -> None:
             self._server.server.close()
             for task in (others := asyncio.all_tasks() - {asyncio.current_task()}):
-                task.cancel()  # type: ignore[union-attr]
-            await asyncio.gather(*others, return_exceptions=True)  # type: ignore[arg-type]
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
 
         asyncio.run_coroutine_threadsafe(stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)

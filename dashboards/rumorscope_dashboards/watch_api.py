@@ -26,11 +26,11 @@ class NewWatch(schemas.Request):
 
     name: str
     source: Literal["bluesky", "mastodon", "fact-checks"]
-    words: list[str] = []
-    tags: list[str] = []
-    domains: list[str] = []
-    accounts: list[str] = []
-    languages: list[str] = []
+    words: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[])
+    domains: list[str] = Field(default=[])
+    accounts: list[str] = Field(default=[])
+    languages: list[str] = Field(default=[])
     dataset: str | None = None
     server: str | None = Field(default=None, description="Needs the role admin.")
     feed: str | None = Field(default=None, description="Needs the role admin.")

@@ -195,13 +195,12 @@ def _form(view: View) -> Any:
 @page.action(REVIEWER, *(f"watch-{name}" for name in FIELDS))
 def add(view: View, *values: str | None) -> str:
     typed = {name: (value or "").strip() for name, value in zip(FIELDS, values, strict=True)}
-    lists: dict[str, Any] = {
-        name: re.split("[,，、;]" if name == "words" else r"[,，、;\s]", typed[name]) for name in LISTS
-    }
-    options = Options(
-        **{name: list(filter(None, terms)) for name, terms in lists.items()},
-        **{name: typed[name] or None for name in ("server", "feed", "token")},
-    )
+    given: dict[str, Any] = {name: typed[name] or None for name in ("server", "feed", "token")}
+    for name in LISTS:
+        given[name] = [
+            term for term in re.split("[,，、;]" if name == "words" else r"[,，、;\s]", typed[name]) if term
+        ]
+    options = Options(**given)
     if not re.fullmatch(r"(\d+(\.\d+)?)?", typed["keep"]):
         raise InputError("“Days to keep posts” takes a number.")
     source, days = view.get("source", BLUESKY), float(typed["keep"]) if typed["keep"] else None

@@ -163,7 +163,7 @@ def fetch(
         for warning in fetched.warnings:
             note(warning)
         summary = (
-            f"Fetched {counted(fetched.posts, 'post')} into {fetched.dataset}, {fetched.stored:,} of them new. "
+            f"Fetched {counted(fetched.posts, 'post')} into {fetched.dataset}, {fetched.stored:,} new. "
             f"See: rumorscope show {shlex.quote(fetched.id)}"
         )
         print_result(asdict(fetched), as_json, lambda _: say(summary))

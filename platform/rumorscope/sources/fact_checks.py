@@ -52,7 +52,7 @@ async def _search_google(client: Client, options: Options, ledger: Ledger) -> No
     """Ask for each word, publisher and language: at first for all, and then for what is recent."""
     started, last = now(), ledger.cursor.get("searched_at")
     days = (started - datetime.fromisoformat(last)).days + SPARE_DAYS if last else None
-    choices = (values or [None] for values in (options.words, options.domains, options.languages))
+    choices = (values or (None,) for values in (options.words, options.domains, options.languages))
     for word, site, language in product(*choices):
         search = {
             "query": word,

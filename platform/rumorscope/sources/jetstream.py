@@ -117,7 +117,7 @@ class Stream:
             refusal = Refused(host, response.status_code, bytes(response.body))
             if response.status_code == 429 or "retry-after" in response.headers:
                 await self.ledger.report(str(refusal))
-                await asyncio.sleep(asked_wait(response.headers))  # type: ignore[arg-type]
+                await asyncio.sleep(asked_wait(response.headers))
             raise refusal from None
         except TimeoutError:
             raise Unavailable(f"{host} did not answer within {OPEN_SECONDS} seconds.") from None
@@ -169,7 +169,8 @@ class Stream:
             haul.reached_at = min(datetime.fromtimestamp(haul.cursor["time"], UTC), now())
             first, reached = marks[0][0], cursor.get("time")
             if self._is_first and reached and first > reached + (0 if self._has_gap else SILENT_SECONDS):
-                haul.gap = gap(*(datetime.fromtimestamp(one, UTC) for one in (reached, first)), TOO_OLD)
+                since, until = (datetime.fromtimestamp(one, UTC) for one in (reached, first))
+                haul.gap = gap(since, until, TOO_OLD)
         await self.ledger.store(haul)
         if marks:
             self._is_first = self._has_gap = False

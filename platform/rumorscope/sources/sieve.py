@@ -115,7 +115,7 @@ class Sieve:
             self._waiting[target].append(event)
 
     def _stop_waiting(self, time: float) -> None:
-        over = set()
+        over: set[str] = set()
         while self._in_order and not time <= self._in_order[0].time <= time + 4 * WINDOW:
             event = self._in_order.popleft()
             over.update(event.targets or (event.uri,))

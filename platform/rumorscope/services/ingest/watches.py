@@ -114,7 +114,7 @@ def add_watch(
     shown = asdict(options) | {"token": None, "feed": options.feed and without_secrets(options.feed)}
     secrets = {key: value for key, value in asdict(options).items() if value != shown[key]}
     with workspace.sql.exclusive() as connection:
-        others = dict(connection.execute(sa.select(watches.c.name, watches.c.source)).all())  # type: ignore[arg-type]
+        others = dict(connection.execute(sa.select(watches.c.name, watches.c.source)).all())
         if name in others:
             raise InputError(f"There is a watch {name} already. Remove it, or choose another name.")
         if len(others) >= MOST_WATCHES:

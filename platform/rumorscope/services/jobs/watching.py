@@ -17,7 +17,7 @@ POLL_SECONDS, STOP_SECONDS = 1.0, 5.0
 
 
 class Keeper:
-    """Starts the watches' process while one is active or posts have expired, unless another process has it."""
+    """Runs the watches' process while one is active or posts are due to go, unless another does."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self._closed = workspace, Event()
