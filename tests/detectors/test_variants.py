@@ -17,7 +17,7 @@ VARIANTS = {
     for detectors in BY_DETECTOR.values()
     for detector, conditions in detectors.items()
     for name, condition in conditions.items()
-} | {"bccu fine-tuned": ("bccu", {"fine_tune": True})}
+} | {"bccu frozen": ("bccu", {"fine_tune": False})}
 
 
 @pytest.fixture(scope="module")

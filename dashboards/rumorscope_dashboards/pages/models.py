@@ -7,14 +7,14 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.defaults import DETECTOR
-from rumorscope.detectors import DETECTORS
 from rumorscope.errors import InputError
 from rumorscope.evaluation import figures
-from rumorscope.evaluation.report import SCORES, result_rows, score_text
+from rumorscope.evaluation.report import INTERVAL, SCORES, result_rows, score_text
 from rumorscope.phrases import counted
 from rumorscope.services.admin.access import ADMIN
 from rumorscope.services.jobs import runs
 from rumorscope.services.models import registry
+from rumorscope.services.models.allowed import allowed_detectors, check_allowed
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.figures.patterns import confusion
@@ -43,11 +43,12 @@ def layout(view: View) -> Any:
     if desk.workspace.datasets():
         form, comparing = [shared.dataset_choice(page, view)], []
         if member.may(ADMIN):
+            offered = allowed_detectors(desk.workspace)
             detectors = dmc.MultiSelect(
-                id="detectors", label="Detectors", data=list(DETECTORS), value=[DETECTOR, "tfidf"]
+                id="detectors", label="Detectors", data=offered, value=[DETECTOR, "tfidf"]
             )
             detector = dmc.Select(
-                id="detector", label="Detector", data=list(DETECTORS), value=DETECTOR, allowDeselect=False
+                id="detector", label="Detector", data=offered, value=DETECTOR, allowDeselect=False
             )
             form += [detector, train("Train")]
             comparing = [detectors, compare("Compare")]
@@ -72,6 +73,7 @@ def card(view: View) -> Any:
 
 @page.action(ADMIN, "detector")
 def train(view: View, detector: str) -> str:
+    check_allowed(desk.workspace, detector)
     desk.runner.start(runs.TRAIN, member.name, needed(view, "dataset"), detector=detector)
     return "Training has begun. You can leave this page."
 
@@ -99,6 +101,8 @@ def training(view: View) -> Any:
 def compare(view: View, detectors: list[str]) -> str:
     if not detectors:
         raise InputError("Choose at least one detector.")
+    for detector in detectors:
+        check_allowed(desk.workspace, detector)
     desk.runner.start(runs.EXPERIMENT, member.name, needed(view, "dataset"), detectors=detectors)
     return "The comparison has begun. You can leave this page."
 
@@ -163,7 +167,8 @@ def _trained(model: Row) -> Any:
 
 def _split(split: Row) -> list[Any]:
     whole = [one for one in split["results"] if one["experiment"] == "compare"]
-    rows = [{name: row[name] for name in ("detector", *SCORES.values())} for row in result_rows(whole)]
+    shown = ("detector", INTERVAL, *SCORES.values())
+    rows = [{name: text for name, text in row.items() if name in shown} for row in result_rows(whole)]
     tests = "{first} alone is right {only_first:,} times, and {second} {only_second:,} times: p = {p:.2g}."
     charts = {
         "Early detection": figures.early_detection(split["results"]),

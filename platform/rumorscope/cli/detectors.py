@@ -75,6 +75,9 @@ def models(
     rollback: Annotated[
         str | None, typer.Option(metavar="DATASET", help="Go back to its previous model.")
     ] = None,
+    allow: Annotated[
+        str | None, typer.Option(metavar="MODULE:CLASS", help="Let models and pages import this detector.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """List the trained models, promote one, or roll back."""
@@ -93,6 +96,10 @@ def models(
             say(f"{card['name']} is built in. {card['caution']}")
 
     with opened_workspace() as workspace:
+        if allow:
+            from rumorscope.services.models import allowed  # slow to import
+
+            allowed.allow(workspace, allow)
         if promote:
             registry.promote(workspace, promote)
         if rollback:

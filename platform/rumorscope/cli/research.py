@@ -27,6 +27,7 @@ Labels = Annotated[
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a report with plots, and its JSON beside it.")
 ]
+Table = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the scores as a .csv or .tex table.")]
 
 
 @commands.command()
@@ -43,24 +44,28 @@ def evaluate(
         Path | None, typer.Option(help="Write each cascade's prediction to this CSV file.")
     ] = None,
     report: Report = None,
+    table: Table = None,
     settings: options.DetectorSettings = None,
     suspicious: options.Suspicious = None,
     label: Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Cross-validate a detector on a data set's labelled cascades, and audit the folds for leaks."""
-    from rumorscope.evaluation.experiments import report_of
     from rumorscope.evaluation.report import write_report
     from rumorscope.services.models.experiments import Design, cross_validate, write_predictions
 
     _check_writable("--predictions", predictions)
     _check_report(report)
+    _check_writable("--table", table, ".csv", ".tex")
     labels, given = options.pairs("--label", label), options.detector_settings(settings)
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)
     with opened_workspace() as workspace:
         evaluation = cross_validate(workspace, dataset, detector, given, design)
+    (result := evaluation.report()).update(dataset=dataset, target=None)
     if report:
-        write_report({"dataset": dataset, "target": None} | report_of(evaluation), report)
+        write_report(result, report)
+    if table:
+        result.write(table)
     if predictions:
         write_predictions(evaluation, predictions)
     print_result(evaluation.metrics, as_json, describe_metrics)
@@ -74,7 +79,8 @@ def experiment(
         typer.Argument(help="See docs/evaluation.md. Default: the experiments of each detector's paper."),
     ] = None,
     detector: Annotated[
-        list[str] | None, typer.Option(help="A detector, or `all`. Repeat it to compare.")
+        list[str] | None,
+        typer.Option(help="A detector, 'DETECTOR NAME=VALUE' or `all`. Repeat it to compare."),
     ] = None,
     to: Annotated[
         str | None, typer.Option(metavar="DATASET", help="Test a transfer to this data set.")
@@ -86,33 +92,41 @@ def experiment(
     within: options.Within = None,
     seeds: Seeds = 1,
     report: Report = None,
+    table: Table = None,
     settings: options.DetectorSettings = None,
     suspicious: options.Suspicious = None,
     label: Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare detectors, and run ablations, early detection, transfer, noise and other experiments."""
-    from rumorscope.detectors import DETECTORS
+    from rumorscope.detectors import detector_names
     from rumorscope.evaluation.report import write_report
     from rumorscope.services.models.experiments import Design, run_experiments
 
     _check_report(report)
-    detectors = list(DETECTORS) if detector == ["all"] else detector or [DETECTOR]
+    _check_writable("--table", table, ".csv", ".tex")
+    named = detector_names() if detector == ["all"] else detector or [DETECTOR]
+    detectors = [
+        (name, options.detector_settings(own)) for name, *own in (one.split() or [one] for one in named)
+    ]
     labels, given = options.pairs("--label", label), options.detector_settings(settings)
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)
     with opened_workspace() as workspace:
         result = run_experiments(workspace, dataset, detectors, names or (), given, design, to)
     if report:
         write_report(result, report)
+    if table:
+        result.write(table)
     print_result(result, as_json, describe_report)
 
 
-def _check_writable(flag: str, file: Path | None, suffix: str | None = None) -> None:
+def _check_writable(flag: str, file: Path | None, *suffixes: str) -> None:
     """Before a long run, not after it."""
-    if file and (file.is_dir() or not file.parent.is_dir() or suffix not in (None, file.suffix.lower())):
-        raise InputError(
-            f"{flag} {file}: name a {suffix + ' ' if suffix else ''}file in a folder that exists"
-        )
+    if file and (
+        file.is_dir() or not file.parent.is_dir() or (suffixes and file.suffix.lower() not in suffixes)
+    ):
+        kind = f"{' or '.join(suffixes)} file".strip()
+        raise InputError(f"{flag} {file}: name a {kind} in a folder that exists")
 
 
 def _check_report(report: Path | None) -> None:

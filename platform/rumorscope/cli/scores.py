@@ -6,13 +6,15 @@ from rumorscope.cli.output import print_table, say
 
 
 def describe_metrics(scores: dict[str, Any]) -> None:
-    from rumorscope.evaluation.report import SCORES, score_text
+    from rumorscope.evaluation.report import SCORES, interval_text, score_text
 
     if scores.get("hard_split"):
         describe_metrics(scores["hard_split"])
         say()
     say(f"{scores['detector']} on {scores['cascades']:,} cascades, {_split_text(scores)}")
     say(", ".join(f"{title} {score_text(scores, name)}" for name, title in SCORES.items()))
+    if interval := interval_text(scores):
+        say(f"The 95% interval of macro-F1 is {interval}, over {scores['groups']:,} {scores['resampled']}.")
     print_table(
         {"label": label, "F1": scores["f1"].get(label)}
         | {f"as {predicted}": count for predicted, count in zip(scores["classes"], row, strict=True)}

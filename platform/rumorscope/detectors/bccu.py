@@ -1,5 +1,6 @@
 """BCCU: BERT, capsules over its tokens, co-attention between the two, and the author's profile."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -17,6 +18,7 @@ from rumorscope.detectors.layers import masked_mean
 from rumorscope.detectors.neural import Batches, NeuralDetector, Share
 from rumorscope.features.bert import STATE, new_bert, state_width, tokenize
 from rumorscope.features.extractors import Extractors
+from rumorscope.features.packed_bert import has_bfloat16
 from rumorscope.features.profiles import PROFILE_WIDTH, profile_bins, usual_profile
 from rumorscope.features.text import post_text
 from rumorscope.features.word_vectors import encoder_vectors
@@ -29,11 +31,11 @@ CAPSULE_SIZE, FUSED_WIDTH = 16, 128
 @dataclass(eq=False, kw_only=True)
 class Bccu(NeuralDetector):
     name = "bccu"
-    epochs: PositiveInt = 16
-    batch_size: PositiveInt = 32
+    epochs: PositiveInt = 4
+    batch_size: PositiveInt = 16
     bert: str | None = None
-    fine_tune: bool = False
-    bert_learning_rate: PositiveFloat = 3e-5
+    fine_tune: bool = True
+    bert_learning_rate: PositiveFloat = 5e-5
     positions: Annotated[int, Field(gt=0, le=510)] = 144
     capsules: PositiveInt = 10
     routing_rounds: PositiveInt = 3
@@ -130,10 +132,12 @@ class Network(nn.Module):
 
     def forward(self, profile: Tensor, **text: Any) -> Tensor:
         if self.bert:
-            states, lengths = (
-                self.bert(**text["tokens"]).last_hidden_state,
-                text["tokens"].attention_mask.sum(1),
-            )
+            # Scoring stays in single precision, so that a score does not depend on its batch.
+            device = profile.device.type
+            is_halved = self.training and has_bfloat16(device)
+            with torch.autocast(device, torch.bfloat16) if is_halved else nullcontext():
+                states = self.bert(**text["tokens"]).last_hidden_state.float()
+            lengths = text["tokens"].attention_mask.sum(1)
         else:
             states, lengths = text["states"].float(), text["lengths"]
         if "words" in text:

@@ -1,4 +1,4 @@
-"""What every detector does. `tests/detectors/test_contract.py` holds each registered one to it."""
+"""What every detector does. `rumorscope.testing.check_detector` holds one to it."""
 
 import json
 from abc import ABC, abstractmethod
@@ -23,6 +23,7 @@ from rumorscope.features.extractors import Extractors
 
 MODEL_FORMAT = 1
 DESCRIPTION, ARRAYS = "detector.json", "arrays.safetensors"
+OURS = "rumorscope."
 
 Arrays = dict[str, NDArray[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -37,9 +38,14 @@ Several = Annotated[
 class Detector(ABC):
     """The fields are settings. What is learnt lies in `classes` and `arrays`, and is saved with no pickle."""
 
-    name: ClassVar[str]
+    name: ClassVar[str]  # by default, the class's own
+    reference: ClassVar[str]  # MODULE:CLASS
     cuts_by_age: ClassVar[bool] = False  # it cuts its training cascades itself, and so serves at any age
     seed: NonNegativeInt = 0
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+        cls.reference = vars(cls).get("reference", f"{cls.__module__}:{cls.__qualname__}")
 
     def __post_init__(self) -> None:
         self.classes: list[str] = []
@@ -57,6 +63,11 @@ class Detector(ABC):
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"{cls.name}'s setting {problem['loc'][0]!r}: {problem['msg']}") from None
+
+    @classmethod
+    def code(cls) -> list[Any]:
+        """The classes whose source decides its scores, and any text that does. Cached scores follow them."""
+        return [cls]
 
     def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
         """Adds the costly, label-free columns that this detector reads, unless they are there."""
@@ -107,15 +118,19 @@ class Detector(ABC):
         self._check_fitted(to_score=False)
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        save_file({name: np.ascontiguousarray(array) for name, array in self.arrays.items()}, folder / ARRAYS)
+        save_file(
+            {name: np.asarray(array, order="C") for name, array in self.arrays.items()}, folder / ARRAYS
+        )
         description = {"format": MODEL_FORMAT, "detector": self.name, "classes": self.classes}
         description |= {"affect_version": self.affect_version, "settings": asdict(self)}
+        if not self.reference.startswith(OURS):
+            description["class"] = self.reference
         (folder / DESCRIPTION).write_text(json.dumps(description, indent=2))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         description = read_description(Path(folder))
-        if description["detector"] != cls.name:
+        if description["detector"] not in (vars(kind).get("name") for kind in cls.__mro__):
             raise InputError(f"{folder} holds a {description['detector']} model, not {cls.name}")
         detector = cls.with_settings(description["settings"])
         detector.classes, detector.arrays = description["classes"], load_file(Path(folder, ARRAYS))
@@ -140,10 +155,12 @@ class Detector(ABC):
             )
 
     @abstractmethod
-    def _fit(self, corpus: Corpus, targets: Rows) -> Arrays: ...
+    def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
+        """Return all that was learnt, as NumPy arrays. `targets` has each cascade's place in `classes`."""
 
     @abstractmethod
-    def _predict(self, corpus: Corpus) -> Probabilities: ...
+    def _predict(self, corpus: Corpus) -> Probabilities:
+        """Return `[cascades, classes]` probabilities, from the settings and `self.arrays` alone."""
 
 
 def read_description(folder: Path) -> dict[str, Any]:

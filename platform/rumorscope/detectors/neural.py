@@ -28,6 +28,7 @@ NETWORK = "network."
 VALIDATION_SHARE = 0.1
 SCORING_BATCH = 128
 NORM_SAMPLE = 1024
+AVERAGED_EPOCHS = 2  # or half of a short training, so that the untrained weights fade
 FEWEST_STEPS = 8  # an epoch, so that a small data set is not left undertrained
 
 
@@ -49,7 +50,8 @@ class NeuralDetector(Detector):
         return {}
 
     @abstractmethod
-    def _batches(self, corpus: Corpus, arrays: Arrays) -> Batches: ...
+    def _batches(self, corpus: Corpus, arrays: Arrays) -> Batches:
+        """A function from rows of the corpus to the network's arguments: arrays, tensors or PyG graphs."""
 
     @abstractmethod
     def _network(self, arrays: Arrays) -> nn.Module:
@@ -95,16 +97,15 @@ class NeuralDetector(Detector):
     ) -> dict[str, Tensor]:
         training = np.setdiff1d(np.arange(len(targets)), validation)
         labels = torch.tensor(targets, device=self._device())
-        balance = len(labels) / labels.bincount().float()  # C-STEER eq. 26
-        loss = nn.CrossEntropyLoss(balance, label_smoothing=self.label_smoothing)
+        balance = len(labels) / torch.tensor(np.bincount(targets)).float()  # C-STEER eq. 26
+        loss = nn.CrossEntropyLoss(balance.to(self._device()), label_smoothing=self.label_smoothing)
         optimiser = torch.optim.AdamW(
             self._parameter_groups(network), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        # A running average of the weights, over about two epochs, is steadier than the last step's.
         steps = min(max(FEWEST_STEPS, len(training) // self.batch_size), len(training) // 2)
-        averaged = AveragedModel(
-            network, multi_avg_fn=get_ema_multi_avg_fn(1 - 0.5 / steps), use_buffers=True
-        )
+        # A running average of the weights is steadier than the last step's.
+        decay = 1 - 1 / max(1, steps * min(AVERAGED_EPOCHS, self.epochs / 2))
+        averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
         best_f1, best_epoch, best_state = -1.0, 0, averaged.module.state_dict()
         for epoch in range(self.epochs):
             for rows in np.array_split(random.permutation(training), steps):

@@ -2,5 +2,6 @@
 
 from rumorscope.evaluation.crossvalidation import Evaluation, evaluate
 from rumorscope.evaluation.experiments import experiment
+from rumorscope.evaluation.report import Report
 
-__all__ = ["Evaluation", "evaluate", "experiment"]
+__all__ = ["Evaluation", "Report", "evaluate", "experiment"]

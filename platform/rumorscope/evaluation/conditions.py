@@ -15,11 +15,12 @@ Conditions = dict[str, Condition]
 def _each(setting: str, *values: Any, **fixed: Any) -> Conditions:
     changes = [fixed | {setting: value} for value in values]
     return {
-        ", ".join(f"{name}={_text(value)}" for name, value in one.items()): Condition(one) for one in changes
+        ", ".join(f"{name}={setting_text(value)}" for name, value in one.items()): Condition(one)
+        for one in changes
     }
 
 
-def _text(value: Any) -> str:
+def setting_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
 
 

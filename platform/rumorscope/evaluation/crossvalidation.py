@@ -10,10 +10,13 @@ import polars as pl
 
 from rumorscope.corpus import Corpus
 from rumorscope.defaults import DETECTOR
-from rumorscope.detectors import Detector, create_detector
+from rumorscope.detectors import Detector, Named, create_detector
+from rumorscope.errors import InputError
 from rumorscope.evaluation.audit import audit
 from rumorscope.evaluation.folds import Folds, Unsplittable, split_folds
+from rumorscope.evaluation.intervals import Bootstrap
 from rumorscope.evaluation.metrics import metrics, over_seeds
+from rumorscope.evaluation.report import AS_SET, Report
 from rumorscope.evaluation.trials import Bench, Condition, Trials
 
 
@@ -22,10 +25,21 @@ class Evaluation:
     predictions: pl.DataFrame  # of the first seed: news_id, predicted, risk, probabilities, label, fold
     metrics: dict[str, Any]
 
+    def report(self) -> Report:
+        """The scores in the shape that `experiment` gives, for a table or a file."""
+        scores, as_set = self.metrics, dict(zip(("experiment", "condition"), AS_SET, strict=True))
+        splits = [
+            {name: one[name] for name in ("split", "folds", "notes", "audit")}
+            | {"results": [as_set | one | {"change": None, "p": None}], "comparisons": []}
+            for one in filter(None, (scores["hard_split"], scores))
+        ]
+        settings = {scores["detector"]: scores["settings"]}
+        return Report(settings=settings, within_seconds=scores["within_seconds"], splits=splits)
+
 
 def evaluate(
     corpus: Corpus,
-    detector: str | Detector = DETECTOR,
+    detector: Named = DETECTOR,
     *,
     split: str | None = None,
     folds: pl.DataFrame | None = None,
@@ -39,10 +53,12 @@ def evaluate(
 
     `folds` has `news_id` and `fold`, and takes the place of `split`. With `fold`, only that one is tested.
     """
-    detector = create_detector(detector) if isinstance(detector, str) else detector
+    detector = create_detector(detector)
 
     def on(some: Folds) -> Evaluation:
-        (result,) = measure(Trials(some, bench or Bench()), detector, [Condition(within=within)], seeds)
+        some = some.with_duplicates()
+        trials, conditions = Trials(some, bench or Bench()), [Condition(within=within)]
+        (result,) = measure(trials, detector, conditions, seeds, Bootstrap.of(some))
         return replace(result, metrics=describe(some) | result.metrics)
 
     asked, *hard = map(on, with_hard_split(corpus, split, folds, fold, suspicious))
@@ -67,15 +83,25 @@ def describe(folds: Folds) -> dict[str, Any]:
 
 
 def measure(
-    trials: Trials, detector: Detector, conditions: Sequence[Condition], seeds: int
+    trials: Trials,
+    detector: Detector,
+    conditions: Sequence[Condition],
+    seeds: int,
+    bootstrap: Bootstrap | None = None,
 ) -> list[Evaluation]:
     """An evaluation for each condition. The seeds follow the detector's own, on the same folds."""
+    if seeds < 1:
+        raise InputError("Give one seed or more")
     runs = [
         trials.predictions(replace(detector, seed=detector.seed + step), conditions) for step in range(seeds)
     ]
 
     def scores(tables: Sequence[pl.DataFrame]) -> dict[str, Any]:
         each = [metrics(table, trials.folds.classes, trials.folds.suspicious) for table in tables]
-        return {"detector": detector.name} | over_seeds(each)
+        return (
+            {"detector": detector.name}
+            | over_seeds(each)
+            | (bootstrap.intervals(tables) if bootstrap else {})
+        )
 
     return [Evaluation(tables[0], scores(tables)) for tables in zip(*runs, strict=True)]

@@ -1,6 +1,6 @@
 """Runs detectors side by side, and each against itself under an experiment's conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import timedelta
 from itertools import combinations
@@ -10,21 +10,22 @@ import polars as pl
 
 from rumorscope.corpus import Corpus
 from rumorscope.defaults import DETECTOR
-from rumorscope.detectors import Detector, create_detector
+from rumorscope.detectors import Detector, Named, create_detector
 from rumorscope.errors import InputError
-from rumorscope.evaluation.conditions import BY_DETECTOR, conditions_of, in_paper
-from rumorscope.evaluation.crossvalidation import Evaluation, describe, measure, with_hard_split
+from rumorscope.evaluation.conditions import BY_DETECTOR, conditions_of, in_paper, setting_text
+from rumorscope.evaluation.crossvalidation import describe, measure, with_hard_split
 from rumorscope.evaluation.folds import Folds, transfer_folds
+from rumorscope.evaluation.intervals import Bootstrap
 from rumorscope.evaluation.metrics import mcnemar
+from rumorscope.evaluation.report import AS_SET, Report
 from rumorscope.evaluation.trials import Bench, Condition, Trials
 
 Plan = list[tuple[str, str, Condition]]  # an experiment, and one of its conditions by name
-AS_SET = ("compare", "as set")
 
 
 def experiment(
     corpus: Corpus,
-    detectors: Sequence[str | Detector] = (DETECTOR,),
+    detectors: Sequence[Named] | Mapping[str, Named] = (DETECTOR,),
     experiments: Sequence[str] = (),
     *,
     target: Corpus | None = None,
@@ -35,14 +36,14 @@ def experiment(
     seeds: int = 1,
     suspicious: Sequence[str] = (),
     bench: Bench | None = None,
-) -> dict[str, Any]:
-    """A report, fit for JSON. With no experiment named, each detector gets those of its paper.
+) -> Report:
+    """Run the detectors on the same folds. With no experiment named, each gets those of its paper.
 
     `target` is the data set to test a transfer on. The other arguments are those of `evaluate`.
     """
-    created = [create_detector(one) if isinstance(one, str) else one for one in detectors]
-    _check(created, experiments, target)
-    plans = {one: _plan(one, experiments or in_paper(one), within) for one in created}
+    created = _by_label(detectors)
+    _check([one.name for one in created.values()], experiments, target)
+    plans = {label: _plan(one, experiments or in_paper(one), within) for label, one in created.items()}
     work = [(some, plans) for some in with_hard_split(corpus, split, folds, fold, suspicious)[::-1]]
     if target is not None:
         work.append(
@@ -50,32 +51,38 @@ def experiment(
         )
     if list(experiments) == ["transfer"]:
         work = work[-1:]
-    return {
-        "settings": {one.name: asdict(one) for one in created},
-        "within_seconds": None if within is None else within.total_seconds(),
-        "splits": [_run(some, planned, seeds, bench or Bench()) for some, planned in work],
-    }
+    return Report(
+        settings={label: asdict(one) for label, one in created.items()},
+        within_seconds=None if within is None else within.total_seconds(),
+        splits=[
+            _run(some.with_duplicates(), created, planned, seeds, bench or Bench()) for some, planned in work
+        ],
+    )
 
 
-def report_of(evaluation: Evaluation) -> dict[str, Any]:
-    """One evaluation, in the shape that `experiment` gives."""
-    scores, as_set = evaluation.metrics, dict(zip(("experiment", "condition"), AS_SET, strict=True))
-    splits = [
-        {name: one[name] for name in ("split", "folds", "notes", "audit")}
-        | {"results": [as_set | one | {"change": None, "p": None}], "comparisons": []}
-        for one in filter(None, (scores["hard_split"], scores))
-    ]
-    return {
-        "settings": {scores["detector"]: scores["settings"]},
-        "within_seconds": scores["within_seconds"],
-        "splits": splits,
-    }
+def _by_label(detectors: Sequence[Named] | Mapping[str, Named]) -> dict[str, Detector]:
+    """A detector goes by its name and, where others have that too, by the settings in which they differ."""
+    if isinstance(detectors, Mapping):
+        return {label: create_detector(detector) for label, detector in detectors.items()}
+    created = list(map(create_detector, [detectors] if isinstance(detectors, str) else detectors))
+
+    def label(detector: Detector) -> str:
+        namesakes = [asdict(other) for other in created if other.name == detector.name]
+        differences = (
+            f"{name}={setting_text(value)}"
+            for name, value in asdict(detector).items()
+            if any(other.get(name, value) != value for other in namesakes)
+        )
+        return " ".join([detector.name, *differences])
+
+    if len(labelled := {label(detector): detector for detector in created}) < len(created):
+        raise InputError(
+            "Two detectors have the same name and settings. Name each once, or label them in a dict."
+        )
+    return labelled
 
 
-def _check(detectors: list[Detector], experiments: Sequence[str], target: Corpus | None) -> None:
-    names = [detector.name for detector in detectors]
-    if len(set(names)) < len(names):
-        raise InputError("Name each detector once")
+def _check(names: list[str], experiments: Sequence[str], target: Corpus | None) -> None:
     if "transfer" in experiments and target is None:
         raise InputError("A transfer needs the data set to test on: name it with --to")
     for name in experiments:
@@ -91,17 +98,20 @@ def _plan(detector: Detector, experiments: Sequence[str], within: timedelta | No
     ]
 
 
-def _run(folds: Folds, plans: dict[Detector, Plan], seeds: int, bench: Bench) -> dict[str, Any]:
-    trials, results, baselines = Trials(folds, bench), [], {}
-    for detector, plan in plans.items():
-        measured = measure(trials, detector, [condition for *_, condition in plan], seeds)
-        baseline = baselines[detector.name] = measured[0]
+def _run(
+    folds: Folds, detectors: dict[str, Detector], plans: dict[str, Plan], seeds: int, bench: Bench
+) -> dict[str, Any]:
+    trials, bootstrap, results, baselines = Trials(folds, bench), Bootstrap.of(folds), [], {}
+    for label, plan in plans.items():
+        measured = measure(trials, detectors[label], [condition for *_, condition in plan], seeds, bootstrap)
+        baseline = baselines[label] = measured[0]
         for (name, variant, condition), one in zip(plan, measured, strict=True):
             is_paired = one is not baseline and not condition.shuffled
             results.append(
                 {"experiment": name, "condition": variant}
                 | one.metrics
                 | {
+                    "detector": label,
                     "change": one.metrics["macro_f1"] - baseline.metrics["macro_f1"] if is_paired else None,
                     "p": mcnemar(baseline.predictions, one.predictions)["p"] if is_paired else None,
                 }

@@ -23,11 +23,11 @@ def scores(results: Results) -> go.Figure:
     )
     for detector, some in _by_detector(results).items():
         figure.add_scatter(
-            name=detector,
+            name=escape(detector),
             mode="markers",
             marker_size=10,
             x=[one["macro_f1"] for one in some],
-            y=[f"{detector}: {one['condition']}" for one in some],
+            y=[escape(f"{detector}: {one['condition']}") for one in some],
             error_x={"array": [one["spread"].get("macro_f1") for one in some]},
             showlegend=False,
         )
@@ -40,7 +40,7 @@ def early_detection(results: Results) -> go.Figure:
     figure = _figure(xaxis=ages, yaxis=SHARE | {"title": "macro-F1"})
     for detector, some in _by_detector([one for one in results if one["experiment"] == "early"]).items():
         figure.add_scatter(
-            name=detector,
+            name=escape(detector),
             x=[minutes[one["condition"]] for one in some],
             y=[one["macro_f1"] for one in some],
             showlegend=True,
@@ -58,7 +58,7 @@ def calibration(results: Results) -> go.Figure:
     for one in results:
         bins = one["calibration"]
         figure.add_scatter(
-            name=one["detector"],
+            name=escape(one["detector"]),
             x=[some["risk"] for some in bins],
             y=[some["suspicious"] for some in bins],
             text=[f"{some['cascades']:,} cascades" for some in bins],

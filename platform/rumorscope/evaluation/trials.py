@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,9 +19,8 @@ from rumorscope.detectors import Detector
 from rumorscope.detectors.verdicts import verdict_table
 from rumorscope.evaluation.folds import Folds
 from rumorscope.evaluation.noise import NOISES
+from rumorscope.evaluation.provenance import code_digest, file_times
 from rumorscope.features.extractors import Extractors
-
-DECISIVE_CODE = ("affect", "corpus", "detectors", "features", "evaluation/noise.py", "evaluation/trials.py")
 
 Answers = NDArray[np.float64]  # for each cascade, the classes' probabilities and then the chosen one's place
 
@@ -68,10 +66,14 @@ class Trials:
 
     def _table(self, detector: Detector, condition: Condition, fold: str) -> pl.DataFrame:
         training, rows = self._training(detector, condition), self.folds.parts[fold]
-        recipe = [_code_digest(), self._data_digest, training, repr(condition.within), repr(condition.noise)]
-        key = xxh3_128_hexdigest(
-            json.dumps([*recipe, _file_times(training), *map(np.ndarray.tolist, rows)]).encode()
-        )
+        recipe = [code_digest(type(detector)), training, file_times(json.loads(training)[0])]
+        data = [
+            self._data_digest,
+            repr(condition.within),
+            repr(condition.noise),
+            *map(np.ndarray.tolist, rows),
+        ]
+        key = xxh3_128_hexdigest(json.dumps([*recipe, *data]).encode())
         if (answers := self.bench.memo.get(key)) is None:
             answers = self.bench.memo[key] = self._answer(type(detector), training, condition, fold)
         news = _labels(self.folds.target, condition.shuffled).news.select("id", "label")[rows[1]]
@@ -99,6 +101,7 @@ class Trials:
     def _answer(self, kind: type[Detector], training: str, condition: Condition, fold: str) -> Answers:
         fitted = self._fitted(kind, training, fold)
         tested = _rows(self.target, self.folds.parts[fold][1])
+        tested = replace(tested, news=tested.news.with_columns(label=pl.lit(None, pl.String)))
         if condition.within is not None:
             tested = tested.within(condition.within)
         if condition.noise:
@@ -129,22 +132,3 @@ def _labels(corpus: Corpus, shuffled: bool) -> Corpus:
         return corpus
     labels = corpus.news["label"].gather(np.random.default_rng(0).permutation(len(corpus)))
     return replace(corpus, news=corpus.news.with_columns(labels))
-
-
-@cache
-def _code_digest() -> str:
-    """A researcher who edits a detector must not be shown the scores of the old one."""
-    package = Path(__file__).parents[1]
-    found = (file for name in DECISIVE_CODE for file in (package / name, *(package / name).rglob("*")))
-    files = sorted(file for file in found if file.is_file() and file.suffix != ".pyc")
-    return xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
-
-
-def _file_times(training: str) -> list[float]:
-    """Nor those of a lexicon, vectors or a model folder that have changed since."""
-    paths = [
-        Path(value).expanduser()
-        for value in json.loads(training)[0].values()
-        if value and isinstance(value, str)
-    ]
-    return [one.stat().st_mtime for path in paths if path.exists() for one in (path, *sorted(path.glob("*")))]

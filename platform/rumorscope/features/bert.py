@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rumorscope.features.text import pretrained
+from rumorscope.features.text import OWN_KERNELS, pretrained
 from rumorscope.hub import is_out_of_reach
 
 TEXTS_AT_ONCE = 8
@@ -36,7 +36,7 @@ def tokenize(name: str, positions: int, texts: list[str]) -> Any:
 def new_bert(name: str) -> Any:
     from transformers import AutoModel
 
-    return _load(AutoModel, name, use_safetensors=True)
+    return _load(AutoModel, name, use_safetensors=True, **OWN_KERNELS)
 
 
 @cache

@@ -24,8 +24,10 @@ SETTINGS = ("modules", "config", "sentence_bert_config", "1_Pooling/config", "to
 FILES = (*(f"{name}.json" for name in SETTINGS), "tokenizer.json", "model.safetensors")
 
 
-def has_bfloat16() -> bool:
-    return bool(torch.cpu._is_avx512_bf16_supported())
+def has_bfloat16(device: str = "cpu") -> bool:
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 class PackedBert:

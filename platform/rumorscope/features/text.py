@@ -15,6 +15,7 @@ from rumorscope.hub import is_out_of_reach
 
 Embeddings = NDArray[np.float32]
 LONGEST_BODY = 8192
+OWN_KERNELS = {"use_kernels": False}  # or on a GPU `transformers` may fetch code from the hub, and run it
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"  # a character of a script without spaces
 
 
@@ -87,7 +88,9 @@ class _AnyEncoder:
         from sentence_transformers import SentenceTransformer
 
         with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
-            self.model = SentenceTransformer(name, local_files_only=is_out_of_reach(name))
+            self.model = SentenceTransformer(
+                name, local_files_only=is_out_of_reach(name), model_kwargs=dict(OWN_KERNELS)
+            )
 
     @property
     def table(self) -> Embeddings:

@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from rumorscope.errors import InputError
 from rumorscope.readers import limits
 from rumorscope.readers.columns import ALIASES, key
 from rumorscope.readers.formats import READERS
+from rumorscope.readers.frames import FRAME, as_file
 from rumorscope.readers.labels import place, relabelled
 from rumorscope.readers.options import ReadOptions
 from rumorscope.readers.table import NO_TEXT
@@ -30,19 +33,25 @@ class ReadWarning(UserWarning):
     """`read` left out rows or files."""
 
 
-def read(path: str | Path, **options: Any) -> Corpus:
-    """One data set as clean cascades, in memory. The options are those of `ReadOptions`."""
-    corpus, tally = read_whole(Path(path), ReadOptions(**options))
+def read(path: Any, **options: Any) -> Corpus:
+    """Read a path, or a pandas or Polars frame, as clean cascades. The options are those of `ReadOptions`."""
+    is_path = isinstance(path, str | PathLike)
+    with nullcontext(Path(path)) if is_path else as_file(path) as file:
+        corpus, tally = read_whole(file, ReadOptions(**options))
+    for message in _omissions(tally):
+        warnings.warn(message if is_path else message.replace(str(file), FRAME), ReadWarning, stacklevel=2)
+    return corpus
+
+
+def _omissions(tally: Tally) -> Iterator[str]:
     if tally.first_rejected:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(tally.rejected.items()))
-        message = f"Rows were rejected: {reasons}. The first is {describe(tally.first_rejected)}"
-        warnings.warn(message, ReadWarning, stacklevel=2)
+        yield f"Rows were rejected: {reasons}. The first is {describe(tally.first_rejected)}"
     for file, cause in tally.skipped.items():
-        warnings.warn(f"Skipped {file}: {cause}", ReadWarning, stacklevel=2)
+        yield f"Skipped {file}: {cause}"
     for source in tally.sources:
         if NO_TEXT in source.notes:
-            warnings.warn(f"{source.file}: {NO_TEXT}", ReadWarning, stacklevel=2)
-    return corpus
+            yield f"{source.file}: {NO_TEXT}"
 
 
 def read_whole(path: Path, options: ReadOptions) -> tuple[Corpus, Tally]:

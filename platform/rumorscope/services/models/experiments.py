@@ -12,11 +12,12 @@ import polars as pl
 from rumorscope.corpus import Corpus
 from rumorscope.detectors import Detector, create_detector, detector_settings
 from rumorscope.errors import InputError
-from rumorscope.evaluation import Evaluation, evaluate, experiment
+from rumorscope.evaluation import Evaluation, Report, evaluate, experiment
 from rumorscope.evaluation.folds import relabelled
 from rumorscope.evaluation.trials import Bench
 from rumorscope.exports.sheets import inert
 from rumorscope.readers.folds import read_folds
+from rumorscope.services.models.allowed import allow
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql.caches import CachedTrials
 
@@ -48,6 +49,7 @@ class Design:
 def cross_validate(
     workspace: Workspace, dataset: str, detector: str, settings: dict[str, Any], design: Design
 ) -> Evaluation:
+    allow(workspace, detector)
     arguments, learner = design.arguments(), configured(detector, settings, shared_settings(workspace))
     (corpus,) = _read(workspace, [dataset], design.labels)
     return evaluate(corpus, learner, bench=bench_of(workspace), **arguments)
@@ -56,21 +58,24 @@ def cross_validate(
 def run_experiments(
     workspace: Workspace,
     dataset: str,
-    detectors: Sequence[str],
+    detectors: Sequence[str | tuple[str, dict[str, Any]]],
     experiments: Sequence[str],
     settings: dict[str, Any],
     design: Design,
     target: str | None = None,
-) -> dict[str, Any]:
-    """Each setting goes to the detectors that have it."""
-    arguments, known = design.arguments(), {name for one in detectors for name in detector_settings(one)}
+) -> Report:
+    """Compare the detectors. Each may bring its own settings, and takes the `settings` that it has."""
+    chosen = [(one, {}) if isinstance(one, str) else one for one in detectors]
+    for detector, _ in chosen:
+        allow(workspace, detector)
+    arguments, known = design.arguments(), {name for one, _ in chosen for name in detector_settings(one)}
     unknown = {name: value for name, value in settings.items() if name not in known}
-    learners = [configured(one, unknown, shared_settings(workspace) | settings) for one in detectors]
+    learners = [configured(one, unknown | own, shared_settings(workspace) | settings) for one, own in chosen]
     corpus, *other = _read(workspace, [dataset, *filter(None, [target])], design.labels)
     report = experiment(
         corpus, learners, experiments, target=next(iter(other), None), bench=bench_of(workspace), **arguments
     )
-    return {"dataset": dataset, "target": target} | report
+    return Report(dataset=dataset, target=target, **report)
 
 
 def write_predictions(evaluation: Evaluation, file: Path) -> None:

@@ -14,6 +14,7 @@ from rumorscope.detectors.verdicts import verdict_table
 from rumorscope.features.chinese import chinese_ids
 from rumorscope.features.extractors import Extractors
 from rumorscope.services.models import registry
+from rumorscope.services.models.allowed import check_allowed
 from rumorscope.services.models.files import fold_folders
 from rumorscope.services.models.starters import chinese_starter
 from rumorscope.services.review.verdicts import OUT_OF_FOLD, PREDICTION, TRAINED_ON
@@ -40,7 +41,7 @@ def judge(workspace: Workspace, name: str, corpus: Corpus, extractors: Extractor
     verdicts: list[Row] = [
         {field: row[field] for field in FIELDS} | {"model": model["name"], "basis": basis}
         for detector, basis, share in _by_fold(
-            model, corpus, extractors or cascades.cached_extractors(workspace)
+            workspace, model, corpus, extractors or cascades.cached_extractors(workspace)
         )
         for row in detector.judge(share, _suspicious(model, detector))
     ]
@@ -55,12 +56,12 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
     Empty while the model must be trained again, so that its stored verdicts can still be read.
     """
     model, ages = registry.find_model(workspace, model_name), cascade.interactions["age"].to_numpy()
-    if _detectors(model["folder"])[0].is_outdated():
+    if _detectors(workspace, model)[0].is_outdated():
         return []
     last = ages.max(initial=0)
     steps = MINUTES if len(ages) <= LARGE else MINUTES[::4]
     moments = [*(60.0 * minutes for minutes in steps if 60 * minutes < last), float(last)]
-    ((detector, _, cascade),) = _by_fold(model, cascade, cascades.cached_extractors(workspace))
+    ((detector, _, cascade),) = _by_fold(workspace, model, cascade, cascades.cached_extractors(workspace))
     copies = cascade.at_ages([timedelta(seconds=age) for age in moments])
     table = verdict_table(
         copies.news["id"], detector.predict_proba(copies), detector.classes, _suspicious(model, detector)
@@ -71,9 +72,11 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
     ]
 
 
-def _by_fold(model: Row, corpus: Corpus, extractors: Extractors) -> Iterator[tuple[Detector, str, Corpus]]:
+def _by_fold(
+    workspace: Workspace, model: Row, corpus: Corpus, extractors: Extractors
+) -> Iterator[tuple[Detector, str, Corpus]]:
     """A cascade that the model learnt from goes to the fold's model that did not, where those are kept."""
-    whole, *folds = _detectors(model["folder"])
+    whole, *folds = _detectors(workspace, model)
     corpus = whole.prepare(corpus, extractors)
     left = np.ones(len(corpus), bool)
     for detector, basis in (
@@ -91,7 +94,13 @@ def _suspicious(model: Row, detector: Detector) -> list[str]:
     return [label for label in model["suspicious"] if label in detector.classes]
 
 
+def _detectors(workspace: Workspace, model: Row) -> list[Detector]:
+    """The model, and then its folds' models."""
+    check_allowed(workspace, model["detector"])
+    return _loaded(model["folder"], model["detector"])
+
+
 @lru_cache(maxsize=4)
-def _detectors(folder: Path) -> list[Detector]:
+def _loaded(folder: Path, detector: str) -> list[Detector]:
     """A model's folder never changes: a purge writes a new one."""
-    return [load_detector(one) for one in (folder, *fold_folders(folder))]
+    return [load_detector(one, detector) for one in (folder, *fold_folders(folder))]

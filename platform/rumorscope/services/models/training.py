@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rumorscope.corpus import Corpus
-from rumorscope.detectors import Detector, check_detector, load_detector
+from rumorscope.detectors import Detector
 from rumorscope.detectors.contract import classes_of, read_description
 from rumorscope.detectors.verdicts import suspicious_among
 from rumorscope.evaluation.contest import contest, first_folds, skill
@@ -17,6 +17,7 @@ from rumorscope.evaluation.folds import Folds, Unsplittable, split_folds
 from rumorscope.evaluation.trials import Condition, Trials
 from rumorscope.services import jobs
 from rumorscope.services.models import registry
+from rumorscope.services.models.allowed import allow, check_allowed, load_model
 from rumorscope.services.models.baseline import default_priorities
 from rumorscope.services.models.experiments import bench_of, configured, shared_settings
 from rumorscope.services.models.files import new_model_folder
@@ -42,7 +43,7 @@ def train(
     With `out_of_fold`, it keeps a model for each fold, to judge the cascades that it learnt from.
     """
     workspace.datasets(dataset)
-    check_detector(detector)
+    allow(workspace, detector)
     arguments = {
         "dataset": dataset,
         "detector": detector,
@@ -61,11 +62,12 @@ def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Ro
     if not (own := [model for model in registry.list_models(workspace) if model["dataset"] == dataset]):
         return None
     last = next((model for model in own if model["current"]), own[-1])
+    check_allowed(workspace, last["detector"])
     labels, folder = labels_of(workspace, dataset), registry.find_model(workspace, last["name"])["folder"]
     out_of_fold = out_of_fold or last["training"]["out_of_fold"]
     is_tried = any(model["detector"] == last["detector"] for model in tried(workspace, dataset, out_of_fold))
     if len(set(labels.by_id.values())) < 2 or (
-        is_tried and not (last["current"] and load_detector(folder).is_outdated())
+        is_tried and not (last["current"] and load_model(workspace, last, folder).is_outdated())
     ):
         return None
     suspicious = [label for label in last["suspicious"] if label in labels.by_id.values()]
@@ -123,10 +125,10 @@ def store_model(
                 workspace, dataset, corpus.select(held_out.predictions["news_id"]), shared["text_encoder"]
             )
             tested = skill(held_out.predictions.with_columns(priority=priorities), suspicious)
-            if current and not (rival := load_detector(current["folder"])).is_outdated():
+            if current and not (rival := load_model(workspace, current, current["folder"])).is_outdated():
                 compared = contest(first_folds(folds), held_out.predictions, rival, extractors)
                 compared = compared | {"against": current["name"]} if compared else None
-        with workspace.progress(f"Training {detector}", None):
+        with workspace.progress(f"Training {learner.name}", None):
             learner.fit(corpus).save(folder)
     is_worse = compared and compared["new"] < compared["current"]
     takes_over = hurdle == "nothing" or (tested and tested["passed"] and not is_worse)
@@ -154,7 +156,7 @@ def store_model(
         promoted_at=tables.now() if takes_over else None,
     )
     with workspace.lock("naming"):
-        name = f"{detector}-{dataset}-{len(registry.list_models(workspace)) + 1}"
+        name = f"{learner.name}-{dataset}-{len(registry.list_models(workspace)) + 1}"
         workspace.sql.execute(listing.values(name=name))
     return name
 

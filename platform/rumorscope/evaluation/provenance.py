@@ -1,0 +1,44 @@
+"""What decides a detector's scores beside the data, so that a cached score is never that of older code."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from xxhash import xxh3_128_hexdigest
+
+from rumorscope.detectors import Detector
+
+DECISIVE_CODE = ("affect", "corpus", "detectors", "features", "evaluation/noise.py", "evaluation/trials.py")
+
+
+@cache
+def code_digest(kind: type[Detector]) -> str:
+    """A digest of our own code and, for an outside detector, of each package that its classes come from."""
+    classes = [base for part in kind.code() if isinstance(part, type) for base in part.__mro__]
+    packages = {base.__module__.partition(".")[0] for base in classes} - sys.stdlib_module_names
+    texts = [kind.reference, *(part for part in kind.code() if isinstance(part, str))]
+    return xxh3_128_hexdigest(repr([*texts, *map(_package_digest, sorted(packages))]).encode())
+
+
+def file_times(settings: dict[str, Any]) -> list[float]:
+    """When the files that the settings name, such as a lexicon or a model's folder, last changed."""
+    paths = [Path(value).expanduser() for value in settings.values() if value and isinstance(value, str)]
+    return [one.stat().st_mtime for path in paths if path.exists() for one in (path, *sorted(path.glob("*")))]
+
+
+@cache
+def _package_digest(name: str) -> str:
+    """A lone module counts together with those beside it. Code with no file holds for this process alone."""
+    module = sys.modules.get(name)
+    if name == "rumorscope":
+        roots = [Path(__file__).parents[1] / part for part in DECISIVE_CODE]
+        files = [file for root in roots for file in (root, *root.rglob("*")) if file.suffix != ".pyc"]
+    elif folders := getattr(module, "__path__", None):
+        files = [file for folder in folders for file in Path(folder).rglob("*.py")]
+    elif file := getattr(module, "__file__", None):
+        files = list(Path(file).parent.glob("*.py"))
+    else:
+        return uuid4().hex
+    return xxh3_128_hexdigest(b"".join(file.read_bytes() for file in sorted(files) if file.is_file()))
