@@ -118,9 +118,8 @@ def compare(cpu: dict[str, Step], gpu: dict[str, Step]) -> bool:
         gap, other = np.abs(values - gpu[name].values).max(), gpu[name]
         fault = "" if gap <= TOLERANCES[name.split()[0]] else "DIFFERS"
         faults.append(fault if other.used_gpu else "NOT ON THE GPU")
-        print(
-            f"{name:26}{seconds:9.2f}{other.seconds:9.2f}{seconds / other.seconds:7.1f}{gap:9.5f} {faults[-1]}"
-        )
+        times = f"{seconds:9.2f}{other.seconds:9.2f}{seconds / other.seconds:7.1f}"
+        print(f"{name:26}{times}{gap:9.5f} {faults[-1]}")
     return not any(faults)
 
 

@@ -41,4 +41,4 @@ def _column(column: Any) -> pl.Series:
     """A column of Python objects may mix numbers, text and dates, which Arrow refuses."""
     if column.dtype == object:
         return as_text(column.where(column.notna(), None).tolist())
-    return pl.from_pandas(column)
+    return pl.Series(column)

@@ -21,7 +21,7 @@ from rumorscope.services.models import prediction, registry
 from rumorscope.services.models.starters import cautions, chinese_starter
 from rumorscope.services.pipeline.learning import unstored_desk_scores
 from rumorscope.services.review.growth import HOUR, minute_of, present_minute
-from rumorscope.services.review.verdicts import PREDICTION, TRAINED_ON, verdict_of
+from rumorscope.services.review.verdicts import PREDICTION, TRAINED_ON, Verdict, verdict_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.priority import Signals
 from rumorscope.signals.ranking import Ranking, assess, with_spread
@@ -52,7 +52,7 @@ def rank(corpus: Corpus, detector: Detector | None = None, text_encoder: str = T
     if detector is None:
         share = prediction.judge_and_share(None, corpus)[1]
         detector = load_detector(chinese_starter()["folder"]) if len(share) else None
-    verdicts = defaultdict(lambda: verdict_of({}))
+    verdicts: dict[str, Verdict] = defaultdict(lambda: verdict_of({}))
     if detector:
         judged = detector.judge(detector.prepare(share, extractors))
         for row, is_trained_on in zip(judged, detector.trained_on(share), strict=True):
