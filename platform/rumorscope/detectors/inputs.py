@@ -41,7 +41,7 @@ def to_pyg(corpus: Corpus, text_encoder: str | None = None, affect_model: str = 
     """One graph of `news`, `interaction` and `user` nodes, each with `x`, `features` (its columns) and `id`.
 
     News come in the corpus's order, with `y`: a label's place in `classes`, or -1. With a `text_encoder`
-    they also have an `embedding`. docs/python.md lists the edges.
+    they also have an `embedding`. docs/detectors.md lists the edges.
     """
     import torch
     from torch_geometric.data import HeteroData
