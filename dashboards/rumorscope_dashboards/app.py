@@ -14,7 +14,16 @@ from rumorscope.errors import InputError, RumorscopeError, Unavailable
 from rumorscope.services.admin.access import VIEWER
 from rumorscope.services.review.cases import Conflict
 from rumorscope.services.review.verdicts import NotFound
-from rumorscope_dashboards import access, monitoring, schemas, shell, signing, story_api, upload_routes
+from rumorscope_dashboards import (
+    access,
+    monitoring,
+    schemas,
+    shell,
+    signing,
+    story_api,
+    upload_routes,
+    watch_api,
+)
 from rumorscope_dashboards.api import answer, api
 from rumorscope_dashboards.desk import Desk
 from rumorscope_dashboards.outcomes import describe, in_page_words
@@ -49,7 +58,7 @@ def create_app(desk: Desk) -> Dash:
     server.before_request(access.admit)
     server.register_blueprint(signing.blueprint())
     server.register_blueprint(upload_routes.routes)
-    for routes in (api, story_api.routes):
+    for routes in (api, story_api.routes, watch_api.routes):
         server.register_api(routes)
     for kind in (RumorscopeError, HTTPException):
         server.register_error_handler(kind, _refusal)

@@ -13,12 +13,13 @@ from rumorscope.services.jobs import runs
 from rumorscope.sources.options import Options
 from rumorscope_dashboards import schemas
 from rumorscope_dashboards.access import allow
-from rumorscope_dashboards.api import answer
+from rumorscope_dashboards.api import answer, check_request
 from rumorscope_dashboards.desk import desk, member
 
 TAGS: Any = [Tag(name="Watches")]
 
 routes = APIBlueprint("watches", __name__, url_prefix="/api/v1", abp_tags=TAGS, abp_security=[{"token": []}])
+routes.before_request(check_request)
 
 
 class NewWatch(schemas.Request):

@@ -22,6 +22,7 @@ from rumorscope.cli import (
     results,
     reviewing,
     stories,
+    watching,
 )
 from rumorscope.cli.output import complain
 from rumorscope.errors import InputError, RumorscopeError
@@ -31,6 +32,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for module in (
     analysis,
     data,
+    watching,
     stories,
     ranking,
     results,
