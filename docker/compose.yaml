@@ -7,11 +7,22 @@ x-rumorscope: &rumorscope
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  environment: &settings
+  environment:
     RUMORSCOPE_HOME: /data
     RUMORSCOPE_GRAPH_URL: bolt://neo4j:${NEO4J_PASSWORD:?set it in docker/.env}@neo4j:7687
     RUMORSCOPE_DATABASE_URL: postgresql://rumorscope:${POSTGRES_PASSWORD:?set it in docker/.env}@postgres:5432/rumorscope
     RUMORSCOPE_BROKER_URL: redis://:${VALKEY_PASSWORD:?set it in docker/.env}@valkey:6379/0
+    RUMORSCOPE_PUBLIC_URL: ${PUBLIC_URL:-http://localhost:${DASHBOARD_PORT:-8050}}
+    # Passed on where they are set.
+    RUMORSCOPE_ALERT_URLS:
+    RUMORSCOPE_WEBHOOK_URL:
+    RUMORSCOPE_ALERT_WORDS:
+    RUMORSCOPE_ALERT_THRESHOLD:
+    RUMORSCOPE_DIGEST_AT:
+    RUMORSCOPE_SCHEDULE_SECONDS:
+    RUMORSCOPE_RETRAIN_HOURS:
+    HTTPS_PROXY:
+    NO_PROXY:
   volumes:
     - models:/cache
 
@@ -124,7 +135,7 @@ services:
     <<: *long-running
     command: rumorscope worker --queue gpu ${GPU_CONCURRENCY:+--concurrency ${GPU_CONCURRENCY}}
 
-  scheduler:
+  scheduler: # it runs the watches too
     <<: *long-running
     command: rumorscope scheduler
     volumes: *home
@@ -132,9 +143,6 @@ services:
   dashboard:
     <<: *long-running
     command: rumorscope serve --host 0.0.0.0 --port 8050
-    environment:
-      <<: *settings
-      RUMORSCOPE_PUBLIC_URL: ${PUBLIC_URL:-http://localhost:${DASHBOARD_PORT:-8050}}
     ports:
       - 127.0.0.1:${DASHBOARD_PORT:-8050}:8050
     healthcheck:

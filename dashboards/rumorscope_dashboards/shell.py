@@ -13,6 +13,7 @@ from rumorscope_dashboards.outcomes import Unfinished, drawn
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import (
     account,
+    alerts,
     cascade,
     data,
     models,
@@ -22,10 +23,11 @@ from rumorscope_dashboards.pages import (
     stories,
     story,
     triage,
+    watches,
 )
 from rumorscope_dashboards.views import View, view_of
 
-MENU = [one.page for one in (stories, triage, networks, queries, patterns, models, data)]
+MENU = [one.page for one in (stories, triage, alerts, watches, networks, queries, patterns, models, data)]
 PAGES = {page.path: page for page in (*MENU, story.page, cascade.page, account.page)}
 THEME = {"fontFamily": FONTS, "headings": {"fontFamily": FONTS}, "defaultRadius": "md", "primaryShade": 8}
 CONTROLS = {"page": ALL, "parameter": ALL}

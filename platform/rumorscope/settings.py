@@ -1,5 +1,6 @@
 """Settings, from `RUMORSCOPE_*` variables and from the local server stack while it is up."""
 
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
@@ -27,7 +28,10 @@ class Settings(BaseSettings):
     inbox_quiet_seconds: NonNegativeFloat = 30
     retrain_hours: Annotated[float, Field(gt=0, le=10**6)] | None = None
     alert_threshold: float = Field(default=0.8, ge=0, le=1)
+    alert_words: str = ""
+    alert_urls: SecretStr | None = None
     webhook_url: SecretStr | None = None
+    digest_at: time | None = None
     query_rows: int = Field(default=1000, gt=0)
     query_seconds: float = Field(default=10, gt=0)
     query_megabytes: int = Field(default=2048, ge=128)

@@ -162,12 +162,9 @@ def test_what_went_wrong_unwatched_is_shown_with_what_to_do(page, team_desk, mon
     monkeypatch.setattr(team_desk.settings, "inbox_quiet_seconds", 0)
     (inbox_of(team_desk) / "dates.csv").write_bytes((CASES / "ambiguous-dates.csv").read_bytes())
     tick(team_desk)
-    alert = {"dataset": "known", "news_id": "n0", "kind": "risk", "awaits_webhook": True}
     with team_desk.sql.transaction() as connection:
-        connection.execute(tables.alerts.insert().values(alert))
         queue.add(connection, runs.LOAD, run=500, member="ana", state=runs.INTERRUPTED)
     page.goto("/data?run=500")
     settled(page, "Data and jobs")
     expect(page.locator(".card", has_text="Refused in the inbox")).to_contain_text("dates.csv")
-    expect(page.locator(".card", has_text="Alerts not delivered")).to_contain_text("1 alert, since")
     expect(page.get_by_text("Send the posts again")).to_be_visible()

@@ -1,12 +1,10 @@
-import json
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 from unittest.mock import Mock
 
 import polars as pl
 import pytest
 from pydantic import SecretStr
 
+from chat import ChatStandIn
 from rumorscope.errors import StoreDown
 from rumorscope.services import open_workspace
 from rumorscope.services.ingest import inbox
@@ -72,7 +70,7 @@ def test_the_scheduler_command_keeps_running(workspace, workers):
     trained(workspace)
     workers.start("scheduler")
     for number in (1, 2):
-        drop(workspace, f"past/{number}.csv", [post(f"a{number}", text="hoax")])
+        drop(workspace, f"past/{number}.csv", [post(f"a{number}", at=number * 200_000, text="hoax")])
         wait_until(lambda count=number: len(list_alerts(workspace)) == count)
     assert [row["verdict"] for row in ranked_cascades(workspace) if not row["label"]] == ["fake", "fake"]
 
@@ -106,25 +104,16 @@ def test_runs_never_overlap(embedded):
 
 
 def test_the_webhook_gets_each_alert_once_it_answers(embedded):
-    received, statuses = [], [500, 302, 200]
-
-    class Hook(BaseHTTPRequestHandler):
-        def do_POST(self):
-            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(statuses.pop(0))
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        embedded.settings.webhook_url = SecretStr(f"http://127.0.0.1:{server.server_port}/secret-token")
+    with ChatStandIn(500, 302) as hook:
+        embedded.settings.webhook_url = SecretStr(hook.webhook)
         trained(embedded)
         store(embedded, [post("a", text="hoax")], dataset="past")
         problems = [run_once(embedded).problems for _ in range(4)]
-        server.shutdown()
     assert list(map(len, problems)) == [1, 1, 0, 0]
     assert "secret-token" not in str(problems)
-    assert [(alert["id"], alert["news_id"], alert["verdict"]) for alert in received] == [(1, "a", "fake")] * 3
+    assert [(alert["id"], alert["news_id"], alert["verdict"]) for alert in hook.received] == [
+        (1, "a", "fake")
+    ]
 
 
 def test_no_file_data_set_or_exception_stops_the_rest_of_a_run(embedded, monkeypatch):

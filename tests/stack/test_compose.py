@@ -57,7 +57,8 @@ def test_each_password_reaches_its_server_and_our_services(services):
     assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] == "sql-1234"
     assert services["valkey"]["environment"]["REDISCLI_AUTH"] == "queue-1234"
     for name in LONG_RUNNING | {"migrate"}:
-        assert services[name]["environment"] == {
+        assert {key: value for key, value in services[name]["environment"].items() if value} == {
+            "RUMORSCOPE_PUBLIC_URL": "http://localhost:8050",
             "RUMORSCOPE_HOME": "/data",
             "RUMORSCOPE_GRAPH_URL": "bolt://neo4j:graph-1234@neo4j:7687",
             "RUMORSCOPE_DATABASE_URL": "postgresql://rumorscope:sql-1234@postgres:5432/rumorscope",
@@ -67,9 +68,7 @@ def test_each_password_reaches_its_server_and_our_services(services):
 
 def test_the_dashboard_has_the_same_stores_and_is_on_loopback(services):
     dashboard, scheduler = services["dashboard"], services["scheduler"]
-    assert dashboard["environment"] == scheduler["environment"] | {
-        "RUMORSCOPE_PUBLIC_URL": "http://localhost:8050"
-    }
+    assert dashboard["environment"] == scheduler["environment"]
     assert dashboard["depends_on"] == scheduler["depends_on"]
     assert [(port["host_ip"], port["published"]) for port in dashboard["ports"]] == [("127.0.0.1", "8050")]
 
@@ -102,6 +101,15 @@ def test_work_waits_for_the_migration_which_waits_for_healthy_servers(services):
     for name in LONG_RUNNING:
         assert waits(name) == {"migrate": "service_completed_successfully"}
         assert services[name]["healthcheck"]["test"] == ["CMD", "rumorscope", "doctor"]
+
+
+def test_the_settings_of_alerts_and_proxies_reach_whatever_may_send_or_collect(config):
+    stated = {f"RUMORSCOPE_{name}": "x" for name in ("ALERT_URLS", "WEBHOOK_URL", "ALERT_WORDS", "DIGEST_AT")}
+    stated |= {"RUMORSCOPE_ALERT_THRESHOLD": "0.9", "HTTPS_PROXY": "http://proxy.example:3128"}
+    services = services_of(config(PASSWORDS | stated))
+    assert all(
+        stated.items() <= services[name]["environment"].items() for name in {*LONG_RUNNING, "dashboard"}
+    )
 
 
 def test_concurrency_is_optional(config):

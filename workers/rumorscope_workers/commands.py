@@ -55,12 +55,12 @@ def scheduler(
     from rumorscope.services.ingest.inbox import inbox_of
     from rumorscope.services.jobs.runs import Runner
     from rumorscope.services.jobs.watching import Keeper
-    from rumorscope.services.pipeline.alerts import webhook_url
+    from rumorscope.services.pipeline.alerts import destinations_of
     from rumorscope.services.pipeline.schedule import run_once
     from rumorscope_workers.ticks import loop
 
     with opened_workspace() as workspace:
-        webhook_url(workspace)
+        destinations_of(workspace.settings)  # which refuses a bad address
         if once:
             print_result(run := run_once(workspace), as_json, _describe)
             raise typer.Exit(bool(run.problems))

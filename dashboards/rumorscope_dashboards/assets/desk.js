@@ -3,6 +3,7 @@
   const dash = (window.dash_clientside = window.dash_clientside || {});
   const here = () => ({ path: location.pathname, search: location.search, at: Date.now() });
   const LOST = "The server does not answer, so that was not done. What you typed is kept: try again.";
+  const STALE = "The server does not answer, so this page may be out of date.";
   const dismiss = () => dash.set_props("notices", { hideNotifications: ["problem"] }); // the server's has this id too
   function notify(message) {
     const notices = ["show", "update"].map((action) => ({ action, id: "problem", message, color: "orange", autoClose: false }));
@@ -40,8 +41,9 @@
   window.fetch = async (...request) => {
     const response = await plainFetch(...request).catch(() => null);
     if (!response || [502, 504].includes(response.status)) {
+      const isRefresh = /^\{"output":"[\w-]+-fresh\.data"/.test(request[1]?.body);
+      if (!(isRefresh && isLost)) notify(isRefresh ? STALE : LOST);
       isLost = true;
-      notify(LOST);
       return noChange();
     }
     if (isLost) dismiss();

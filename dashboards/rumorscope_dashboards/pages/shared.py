@@ -20,8 +20,10 @@ STATE_TONES = {runs.FAILED: "warm", runs.INTERRUPTED: "warm", runs.RUNNING: "coo
 
 
 def no_data() -> Any:
-    hint = parts.link("Upload a file", "/data"), " of posts, with their replies and reposts."
-    return parts.card(None, parts.empty("Nothing has been loaded yet", *hint))
+    hint = parts.link("Upload a file", "/data"), " of posts, with their replies and reposts, or "
+    return parts.card(
+        None, parts.empty("Nothing has been loaded yet", *hint, parts.link("add a watch", "/watches"), ".")
+    )
 
 
 def dataset_choice(page: Page, view: View) -> Any:

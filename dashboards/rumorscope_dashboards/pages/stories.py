@@ -3,16 +3,14 @@
 from functools import partial
 from typing import Any
 
-import dash_mantine_components as dmc
-from dash import html
-
 from rumorscope.phrases import counted
 from rumorscope.services.claims.stories.listing import StoryFilters, count, ranked_stories
 from rumorscope.signals.priority import FLAGS
-from rumorscope_dashboards import parts
+from rumorscope_dashboards import live, parts
 from rumorscope_dashboards.desk import desk
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.pages.lists import ListPage, search_of
 from rumorscope_dashboards.parts import Row
 from rumorscope_dashboards.views import View
 
@@ -21,23 +19,19 @@ STATUSES = {"open": "With undecided posts", "decided": "Decided", "all": "Decide
 SORTS = {"priority": "By priority", "reach": "By reach", "growth": "By growth", "newest": "Newest first"}
 EXPORTS = {"This list, for Excel": ("stories", "xlsx"), "This list, as CSV": ("stories", "csv")}
 EXPORTS |= {"All decisions, as ClaimReview": ("reviews", "json")}
-KEYS = {"j": "next", "k": "previous", "Enter": "open", "/": "search"}
-SHOWN, LONGEST_SEARCH = 25, 500
+SHOWN = 25
 
 page = Page("stories", "/", "Stories")
 page.rewinds("page", *FILTERS)
+frame = ListPage(page)
 
 
 @page.layout
 def layout(view: View) -> Any:
     if not (datasets := [row["name"] for row in desk.workspace.datasets()]):
-        return [parts.heading("Stories"), shared.no_data()]
+        return frame.empty(view)
     choice = partial(shared.filter_choice, page, view)
-    search = {"placeholder": 'Words, a "phrase", an id or an address', "aria-label": "Search"}
     filters = [
-        page.control(
-            dmc.TextInput, view, "search", "", debounce=250, leftSection=parts.icon("search"), **search
-        ),
         choice("dataset", "All data sets", datasets),
         choice("flag", "Any flag", list(FLAGS)),
         choice("status", "Status", STATUSES, "open"),
@@ -46,13 +40,7 @@ def layout(view: View) -> Any:
     about = "Each is one claim, with all its posts. No flag says that it is true or false."
     return [
         parts.heading("Stories", about, export(36, meanwhile=parts.downloads("Export", {}))),
-        parts.card(
-            None,
-            html.Div(filters, className="filters"),
-            ranked(600),
-            page.pager(view, "page"),
-            parts.keys(**KEYS),
-        ),
+        *frame.body(view, filters, ranked(600)),
     ]
 
 
@@ -61,7 +49,7 @@ def export(view: View) -> Any:
     return parts.downloads("Export", EXPORTS, **_filters(view).model_dump(mode="json", exclude_defaults=True))
 
 
-@page.panel(*FILTERS, "page")
+@live.panel(page, *FILTERS, "page")
 def ranked(view: View) -> Any:
     filters = _filters(view)
     first = page.offset(view, "page", total := count(desk.workspace, filters), SHOWN)
@@ -79,8 +67,7 @@ def _filters(view: View) -> StoryFilters:
     """The list and its export both go by these."""
     wanted = {"status": "open"} | {name: view[name] for name in FILTERS if name in view}
     status = None if wanted["status"] == "all" else wanted["status"]
-    search = view.get("search", "")[:LONGEST_SEARCH] or None
-    return StoryFilters.model_validate(wanted | {"status": status, "search": search})
+    return StoryFilters.model_validate(wanted | {"status": status, "search": search_of(view)})
 
 
 def _row(story: Row) -> Any:

@@ -9,15 +9,14 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.phrases import counted
-from rumorscope.services.pipeline import alerts
 from rumorscope.services.review import triage
 from rumorscope.services.review.ranked import Filters, count, ranked_cascades
 from rumorscope.signals.priority import FLAGS
-from rumorscope.signals.reasons import in_a_line
-from rumorscope_dashboards import parts
+from rumorscope_dashboards import live, parts
 from rumorscope_dashboards.desk import desk, member
 from rumorscope_dashboards.page import Page
 from rumorscope_dashboards.pages import shared
+from rumorscope_dashboards.pages.lists import ListPage, search_of
 from rumorscope_dashboards.views import View, whole
 
 FILTERS = ("search", "dataset", "flag", "verdict", "status", "assignee", "from", "to", "sort")
@@ -27,17 +26,17 @@ SORTS = {"priority": "By priority", "risk": "By risk", "reach": "By reach", "gro
 SORTS |= {"newest": "Newest first"}
 EXPORTS = {"This list, for Excel": ("verdicts", "xlsx"), "This list, as CSV": ("verdicts", "csv")}
 EXPORTS |= {"All decisions, as ClaimReview": ("reviews", "json")}
-KEYS = {"j": "next", "k": "previous", "Enter": "open", "/": "search"}
-SHOWN_ALERTS, SHOWN, LONGEST_SEARCH = 3, 25, 500
+SHOWN = 25
 
 page = Page("triage", "/posts", "Triage")
 page.rewinds("page", *FILTERS)
+frame = ListPage(page)
 
 
 @page.layout
 def layout(view: View) -> Any:
     if not (datasets := [row["name"] for row in desk.workspace.datasets()]):
-        return [parts.heading("Triage"), shared.no_data()]
+        return frame.empty(view)
 
     choice = partial(shared.filter_choice, page, view)
 
@@ -47,13 +46,7 @@ def layout(view: View) -> Any:
         return dmc.DateInput(id=page.id(parameter), value=midnight and f"{midnight:%Y-%m-%d}", **props)
 
     words = triage.verdict_words(desk.workspace)
-    search = {
-        "placeholder": 'Words, a "phrase", an id or an address',
-        "aria-label": "Search",
-        "leftSection": parts.icon("search"),
-    }
     filters = [
-        page.control(dmc.TextInput, view, "search", "", debounce=250, **search),
         choice("dataset", "All data sets", datasets),
         choice("flag", "Any flag", list(FLAGS)),
         choice("verdict", "Any verdict", words, display=None if words else "none"),
@@ -69,38 +62,8 @@ def layout(view: View) -> Any:
             _about(view),
             export(36, meanwhile=parts.downloads("Export", {})),
         ),
-        news(90),
-        parts.card(
-            None,
-            html.Div(filters, className="filters"),
-            ranked(600),
-            page.pager(view, "page"),
-            parts.keys(**KEYS),
-        ),
+        *frame.body(view, filters, ranked(600)),
     ]
-
-
-@page.panel()
-def news(view: View) -> Any:
-    workspace = desk.workspace
-    since = triage.visit(workspace, member.name)
-
-    def tile(name: str, status: str, filters: Filters | None) -> Any:
-        number = f"{count(workspace, filters):,}" if filters else "–"
-        return html.Div(
-            [html.B(parts.link(number, parts.address("/posts", status=status))), parts.faint(name)]
-        )
-
-    tiles = [
-        tile(
-            f"changed since {parts.when(since)}" if since else "first visit",
-            "changed",
-            Filters(since=since) if since else None,
-        ),
-        tile("assigned to you", "mine", Filters(assignee=member.name)),
-        tile("decided", "decided", Filters(status="decided")),
-    ]
-    return parts.columns(parts.card("Your desk", html.Div(tiles, className="figures")), _alerts())
 
 
 @page.panel(*FILTERS)
@@ -108,7 +71,7 @@ def export(view: View) -> Any:
     return parts.downloads("Export", EXPORTS, **_filters(view).model_dump(mode="json", exclude_defaults=True))
 
 
-@page.panel(*FILTERS, "page")
+@live.panel(page, *FILTERS, "page")
 def ranked(view: View) -> Any:
     workspace, filters, since = desk.workspace, _filters(view), triage.visit(desk.workspace, member.name)
     first = page.offset(view, "page", total := count(workspace, filters), SHOWN)
@@ -143,7 +106,7 @@ def _filters(view: View) -> Filters:
         "posted_before": last_day and last_day + timedelta(days=1),
     }
     wanted["story"] = whole(view, "story", 0) or None
-    return Filters.model_validate(wanted | {"search": view.get("search", "")[:LONGEST_SEARCH] or None})
+    return Filters.model_validate(wanted | {"search": search_of(view)})
 
 
 def _midnight(day: str | None) -> datetime | None:
@@ -152,23 +115,3 @@ def _midnight(day: str | None) -> datetime | None:
         if 1900 < (stated := date.fromisoformat((day or "")[:10])).year < 9000:
             return datetime.combine(stated, time(), UTC)
     return None
-
-
-def _alerts() -> Any:
-    if not (latest := alerts.list_alerts(desk.workspace, SHOWN_ALERTS)):
-        about = "None so far. One is raised when a false claim is back, or a disputed one grows fast."
-        return parts.card("Alerts", parts.faint(about))
-    lines = [
-        html.Div(
-            [
-                parts.tag(alert["kind"], "warm"),
-                shared.excerpt(alert["dataset"], alert["news_id"], alert["text"]),
-            ],
-            className="alert",
-            title=f"{parts.when(alert['created_at'])}. {in_a_line(alert['reasons'])}",
-        )
-        for alert in latest
-    ]
-    return parts.card(
-        "Alerts", *lines, tools=parts.link("See all", parts.address("/posts", status="alerted"))
-    )

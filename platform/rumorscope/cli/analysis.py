@@ -10,12 +10,15 @@ from rumorscope.cli.detectors import describe_standing
 from rumorscope.cli.output import changed_workspace, print_json, say
 from rumorscope.cli.ranking import SHOWN, describe_ranking
 from rumorscope.cli.results import describe_set_aside
+from rumorscope.cli.stories import describe_stories
 from rumorscope.defaults import DETECTOR
 from rumorscope.errors import InputError
 
 if TYPE_CHECKING:
     from rumorscope.services import Workspace
     from rumorscope.services.ingest.loading import LoadReport
+
+SHOWN_STORIES = 8
 
 commands = typer.Typer()
 
@@ -68,24 +71,63 @@ def analyze(
 
 @commands.command()
 def demo(
-    cascades: Annotated[int, typer.Option(min=10, max=100_000, help="How many cascades to make.")] = 200,
-    seed: Annotated[int, typer.Option(min=0, max=2**32, help="The simulator's seed.")] = 0,
+    labelled: Annotated[
+        bool, typer.Option("--labelled", help="Simulate labelled cascades instead, and train a detector.")
+    ] = False,
+    cascades: Annotated[
+        int | None, typer.Option(min=10, max=100_000, help="How many labelled cascades. Default: 200.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32, help="Their seed. Default: 0.")] = None,
     detector: AnyDetector = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
     serve: Serve = None,
 ) -> None:
-    """Analyze synthetic cascades from the simulator. In a terminal, end in the dashboard."""
-    from rumorscope.detectors import check_detector
-    from rumorscope.services.pipeline.analyze import load_demo
+    """Analyze an invented morning of posts. In a terminal, end in the dashboard.
 
-    check_detector(detector or DETECTOR)
-    with changed_workspace() as workspace:
-        _analyse(
-            workspace, load_demo(workspace, cascades, seed), limit, as_json, detector=detector or DETECTOR
-        )
+    --cascades, --seed and --detector each imply --labelled.
+    """
+    from rumorscope.services.pipeline.demo import USUAL_SIZE, load_simulation
+
+    if labelled or cascades or detector or seed is not None:
+        from rumorscope.detectors import check_detector
+
+        check_detector(detector := detector or DETECTOR)
+        with changed_workspace() as workspace:
+            report = load_simulation(workspace, cascades or USUAL_SIZE, seed or 0)
+            _analyse(workspace, report, limit, as_json, detector=detector)
+    else:
+        with changed_workspace() as workspace:
+            _show_morning(workspace, limit, as_json)
     if serve or (serve is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty()):
         _serve()
+
+
+def _show_morning(workspace: "Workspace", limit: int | None, as_json: bool) -> None:
+    from rumorscope.services.claims.stories.listing import StoryFilters, ranked_stories
+    from rumorscope.services.pipeline.alerts import raise_alerts
+    from rumorscope.services.pipeline.analyze import analyse
+    from rumorscope.services.pipeline.demo import load_morning
+
+    report = load_morning(workspace)
+    result = analyse(workspace, report.datasets)
+    raise_alerts(workspace)
+    stories = [
+        one for name in report.datasets for one in ranked_stories(workspace, StoryFilters(dataset=name))
+    ]
+    stories = sorted({one["id"]: one for one in stories}.values(), key=lambda story: -story["priority"])
+    if as_json:
+        print_json(
+            result | {"load": report, "verdicts": result["verdicts"][:limit], "stories": stories[:limit]}
+        )
+        return
+    say(
+        f"An invented morning of floods in Larkford: {len(result['verdicts'])} posts in five languages, "
+        "their replies and reposts, three fact-checks, and no labels.\nEach row is a story: one claim, with "
+        "all the posts that make it."
+    )
+    say()
+    describe_stories(stories[: limit or SHOWN_STORIES], len(stories))
 
 
 def _serve() -> None:

@@ -119,10 +119,11 @@ def run_watches(
     from rumorscope.services import open_workspace
     from rumorscope.services.ingest import watches
     from rumorscope.services.jobs.runs import Runner
-    from rumorscope.services.pipeline import live
+    from rumorscope.services.pipeline import alerts, live
 
     seconds = _seconds("--for", duration) if duration else math.inf
     with open_workspace() as workspace:
+        alerts.destinations_of(workspace.settings)  # which refuses a bad address
         before = {one.name: one.stored for one in watches.list_watches(workspace)}
         if active := len(watches.active_ids(workspace)):
             note(f"Running {active} {'watch' if active == 1 else 'watches'}. Ctrl-C stops.")

@@ -1,4 +1,4 @@
-"""Seeded synthetic cascades, for the demo, the tests and the benchmarks. No real post or account is used."""
+"""Seeded, labelled cascades, for detectors, tests and benchmarks. No real post or account is used."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime

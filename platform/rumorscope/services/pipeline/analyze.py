@@ -6,27 +6,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from rumorscope.corpus import Records
-from rumorscope.corpus.simulation import simulate
 from rumorscope.defaults import DETECTOR
 from rumorscope.errors import Unavailable
-from rumorscope.services.ingest.loading import LoadReport, load_records
-from rumorscope.services.models import registry, training
+from rumorscope.services.models import registry
 from rumorscope.services.pipeline import features, scoring
 from rumorscope.services.pipeline.signals import update_signals
 from rumorscope.services.review.ranked import Filters, ranked_cascades
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row, tables
 
-DEMO = "demo"
 FEWEST_OF_A_LABEL = 10
-
-
-def load_demo(workspace: Workspace, size: int = 200, seed: int = 0) -> LoadReport:
-    """Each size and seed is a data set of its own, since they reuse each other's ids."""
-    name = DEMO if (size, seed) == (200, 0) else f"{DEMO}-{size}-{seed}"
-    batches = (Records(posts, dataset=name).checked() for posts in simulate(size, seed))
-    return load_records(workspace, batches, synthetic=True)
 
 
 def analyse(
@@ -76,10 +65,13 @@ def _train_if_needed(
         return "skill" in model["training"] and not model["training"]["skill"]["passed"]
 
     current = registry.current_model(workspace, dataset)
-    if current and is_as_asked(current):
-        training.retrain(workspace, dataset, out_of_fold=True)
+    is_kept = current and is_as_asked(current)
+    if not is_kept and (len(sizes) < 2 or not (detector or suspicious or sizes[1] >= FEWEST_OF_A_LABEL)):
         return None
-    if len(sizes) < 2 or not (detector or suspicious or sizes[1] >= FEWEST_OF_A_LABEL):
+    from rumorscope.services.models import training  # scikit-learn is slow to import
+
+    if is_kept:
+        training.retrain(workspace, dataset, out_of_fold=True)
         return None
     tried = training.tried(workspace, dataset, out_of_fold=True)
     if not (model := next((one for one in reversed(tried) if is_as_asked(one) and has_failed(one)), None)):

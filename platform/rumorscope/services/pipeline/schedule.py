@@ -115,13 +115,10 @@ def catch_up(workspace: Workspace, run: Run) -> None:
     with run.part():
         run.alerts += alerts.raise_alerts(workspace)
     with run.part():
-        deliver(workspace)
-
-
-def deliver(workspace: Workspace) -> None:
-    """Send the alerts that wait. The scheduler and the watches take turns, so that none is sent twice."""
-    with workspace.lock("delivery"):
         alerts.deliver_alerts(workspace)
+
+
+deliver = alerts.deliver_alerts
 
 
 def _load_inbox(workspace: Workspace, run: Run) -> None:
@@ -151,7 +148,7 @@ def refused_files(workspace: Workspace, limit: int) -> list[Row]:
 def undelivered_alerts(workspace: Workspace) -> Row:
     """How many alerts wait for the webhook, and `since` when."""
     totals = sa.select(sa.func.count().label("count"), sa.func.min(tables.alerts.c.created_at).label("since"))
-    return workspace.sql.rows(totals.where(tables.alerts.c.awaits_webhook == sa.true()))[0]
+    return workspace.sql.rows(totals.join_from(tables.alerts, tables.deliveries))[0]
 
 
 def _score(workspace: Workspace, run: Run) -> None:

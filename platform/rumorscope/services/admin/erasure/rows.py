@@ -11,7 +11,7 @@ from rumorscope.services.ingest import rejected
 from rumorscope.services.pipeline.removal.shares import Share
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
-from rumorscope.store.sql import claim_rows, contents, erased, key_index, tables
+from rumorscope.store.sql import claim_rows, contents, erased, graph_changes, key_index, tables
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,7 @@ def delete_dataset(connection: sa.Connection, dataset: str) -> None:
     from rumorscope.services.pipeline.ranking import GROWTH_AT  # slow to import
 
     claim_rows.drop(connection, dataset, None)
+    graph_changes.note(connection, "group", dataset, [dataset])
     for table in reversed(tables.metadata.sorted_tables):
         if "dataset" in table.c and table is not tables.models:
             connection.execute(table.delete().filter_by(dataset=dataset))

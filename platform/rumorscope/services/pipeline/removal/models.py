@@ -22,10 +22,12 @@ def purged_models(
     for model in workspace.sql.rows(tables.models.select().filter_by(platform=platform)):
         if not accounts and not roots.get(model["dataset"]):
             continue
-        from rumorscope.detectors import load_detector  # slow to import
+        from rumorscope.services.models.allowed import load_model  # slow to import
 
         old, news_ids = model_folder(workspace, model["folder"]), roots.get(model["dataset"], [])
-        detectors = {part.relative_to(old): load_detector(part) for part in (old, *fold_folders(old))}
+        detectors = {
+            part.relative_to(old): load_model(workspace, model, part) for part in (old, *fold_folders(old))
+        }
         if sum(one.forget(platform, accounts, news_ids) for one in detectors.values()):
             with new_model_folder(workspace) as new:
                 for part, detector in detectors.items():

@@ -142,6 +142,9 @@ def _clear_reasons(connection: sa.Connection, posts: set[Post]) -> None:
     for wanted in sql.among(tables.story_rankings.c.story, stories):
         connection.execute(tables.story_rankings.update().where(wanted).values(reasons=[]))
     story_rows.note(connection, stories)
+    graph_changes.note(
+        connection, "story", story_rows.STORIES, map(str, stories)
+    )  # their titles are excerpts
 
 
 def _delete_pairs(connection: sa.Connection, share: Share) -> None:
@@ -156,6 +159,7 @@ def _delete_pairs(connection: sa.Connection, share: Share) -> None:
                 connection.execute(
                     pairs.delete().where(*(key == pair[key.name] for key in pairs.primary_key))
                 )
+                graph_changes.note(connection, "group", share.name, [share.name])
                 connection.execute(searches.update().filter_by(dataset=share.name).values(revision=None))
 
 

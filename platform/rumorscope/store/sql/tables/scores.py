@@ -80,8 +80,37 @@ alerts = sa.Table(
     required("kind"),
     Column("risk", Double),
     Column("verdict", Text),
-    required("awaits_webhook", Boolean, index=True),
+    Column("word", Text),  # the watched one
     created(),
     sa.Index("alerts_by_cascade", "dataset", "news_id"),
     of_dataset(),
+    sqlite_autoincrement=True,  # a webhook drops repeats by id, and alerts go when their posts do
+)
+
+# Each story's latest alert on each track. It outlasts the post that raised it.
+alerted_stories = sa.Table(
+    "alerted_stories",
+    metadata,
+    Column("story", Integer, sa.ForeignKey("stories.id", ondelete="CASCADE"), primary_key=True),
+    required("track", primary_key=True),
+    Column("through", UtcTime),  # the time of the latest post that it covered
+    created(),
+)
+
+# The outbox: the alerts that each destination has yet to take.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    Column("alert", Integer, sa.ForeignKey("alerts.id", ondelete="CASCADE"), primary_key=True),
+    required("destination", primary_key=True),
+)
+
+destinations = sa.Table(
+    "destinations",
+    metadata,
+    required("key", primary_key=True),  # a hash of its address, without the secrets
+    required("failures", Integer),  # in a row
+    Column("error", Text),
+    Column("retry_at", UtcTime),
+    Column("digest_at", UtcTime),  # when the last digest that it took was due
 )
