@@ -21,17 +21,17 @@ Member = tuple[str, int, IO[bytes] | None]  # name, size, and content unless it 
 
 
 def is_workbook(path: Path) -> bool:
-    """Whether a zip file is a spreadsheet. Either way, it is within the limit."""
+    """Whether a zip file is a spreadsheet. Any zip that expands past the limit is refused."""
     try:
         with open_seekable(path) as file, zipfile.ZipFile(file) as archive:
-            check_expansion(path, sum(one.file_size for one in archive.infolist()), path.stat().st_size)
+            check_expansion(path, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
             return bool(WORKBOOK_PARTS.intersection(archive.namelist()))
     except DAMAGE as error:
         raise InputError(f"{path}: damaged or cut short ({error})") from None
 
 
 def unpack(path: Path, kind: str, folder: Path) -> list[str]:
-    """Writes the plain files, and returns the names of the other members."""
+    """Extract the plain files into `folder`. Return the names of the links and devices that were skipped."""
     links, expanded, compressed = [], 0, path.stat().st_size
     try:
         for number, (name, size, content) in enumerate(_zip(path) if kind == "zip" else _tar(path), 1):

@@ -1,4 +1,4 @@
-"""A table's cells of links and media, which tools fill with bare addresses, lists or JSON."""
+"""Parsing a table's link and media columns, which tools fill with bare addresses, lists or JSON."""
 
 import polars as pl
 
@@ -6,14 +6,15 @@ from rumorscope.readers.rows import stated
 
 ADDRESS = r"""https?://[^\s"'|;,\]]+"""
 VIDEO = r"(?i)\.(mp4|mov|webm|m3u8)\b|video"
-SHORTEST_TELLING_ID = 8  # a shorter one may turn up in any address
+SHORTEST_DISTINCTIVE_ID = 8  # a shorter one may turn up in any address
 
 
 def with_attachments(rows: pl.DataFrame) -> pl.DataFrame:
+    """Normalise the `links` and `media` columns. A `url` that holds the post's id becomes its `address`."""
     if "url" in rows and "address" not in rows:
         is_own = pl.col("url").str.contains(pl.col("id"), literal=True)
-        is_telling = pl.col("id").str.len_bytes() >= SHORTEST_TELLING_ID
-        rows = rows.with_columns(address=pl.when(is_own, is_telling).then(stated("url")))
+        is_distinctive = pl.col("id").str.len_bytes() >= SHORTEST_DISTINCTIVE_ID
+        rows = rows.with_columns(address=pl.when(is_own, is_distinctive).then(stated("url")))
     if "links" in rows:
         cell = pl.col("links").fill_null("").str.replace_all("\\/", "/", literal=True)
         # X's entities also hold the short form of each link, and the pictures of its card.

@@ -1,4 +1,4 @@
-"""What the name of a table's column suggests that it holds."""
+"""Column names: the aliases of each field, and the words that hint at a column's role."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ _PROFILE = {
     "verified_type": "verified_type",
     "created": "user_created_at account_created_at author_created_at page_created created",
 }
-# These say nothing about whether a row is a header, or a list is one of posts.
+# Left out of `KNOWN`: these names do not show that a row is a header, or that a list holds posts.
 _DETAILS = {
     "references": "referenced_tweets",
     "forwarded_from": "forwarded_from forward_from fwd_from",
@@ -72,7 +72,7 @@ LAYOUTS = (
     {"url": "link", "address": "url"},  # CrowdTangle and others
 )
 
-# Words in a name that settle what the values leave open.
+# Words in a column's name that decide its role where the values are ambiguous.
 _HINTS = {
     "id": r"^((post|tweet|story|item|reply|comment|msg|message|status|content|note|video|微博|评论) ?)?"
     r"(c?id|ref( no)?|reference|key|uri|编号)$",
@@ -108,12 +108,12 @@ KIND_WORDS = {
 
 
 def key(name: str) -> str:
-    """`Parent ID`, `parentId` and `parent_id` are one name."""
+    """Normalise a column name, so that `Parent ID`, `parentId` and `parent_id` are equal."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name[:200]).casefold())
 
 
 def words(name: str) -> str:
-    """A name as lower-case words, for `HINTS`."""
+    """Split a column name into lower-case words, to match against `HINTS`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))).casefold()
 
 
@@ -132,7 +132,10 @@ POST_CELL = re.compile(r"^\s*(\d{9,}|[\d./-]{8,10}[T ]\d\d?:\d\d.*)\s*$")
 
 
 def familiarity(options: ReadOptions, names: Sequence[str]) -> int:
-    """How many of these names are known as columns. A row of data has none, whatever words it holds."""
+    """Count the known column names in a possible header row.
+
+    A row with a date or a long number, and under three known names, is data and scores 0.
+    """
     given = {key(name) for name in (*options.columns.values(), *options.remembered.values()) if name}
     known = len({key(name) for name in names[:200]} & (KNOWN | given))
     return 0 if known < 3 and any(map(POST_CELL.match, names[:200])) else known

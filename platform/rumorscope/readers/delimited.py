@@ -29,7 +29,7 @@ STRAY_QUOTE = "a quotation mark is not closed"
 
 
 def from_text(path: Path, text: IO[str], head: str, familiarity: Familiarity) -> Iterator[Grid]:
-    """`head` has been read from `text` already."""
+    """Parse delimited text into batches of rows. `head` is the part already read from `text`."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_ROW))
     head += text.readline(limits.LONGEST_ROW)
     rest = iter(partial(text.readline, limits.LONGEST_ROW), "")
@@ -67,20 +67,26 @@ def _within_limit(path: Path, lines: Iterator[str]) -> Iterator[str]:
 
 
 def _header(lines: list[str], familiarity: Familiarity) -> tuple[int, str, list[str]]:
-    """The line and the separator that give the most known column names, or else the first and widest."""
+    """Return the header's line index, separator and names.
+
+    The candidate that looks most like a header wins. Ties go to the first line, then to the widest row.
+    """
     filled = [at for at, line in enumerate(lines) if line.strip()]
     readings: list[tuple[float, int, str, list[str]]] = []
     for separator in SEPARATORS:
         rows = [next(csv.reader([lines[at]], delimiter=separator, skipinitialspace=True)) for at in filled]
         scores = header_scores(rows, familiarity)
         readings += zip(scores, filled, [separator] * len(rows), rows, strict=True)
-    return max(readings, key=lambda one: (one[0], -one[1], len(one[3])))[1:]
+    return max(readings, key=lambda reading: (reading[0], -reading[1], len(reading[3])))[1:]
 
 
 def _rows(
     lines: Iterator[str], number: int, separator: str, width: int
 ) -> Iterator[tuple[int, list[str] | None, str]]:
-    """Each row's line number, cells and text. A quotation mark that never closes costs one line only."""
+    """Yield each row's line number, cells and source text.
+
+    An unclosed quotation mark spoils only its line.
+    """
     taken: list[str] = []
     again: deque[str] = deque()
 
@@ -97,14 +103,17 @@ def _rows(
                 taken.clear()
             return
         except csv.Error:
-            yield number, _as_typed(taken[0], separator, width), taken[0]
+            yield number, _split_leniently(taken[0], separator, width), taken[0]
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
 
 
-def _as_typed(line: str, separator: str, width: int) -> list[str] | None:
-    """A line with spaces after a closing quotation mark, or from a writer that never quotes."""
+def _split_leniently(line: str, separator: str, width: int) -> list[str] | None:
+    """Split a line that strict CSV parsing refused, or return None.
+
+    This recovers spaces after a closing quotation mark, and lines from writers that never quote.
+    """
     tight = re.sub(rf'" +(?=[{separator}]|$)', '"', line.rstrip("\r\n"))
     try:
         return next(csv.reader([tight], delimiter=separator, skipinitialspace=True, strict=True))

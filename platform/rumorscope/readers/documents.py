@@ -34,7 +34,7 @@ class Broken(NamedTuple):
 
     @property
     def problem(self) -> str:
-        cause = _foreign_mark(self.text)
+        cause = _likely_cause(self.text)
         return f"not valid JSON ({cause})" if cause else "not valid JSON"
 
 
@@ -42,7 +42,7 @@ Item = tuple[int, Any]  # the line on which it starts, and its value
 
 
 def parse(text: str | bytes) -> Any:
-    """Also takes what Python and X write and the standard forbids: NaN, and half an emoji."""
+    """Parse JSON, also accepting the NaN that Python writes and the lone surrogates that X writes."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -50,8 +50,8 @@ def parse(text: str | bytes) -> Any:
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
 
-def _foreign_mark(text: str) -> str | None:
-    """What editors and chat programs put into JSON, if the text opens with it or follows a value with it."""
+def _likely_cause(text: str) -> str | None:
+    """Describe the code fence, comment or trailing comma that makes this text invalid JSON, if any."""
     if re.match(r"\s*(```|~~~)", text):
         return "it has a Markdown code fence: remove the lines of ```"
     if re.match(r"\s*(//|/\*|#)|\{.*\},?\s*(//|/\*)", text):
@@ -62,20 +62,20 @@ def _foreign_mark(text: str) -> str | None:
 
 
 def _invalid(path: Path, line: int, error: json.JSONDecodeError) -> InputError:
-    cause = _foreign_mark(error.doc[error.pos : error.pos + 3]) or error.msg
+    cause = _likely_cause(error.doc[error.pos : error.pos + 3]) or error.msg
     return InputError(f"{path}, line {line}: not valid JSON ({cause})")
 
 
 def check_not_wrapped(path: Path, head: str) -> None:
-    """Refuses JSON under comments or a code fence, which would otherwise be tried as a table."""
+    """Refuse JSON that follows comments or a code fence, which would otherwise be tried as a table."""
     if wrapped := WRAPPED.match(head):
         start = wrapped.start(wrapped.lastindex or 0)
         line = head.count("\n", 0, start) + 1
-        raise InputError(f"{path}, line {line}: not valid JSON ({_foreign_mark(head[start:])})")
+        raise InputError(f"{path}, line {line}: not valid JSON ({_likely_cause(head[start:])})")
 
 
 def read_json(path: Path) -> Any:
-    """One small file."""
+    """Read a whole JSON file into memory. Errors name the file."""
     try:
         return parse(path.read_bytes())
     except json.JSONDecodeError as error:
@@ -85,7 +85,10 @@ def read_json(path: Path) -> Any:
 
 
 def batches(path: Path, text: IO[str], head: str) -> Iterator[list[Item]]:
-    """`head` has been read from `text` already."""
+    """Yield the items of JSON or JSON Lines in bounded batches.
+
+    `head` is the part already read from `text`.
+    """
     if by_line := not head.lstrip().startswith("["):
         head += text.readline(limits.LONGEST_JSON)
     lines = [line.rstrip() for line in re.split(r"\r\n?|\n", head.lstrip(), maxsplit=2)[:2]]
@@ -125,7 +128,7 @@ def _lines(path: Path, text: IO[str], head: str) -> Iterator[tuple[int, Any, int
 
 
 def _joined_values(path: Path, line: str) -> list[tuple[Any, int]]:
-    """Files that end without a line break make one line when they are joined."""
+    """Split a line of several JSON values, as left by joining files that end without a line break."""
     with suppress(InputError):
         if "}{" in line:
             return [(value, size) for _, value, size in _values(path, io.StringIO(), line)]
@@ -133,7 +136,7 @@ def _joined_values(path: Path, line: str) -> list[tuple[Any, int]]:
 
 
 def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, int]]:
-    """Values that follow each other, with the outermost arrays opened."""
+    """Stream consecutive JSON values as (line, value, length). A top-level array yields its items."""
     at, line, in_array = 0, 1, False
     while True:
         start = BETWEEN.match(buffer, at).end()  # type: ignore[union-attr]

@@ -19,14 +19,14 @@ class Unrecognised(InputError):
 
 
 def visible(folder: Path, pattern: str = "*") -> list[Path]:
-    """Matching paths, without hidden files and what macOS and Office leave beside the real ones."""
+    """List the matching paths in order, without hidden files and the side files of macOS and Office."""
     found = (path for path in folder.glob(pattern) if not path.name.startswith((".", "__MACOSX", "~$")))
     return sorted(found, key=str)
 
 
 @contextmanager
 def reading(path: Path, expected: str) -> Iterator[None]:
-    """Turns whatever goes wrong with one file's content into an error that names the file."""
+    """Turn any error in reading or parsing a file into an InputError that names the file."""
     try:
         yield
     except InputError:
@@ -41,7 +41,7 @@ def reading(path: Path, expected: str) -> Iterator[None]:
 
 
 def batched_rows(groups: Iterable[list[Any]]) -> Iterator[list[Any]]:
-    """Joins groups of rows into bounded batches."""
+    """Join groups of rows into batches of about `BATCH_ROWS`, without splitting a group."""
     batch: list[Any] = []
     for rows in groups:
         batch += rows

@@ -16,7 +16,7 @@ from rumorscope.readers.streams import open_text
 
 
 def read_folds(file: Path, column: str) -> pl.DataFrame:
-    """`news_id` and `fold`. The ids are tidied as a load tidies them, so that they match."""
+    """Read one column of folds as `news_id` and `fold`. Ids are tidied as in a load, so that they match."""
 
     def familiarity(names: Sequence[str]) -> int:
         return len({key("news_id"), key(column)} & set(map(key, names)))

@@ -1,4 +1,4 @@
-"""Which reader takes a file or a folder, judged by its content."""
+"""Choosing the reader for a file by its content."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,10 +23,12 @@ PICKLE = (
 
 
 def allowed(readers: dict[str, ModuleType], options: ReadOptions) -> dict[str, ModuleType]:
+    """Keep the readers that `--format` allows."""
     return {name: reader for name, reader in readers.items() if options.format in (None, name)}
 
 
 def named(records: Records, format: str, *notes: str) -> Records:
+    """Set the format in the records' source, and put `notes` before its own."""
     source = records.source
     return replace(records, source=replace(source, format=format, notes=(*notes, *source.notes)))
 

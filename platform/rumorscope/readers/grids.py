@@ -27,7 +27,10 @@ Familiarity = Callable[[Sequence[str]], int]
 
 @dataclass
 class Grid:
-    """A batch of rows. `origin` has `line`, and may have `problem`, `raw` and the number of `cells`."""
+    """A batch of table rows, as text.
+
+    `origin` has `line`, and may have `problem`, `raw` and a count of `cells`.
+    """
 
     names: list[str]
     columns: list[pl.Series]
@@ -46,23 +49,24 @@ class Grid:
         return replace(self, names=[name for name, _ in kept], columns=[column for _, column in kept])
 
     def pick(self, **fields: str) -> pl.DataFrame:
-        """The origin, and whichever of these columns there are, under our names."""
+        """Return `origin` with the requested columns, given as `field=column`. Absent columns are skipped."""
         found = [self[name].alias(ours) for ours, name in fields.items() if name in self.names]
         return self.origin.with_columns(found)
 
 
 def as_text(values: Sequence[Any]) -> pl.Series:
+    """Convert values to a string column. Lists and dicts become JSON, or null if they are empty."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
         return pl.Series(values, dtype=pl.String)
     if kinds == {int}:
         values = [value if value is None else str(value) for value in values]
     else:
-        values = [value if value is None or isinstance(value, str) else _spelt(value) for value in values]
+        values = [value if value is None or isinstance(value, str) else _cell_text(value) for value in values]
     return pl.Series(values, dtype=pl.String)
 
 
-def _spelt(value: Any) -> str | None:
+def _cell_text(value: Any) -> str | None:
     if isinstance(value, dict | list):
         return dumped(value) if value else None
     return str(value)
@@ -81,10 +85,11 @@ def check_width(path: Path, width: int) -> None:
 
 
 def header_scores(rows: Sequence[Sequence[str]], familiarity: Familiarity) -> list[float]:
-    """How much each of a table's first rows looks like its header.
+    """Score how much each of a table's first rows looks like its header.
 
-    Below the first row, one known word is more likely prose. Under unknown names, the header is the row
-    above the first dated one, if it is fuller than all before it.
+    The score is the number of known column names. Below the first row a single one is more likely prose, and
+    scores 0. Where the names are unknown, the header is the row above the first dated one, if it is fuller
+    than all before it.
     """
     known = [familiarity(row) for row in rows]
     scores: list[float] = [count if at == 0 or count > 1 else 0 for at, count in enumerate(known)]
@@ -99,11 +104,15 @@ def header_scores(rows: Sequence[Sequence[str]], familiarity: Familiarity) -> li
 
 
 def above_header(count: int) -> tuple[str, ...]:
+    """Return the note that says how many lines above the header were skipped, if any were."""
     return (f"Lines above the header were passed over: {count}.",) if count else ()
 
 
 def from_json(path: Path, batches: Iterable[list[Item]], familiarity: Familiarity) -> Iterator[Grid]:
-    """An item is a row, or holds lists of rows, as in `{"news": [...], "replies": [...]}`."""
+    """Convert JSON items to grids.
+
+    An item is a row, or holds lists of rows: `{"news": [...], "replies": [...]}`.
+    """
     for batch in batches:
         parts: dict[str, list[Item]] = {}
         for line, item in batch:
@@ -121,7 +130,7 @@ def from_json(path: Path, batches: Iterable[list[Item]], familiarity: Familiarit
 
 
 def _nested_responses(items: list[Item]) -> list[Item]:
-    """The responses that posts hold in lists of their own, at any depth. Each names its holder."""
+    """Collect the responses nested in posts, at any depth. Each gets its parent's id as `nested_in`."""
     found: list[Item] = []
     for line, item in chain(items, found):
         if type(item) is not dict or item.keys().isdisjoint(NESTS):

@@ -1,4 +1,4 @@
-"""Finds by their values the columns that names did not give away. Where two readings fit, it refuses."""
+"""Guessing columns from their values, where their names are unknown. An ambiguous table is refused."""
 
 from collections.abc import Container
 
@@ -16,7 +16,7 @@ SENTENCE = 2.5  # words, which is more than most names have
 
 
 def mapping_of(file: str, grid: Grid, options: ReadOptions, earlier_ids: Container[str] = ()) -> Mapping:
-    """`earlier_ids` are those of the file's other sheets."""
+    """Work out which column holds which field. `earlier_ids` are the ids in the file's earlier sheets."""
     table = Mapping(file, grid, options, earlier_ids)
     _find_listed_news(table)
     if lists_accounts(table.found) and all(column.hints("biography") for column in _texts(table)):
@@ -30,6 +30,8 @@ def mapping_of(file: str, grid: Grid, options: ReadOptions, earlier_ids: Contain
 
 
 def lists_accounts(fields: Container[str]) -> bool:
+    """Whether a table with these fields lists accounts rather than posts."""
+
     def has(*wanted: str) -> bool:
         return any(field in fields for field in wanted)
 
@@ -37,7 +39,10 @@ def lists_accounts(fields: Container[str]) -> bool:
 
 
 def _may_hold_posts(table: Mapping, grid: Grid) -> bool:
-    """Under unknown names, only writing with dates is taken for posts. Folders hold other tables too."""
+    """Whether a table with unknown column names may hold posts, since folders hold other tables too.
+
+    It needs text and times, or a column that the user named.
+    """
     if any(map(POST_CELL.match, grid.names)):
         return False
     is_timed = any(column.is_dated or column.is_epoch or column.is_serial for column in table.left)
@@ -45,7 +50,7 @@ def _may_hold_posts(table: Mapping, grid: Grid) -> bool:
 
 
 def _find_listed_news(table: Mapping) -> None:
-    """In a table of news alone, `news_id` is the row's own."""
+    """Use `news_id` as the id in a table that lists news and no responses."""
     found = table.found
     is_news = found.keys() & {"title", "text", "label"} and not found.keys() & {"id", "parent_id", "kind"}
     ids = found.get("news_id")
@@ -61,7 +66,7 @@ def _find_time(table: Mapping) -> None:
         return
     others = [column for column in table.left if not column.hints("account", "other_time", *PARENTS)]
     dated = [column for column in others if column.is_dated] or [
-        one for one in others if one.is_epoch or one.is_serial
+        column for column in others if column.is_epoch or column.is_serial
     ]
     if named and named.share(CLOCK):
         table.take_only("date", "the day", preferring(dated, "time"))
@@ -74,7 +79,9 @@ def _find_time(table: Mapping) -> None:
         table.take_only("time", "the time", dated)
     if not (day := table.found.get("time")):
         # Its rows are rejected, with the reason.
-        table.take_only("time", "the time", [one for one in table.left if one.key in ALIASES["time"]][:1])
+        table.take_only(
+            "time", "the time", [column for column in table.left if column.key in ALIASES["time"]][:1]
+        )
     elif day.share(r"[^:]+([ T]00:00(:00)?)?") == 1 and not day.is_epoch:
         clocks = [column for column in others if column.holds(CLOCK) and "duration" not in column.key]
         if clocks:
@@ -82,9 +89,10 @@ def _find_time(table: Mapping) -> None:
             table.take_only("time", "the time of day", clocks)
 
 
-def _is_same_day(one: Column, other: Column) -> bool:
+def _is_same_day(column: Column, other: Column) -> bool:
     return (
-        len(one.times) == len(other.times) and ((one.times - other.times).dt.total_hours().abs() < 48).all()
+        len(column.times) == len(other.times)
+        and ((column.times - other.times).dt.total_hours().abs() < 48).all()
     )
 
 
@@ -92,16 +100,24 @@ def _find_kind(table: Mapping) -> None:
     if table.lacks("kind"):
         table.take_only("kind", "the kind of post", [column for column in table.left if holds_kinds(column)])
     if table.is_opaque and table.lacks("label"):
-        labels = [one for one in table.left if all(map(is_verdict, one.vocabulary)) and not one.holds(FLAG)]
+        labels = [
+            column
+            for column in table.left
+            if all(map(is_verdict, column.vocabulary)) and not column.holds(FLAG)
+        ]
         table.take_only("label", "the label", labels)
 
 
 def _texts(table: Mapping) -> list[Column]:
-    """The columns that may be the posts' writing, the longest first."""
-    written = [one for one in table.left if one.length or (one.hints("text") and one.holds(r"[^\W\d]+"))]
+    """Return the columns that may hold the posts' text, the longest first."""
+    written = [
+        column
+        for column in table.left
+        if column.length or (column.hints("text") and column.holds(r"[^\W\d]+"))
+    ]
     written = [column for column in written if not column.hints("account", "user_id") or column.length > 8]
-    written = preferring((one for one in written if not one.hints("remark")), "text")
-    written = [one for one in written if not one.hints("repost_of", "quote_of")] or written
+    written = preferring((column for column in written if not column.hints("remark")), "text")
+    written = [column for column in written if not column.hints("repost_of", "quote_of")] or written
     written.sort(key=lambda column: -column.length)
     return [column for column in written if column.length >= SENTENCE] or [
         column for column in written if column.length * 2 >= written[0].length
@@ -116,10 +132,16 @@ def _find_text(table: Mapping) -> None:
         if "title" not in table.found:
             table.take_only("text", "the text", _texts(table))
         if table.lacks("text"):  # it may be filled further down
-            empty = [one for one in table.free.values() if one.key in ALIASES["text"] and not one.sample]
+            empty = [
+                column
+                for column in table.free.values()
+                if column.key in ALIASES["text"] and not column.sample
+            ]
             table.take_only("text", "the text", empty)
         return
-    longer = [one for one in _texts(table) if one.length >= SENTENCE and one.key not in ALIASES["text"]]
+    longer = [
+        column for column in _texts(table) if column.length >= SENTENCE and column.key not in ALIASES["text"]
+    ]
     if longer and not named.length:
         table.take_only("text", "the text", longer)
     elif fuller := [column for column in longer if column.filled > 1.5 * named.filled]:
@@ -138,8 +160,10 @@ def _find_author(table: Mapping) -> None:
         and not (column.holds(FLAG, NESTED, CLOCK) or column.is_dated)
     ]
     hinted = [column for column in names if column.hints("account", "user_id")]
-    hinted = [one for one in hinted if one.key.endswith("id")] or [
-        one for one in hinted if not one.holds(ADDRESS) and (len(hinted) == 1 or not one.holds(NUMBER))
+    hinted = [column for column in hinted if column.key.endswith("id")] or [
+        column
+        for column in hinted
+        if not column.holds(ADDRESS) and (len(hinted) == 1 or not column.holds(NUMBER))
     ]
     if hinted:
         table.take("user_id", max(hinted, key=lambda column: (column.is_identifier, len(set(column.sample)))))
@@ -150,7 +174,7 @@ def _find_author(table: Mapping) -> None:
     names = [column for column in names if not column.holds(ADDRESS)]
     if table.is_opaque and len(names) == 1 and _differs_from_parents(table, names[0]):
         table.take("user_id", names[0])
-    elif table.is_opaque and names and not any(one.hints("id", "text") for one in table.found.values()):
+    elif table.is_opaque and names and not any(column.hints("id", "text") for column in table.found.values()):
         table.refuse("user_id", "the author", names)
     elif wordy := [column for column in names if not column.holds(NUMBER)]:
         table.notes.append(
@@ -159,7 +183,10 @@ def _find_author(table: Mapping) -> None:
 
 
 def _differs_from_parents(table: Mapping, column: Column) -> bool:
-    """Authors answer each other, where a topic or a platform stays the same down a thread."""
+    """Whether most responses differ from their parent in this column.
+
+    Authors do, while a topic or a platform stays the same down a thread.
+    """
     links = [table.found[field] for field in LINK_FIELDS if field in table.found]
     if column.is_numbering or "id" not in table.found:
         return False

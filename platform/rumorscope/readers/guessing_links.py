@@ -1,4 +1,4 @@
-"""Finds by their values a table's ids, and the columns that refer to them."""
+"""Guessing a table's id column, and the columns that refer to it, from their values."""
 
 import re
 
@@ -12,18 +12,23 @@ COMMENTED_ON = ("videoid", "noteid", "awemeid")  # what a table of comments call
 
 
 def _pointers(table: Mapping) -> list[Column]:
-    return [one for one in table.left if not one.hints("account", "user_id", "count") and one.is_identifier]
+    """Return the unassigned columns that could hold ids of posts."""
+    return [
+        column
+        for column in table.left
+        if not column.hints("account", "user_id", "count") and column.is_identifier
+    ]
 
 
 def find_id(table: Mapping) -> None:
-    """The id is the column that others refer to, even beside a row number that is named `id`."""
+    """Choose the id column. A column that others refer to wins, even over a row number named `id`."""
     if "id" in table.given | table.off:
         return
     _check_named_id(table)
     _find_typed_parents(table)
     found, free = table.found, _pointers(table)
     named, pointers = found.get("id"), [found[field] for field in LINK_FIELDS if field in found]
-    candidates = [one for one in free if one.is_distinct and not (named and one.key == "postid")]
+    candidates = [column for column in free if column.is_distinct and not (named and column.key == "postid")]
     if named:
         if not candidates or any(Reference(pointer, named).hits for pointer in pointers):
             return
@@ -32,7 +37,7 @@ def find_id(table: Mapping) -> None:
         candidates = [column for column in candidates if not column.is_numbering]
     else:
         pointers += free
-    referred = [ids for ids in candidates if any(Reference(one, ids).is_possible for one in pointers)]
+    referred = [ids for ids in candidates if any(Reference(pointer, ids).is_possible for pointer in pointers)]
     table.take_only("id", "the posts' ids", referred or ([] if named else _unreferred_ids(table, candidates)))
     # Some tools give a post no id but its address.
     for column in (found[field] for field in ("address", "url") if field in found and table.lacks("id")):
@@ -41,21 +46,24 @@ def find_id(table: Mapping) -> None:
 
 
 def _check_named_id(table: Mapping) -> None:
-    """An id that posts with different words share is something else, if another column has one for each."""
+    """Check a column named as the id whose values repeat, where another column has an id for each row.
+
+    It is released if it refers to that column. The table is refused if different texts share its values.
+    """
     ids, text = table.found.get("id"), table.found.get("text")
     if not ids or not text or ids.is_distinct:
         return
     others = [column for column in _pointers(table) if column.may_hold_ids and column.is_distinct]
     if any(Reference(ids, column).hits for column in others):
         table.release("id")
-    elif others and len({(one, text.values[row]) for row, one in ids.sampled.items()}) > 1.2 * len(
-        set(ids.sample)
-    ):
-        table.refuse("id", "the posts' ids", [ids, *others])
+    elif others:
+        versions = {(post_id, text.values[row]) for row, post_id in ids.sampled.items()}
+        if len(versions) > 1.2 * len(set(ids.sample)):
+            table.refuse("id", "the posts' ids", [ids, *others])
 
 
 def _find_typed_parents(table: Mapping) -> None:
-    """A column of codes that is filled for just the rows that are typed as responses holds their parents."""
+    """Take as `parent_id` the one column of codes that is filled for exactly the rows typed as responses."""
     kinds = table.found.get("kind")
     if not kinds or table.found.keys() & LINK_FIELDS or table.off & set(LINK_FIELDS):
         return
@@ -70,10 +78,13 @@ def _find_typed_parents(table: Mapping) -> None:
 
 
 def _unreferred_ids(table: Mapping, candidates: list[Column]) -> list[Column]:
-    """Where no row refers to another, the id is known by another sheet, by name, or as the only one."""
+    """Return the candidates for the id where no row refers to another.
+
+    Those that a later sheet mentions come first, then those named like an id, then any column of codes.
+    """
     own = [column for column in candidates if column.share_in(table.earlier_ids) < 0.5]
     codes = [column for column in own if column.may_hold_ids]
-    answers_earlier = any(one.may_hold_ids and one.share_in(table.earlier_ids) for one in table.left)
+    answers_earlier = any(column.may_hold_ids and column.share_in(table.earlier_ids) for column in table.left)
     if ids := [column for column in codes if column.share_in(table.mentioned)]:
         return ids
     if ids := [column for column in own or candidates if column.hints("id")]:
@@ -84,7 +95,7 @@ def _unreferred_ids(table: Mapping, candidates: list[Column]) -> list[Column]:
 
 
 def _check_named_links(table: Mapping, ids: Column) -> None:
-    """Lets go of columns that are named like links, and hold accounts or nothing."""
+    """Unassign the columns that are named like links but hold accounts, or only zeros."""
     found = table.found
     threads = found.get("news_id")
     if threads and "news_id" not in table.given and set(threads.sample) == {"0"} and "0" not in ids.row_of:
@@ -102,7 +113,7 @@ def _check_named_links(table: Mapping, ids: Column) -> None:
 
 
 def _is_topic(table: Mapping) -> bool:
-    """Whether `Thread` names subjects, each of several posts that have their own replies."""
+    """Whether the `Thread` column names topics that span several cascades, rather than each row's root."""
     threads, ids, parents = (table.found.get(field) for field in ("news_id", "id", "parent_id"))
     if not (threads and ids and parents) or "news_id" in table.given:
         return False
@@ -119,25 +130,28 @@ def _is_topic(table: Mapping) -> bool:
 
 
 def find_links(table: Mapping) -> None:
+    """Assign the columns that refer to other rows: parent, repost, quote and thread."""
     found = table.found
     if not (ids := found.get("id")):
         return
     _check_named_links(table, ids)
     if ids.key in ("commentid", "cid") and table.lacks("news_id"):
-        table.take_only("news_id", "the post", [one for one in table.left if one.key in COMMENTED_ON][:1])
+        table.take_only(
+            "news_id", "the post", [column for column in table.left if column.key in COMMENTED_ON][:1]
+        )
     references = [Reference(column, ids) for column in _pointers(table)]
     certain = [
-        one
-        for one in references
-        if one.is_certain
-        or (one.hint and one.looks_alike)
-        or ((one.hint or not one.pointer.is_numbering) and one.pointer.share_in(table.earlier_ids) >= 0.5)
+        link
+        for link in references
+        if link.is_certain
+        or (link.hint and link.looks_alike)
+        or ((link.hint or not link.pointer.is_numbering) and link.pointer.share_in(table.earlier_ids) >= 0.5)
     ]
     # Where a parent and a thread are both unnamed, the parent goes deeper and takes more values.
-    certain.sort(key=lambda one: (not one.hint, one.is_flat, -len(set(one.others.values()))))
+    certain.sort(key=lambda link: (not link.hint, link.is_flat, -len(set(link.others.values()))))
     for reference in certain:
         _take_link(table, reference)
-    doubtful = [one.pointer for one in references if one.is_possible and one not in certain]
+    doubtful = [link.pointer for link in references if link.is_possible and link not in certain]
     if doubtful and table.lacks("parent_id") and (table.is_opaque or not found.keys() & LINK_FIELDS):
         table.refuse("parent_id", "the ids of the posts that are answered", doubtful)
     if _is_topic(table):
@@ -173,18 +187,18 @@ def _take_link(table: Mapping, reference: Reference) -> None:
 
 
 def check_leftovers(table: Mapping) -> None:
-    """Refuses a table with an unused column that may hold links, as its responses would become posts."""
+    """Refuse a table with an unused column that may hold links, as its responses would be read as posts."""
     if not (ids := table.found.get("id")) or table.off & set(LINK_FIELDS):
         return
     links = [table.found[field] for field in (*LINK_FIELDS, "references") if field in table.found]
     references = [Reference(column, ids) for column in _pointers(table)]
     # Parents that are all absent from the file refer to no row.
     alike = [
-        one.pointer
-        for one in references
-        if (table.is_opaque and one.looks_alike)
-        or (one.hint in PARENTS and one.pointer.may_hold_ids and not links)
-        if one.adds_to(links)
+        link.pointer
+        for link in references
+        if (table.is_opaque and link.looks_alike)
+        or (link.hint in PARENTS and link.pointer.may_hold_ids and not links)
+        if link.adds_to(links)
     ]
     field = next((field for field in PARENTS if field not in table.found), "parent_id")
     if alike:
@@ -195,7 +209,7 @@ def check_leftovers(table: Mapping) -> None:
                 f"{table.file}: the cells of {column.name!r} hold other posts' ids among more. Give each "
                 f"parent's id a column of its own, or read the rows as posts with {flag(field)}."
             )
-    suspects = [one.pointer.name for one in references if one.hint == "parent_id" or one.looks_alike]
+    suspects = [link.pointer.name for link in references if link.hint == "parent_id" or link.looks_alike]
     if suspects and not links:
         table.notes.append(f"No row was read as a response. If some are, give {flag(field, suspects[0])}.")
 

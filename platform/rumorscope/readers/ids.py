@@ -21,14 +21,14 @@ LONG_IDS_TRIED = 200
 
 
 def _is_rounded(number: str) -> bool:
-    """A spreadsheet keeps 15 digits. JavaScript keeps the fewest that tell one float from the next."""
+    """Whether a long number looks rounded: to a spreadsheet's 15 digits, or as JavaScript prints a float."""
     return not number[15:].strip("0") or (
         number.endswith("0") and Decimal(repr(float(number))) == int(number)
     )
 
 
-def _by_id(parents: pl.Series, ids: pl.Series) -> pl.Series:
-    """Some tools name a parent by its address, which ends in its id."""
+def _ids_from_addresses(parents: pl.Series, ids: pl.Series) -> pl.Series:
+    """Replace the parents' addresses by the ids that end them, if those match rows of the table."""
     if not parents.str.starts_with("http").any():
         return parents
     ends = parents.str.replace(ID_IN_ADDRESS, "$1")
@@ -36,7 +36,7 @@ def _by_id(parents: pl.Series, ids: pl.Series) -> pl.Series:
 
 
 def _with_references(rows: pl.DataFrame) -> pl.DataFrame:
-    """Takes the parents from a cell of X's `referenced_tweets`, as JSON or as Python prints it."""
+    """Fill the link columns from X's `referenced_tweets`, written as JSON or as Python prints it."""
 
     def referenced(kind: str) -> pl.Expr:
         reference = pl.col("references").str.extract(rf"([^{{}}<>]*\b{kind}\b[^{{}}<>]*)")
@@ -47,11 +47,17 @@ def _with_references(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 class Ids:
+    """Tidies the ids of one table and links its rows, batch by batch."""
+
     def __init__(self, file: str, columns: dict[str, str]) -> None:
         self.file, self.columns = file, columns
-        self.nothing = list(NO_PARENT)  # those that are not the id of a post
+        self.nothing = list(NO_PARENT)  # values that mean "no parent", unless a post has that id
 
     def tidied(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Normalise the id columns and refuse rounded ids.
+
+        With no id column, ids are made from the content.
+        """
         fields = [field for field in IDS if field in self.columns]
         rows = rows.with_columns(stated(field, *(NOBODY if field == "user_id" else ())) for field in fields)
         for field in fields:
@@ -83,6 +89,10 @@ class Ids:
             )
 
     def linked(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+        """Derive `kind`, `parent_id` and `news_id` from the link columns.
+
+        Return the rows and notes for the user.
+        """
         notes = []
         ids = rows["id"].filter(rows["id"].is_in(self.nothing))
         nothing = self.nothing = [word for word in self.nothing if word not in ids]
@@ -92,7 +102,7 @@ class Ids:
         }:
             notes.append(f"A parent of {' or '.join(sorted(met))} was read as none.")
             rows = rows.with_columns(pl.col(links).replace(nothing, [None] * len(nothing)))
-        rows = rows.with_columns(_by_id(rows[field], rows["id"]) for field in links)
+        rows = rows.with_columns(_ids_from_addresses(rows[field], rows["id"]) for field in links)
         if "references" in rows:
             rows, links = _with_references(rows), list(LINKS[:3])
         # Reddit's tables name a parent t1_ID or t3_ID, and mostly the post itself ID.
@@ -127,7 +137,10 @@ class Ids:
         return rows, notes
 
     def _kinds(self) -> Iterator[pl.Expr]:
-        """Only in a column named `kind` is an unknown word a fault."""
+        """Yield the expressions that may give a row's kind, in order of precedence.
+
+        An unknown word is kept, to be rejected later, only if the column is named `kind`.
+        """
         word = stated("kind").str.to_lowercase().str.replace_all("[_-]", " ")
         if key(self.columns.get("kind", "")) == "kind":
             yield word.replace(KIND_WORDS)

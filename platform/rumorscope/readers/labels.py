@@ -1,4 +1,4 @@
-"""Labels as the user means them."""
+"""Normalising labels, and refusing those whose meaning is unclear."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ def _word(label: str) -> str:
 
 
 def relabelled(posts: pl.DataFrame, meanings: Mapping[str, str]) -> pl.DataFrame:
-    """Applies `--label`. A code that it leaves unexplained is refused."""
+    """Normalise the labels and apply `--label`. A code such as 0 or 1 that it does not explain is refused."""
     if not (found := posts["label"].drop_nulls().unique(maintain_order=True).to_list()):
         return posts
     given = {_word(raw): _word(label) for raw, label in meanings.items()}
@@ -51,14 +51,18 @@ def relabelled(posts: pl.DataFrame, meanings: Mapping[str, str]) -> pl.DataFrame
 
 
 def place(row: Mapping[str, object]) -> str:
+    """Format a row's file and line for a message."""
     return f"{row['file']}, line {row['line']}" if row["line"] else str(row["file"])
 
 
 def check_not_pooled(dataset: str, parts: Iterable[set[str]]) -> None:
-    """Each part is the labels of one file, or the stored ones. One file may mix them: that is its scheme."""
+    """Refuse to mix rumour labels and veracity labels from different sources in one data set.
+
+    Each part holds the labels of one file, or the stored ones. A single file may mix them as its own scheme.
+    """
     parts = list(parts)
     labels = set().union(*parts)
-    if _pools(labels) and not any(map(_pools, parts)):
+    if _mixes_schemes(labels) and not any(map(_mixes_schemes, parts)):
         raise InputError(
             f"The data set {dataset} would pool rumour labels with veracity labels "
             f"({', '.join(sorted(labels))}), though a rumour may be true. "
@@ -66,8 +70,8 @@ def check_not_pooled(dataset: str, parts: Iterable[set[str]]) -> None:
         )
 
 
-def _pools(labels: set[str]) -> bool:
-    """A rumour class beside a second suspicious class, or a whole rumour scheme beside any veracity."""
+def _mixes_schemes(labels: set[str]) -> bool:
+    """Whether labels hold rumour with fake or false, or rumour and non-rumour with any veracity."""
     has_both = any(map(NON_RUMOUR.fullmatch, labels))
     veracity = UNTRUE | TRUE | {"unverified"} if has_both else UNTRUE
     return any(map(RUMOUR.fullmatch, labels)) and bool(labels & veracity)

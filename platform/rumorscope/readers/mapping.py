@@ -1,4 +1,4 @@
-"""Which of a table's columns holds which field: by the user's word, then by name, then by value."""
+"""Assigning a table's columns to fields: as the user says, then by name, then by value."""
 
 import shlex
 from collections.abc import Container, Iterable, Sequence
@@ -14,7 +14,11 @@ from rumorscope.readers.values import ADDRESS, CLOCK, FLAG, NESTED, NUMBER, Colu
 
 
 class Mapping:
-    """The fields that are settled so far, and the columns that are left."""
+    """The state of that assignment.
+
+    `found` maps fields to their columns, and `free` holds the unassigned columns. `given` has the fields that
+    the user assigned, and `off` those that the user turned off.
+    """
 
     def __init__(self, file: str, grid: Grid, options: ReadOptions, earlier_ids: Container[str]) -> None:
         self.file, self.options = file, options
@@ -58,7 +62,7 @@ class Mapping:
             self.free[column.key] = column
 
     def take_only(self, field: str, what: str, columns: Sequence[Column]) -> None:
-        """Takes the one column that fits, and refuses where several do."""
+        """Assign the only candidate to `field`. Several candidates with different values are refused."""
         differing = [column for column in columns[1:] if not column.agrees_with(columns[0])]
         if differing:
             self.refuse(field, what, [columns[0], *differing])
@@ -84,17 +88,17 @@ class Mapping:
             if field in self.off and named:
                 del self.free[named[0].key]
             elif self.lacks(field) and (
-                column := next((one for one in named if self._fits(field, one)), None)
+                column := next((column for column in named if self._fits(field, column)), None)
             ):
                 self.take(field, column)
 
     def _answers_post_id(self) -> bool:
-        """In a table of comments, `post_id` is the post that they answer."""
+        """Whether `post_id` names the post that a row answers, as it does in a table of comments."""
         is_plain_id = "id" in self.found and self.found["id"].key == "id"
         return not is_plain_id or self.free["postid"].cells.is_duplicated().any()
 
     def _fits(self, field: str, column: Column) -> bool:
-        """Usual names have other uses too, which their values give away."""
+        """Whether a column's values suit the field that its name suggests."""
         if field in ("id", "user_id", *LINK_FIELDS):
             return column.key == key(field) or not column.holds(FLAG, NESTED)
         if not column.sample and field not in ("time", "date", "text"):
@@ -124,7 +128,7 @@ class Mapping:
         return True
 
     def _holds_labels(self, column: Column) -> bool:
-        """A desk keeps its notes under `Verdict` too."""
+        """Whether a column holds labels, rather than the notes that a desk may keep under `Verdict`."""
         explained = {raw.lower() for raw in self.options.labels}
         odd = [word for word in column.vocabulary if not (is_verdict(word) or CODE.fullmatch(word))]
         is_scheme = column.key != "verdict" and min(column.vocabulary.values(), default=0) > 1
@@ -142,7 +146,7 @@ def flag(field: str, name: str = "") -> str:
 
 
 def holds_kinds(column: Column) -> bool:
-    """Other words may stand beside the known ones, such as `photo` beside `retweet`."""
+    """Whether a column holds kinds of post. Unknown words may occur too, such as `photo` beside `retweet`."""
     kinds = {KIND_WORDS[word] for word in column.vocabulary if word in KIND_WORDS} - {None}
     if column.vocabulary.keys() <= KIND_WORDS.keys():
         return bool(kinds) or column.key in ALIASES["kind"]
@@ -150,6 +154,6 @@ def holds_kinds(column: Column) -> bool:
 
 
 def preferring(columns: Iterable[Column], role: str) -> list[Column]:
-    """Those whose names hint at the role, or all if none does."""
+    """Keep the columns whose names hint at the role, or all of them if none does."""
     columns = list(columns)
     return [column for column in columns if column.hints(role)] or columns

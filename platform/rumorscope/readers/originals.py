@@ -1,4 +1,4 @@
-"""Originals for the rows of a table that are typed as reposts and name none."""
+"""Finding the originals of rows that are typed as reposts but name no parent."""
 
 import polars as pl
 
@@ -10,7 +10,10 @@ COMPARED = 80  # characters, as X cuts a retweet's copy short
 
 
 def with_originals(rows: pl.DataFrame, column: str) -> tuple[pl.DataFrame, list[str]]:
-    """Finds each original by its words. One that is absent is made, if the row names its author."""
+    """Link each such repost to the post with the same words. Return the rows and notes for the user.
+
+    An absent original is created if the row names its author. Otherwise the row is rejected.
+    """
     names_none = pl.col("parent_id").is_null() & (pl.col("news_id") == pl.col("id")).fill_null(True)
     is_orphan = names_none & pl.col("kind").is_in(["repost", "like"]) & pl.col("problem").is_null()
     notes = []

@@ -1,4 +1,4 @@
-"""The columns of each table in some files, for a user to choose from before anything can be read."""
+"""Previews of the tables in some files, from which a user can assign columns before loading."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -23,7 +23,10 @@ class Outline(NamedTuple):
 
 
 def outlines(paths: Iterable[Path], encoding: str | None = None) -> list[Outline]:
-    """A file that is no plain table, or cannot be opened, has none. Reading it says why."""
+    """Return the columns and sample values of each plain table in these files.
+
+    Other files, and those that cannot be opened, are skipped: loading them reports the cause.
+    """
     found: dict[str, Outline] = {}
 
     def sample(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Records]:

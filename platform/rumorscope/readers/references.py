@@ -13,7 +13,11 @@ LINK_FIELDS = ("repost_of", "quote_of", "news_id", "parent_id")  # a name's hint
 
 
 class Reference:
-    """The column `pointer`, read as naming rows of `ids`."""
+    """The evidence that the column `pointer` holds values of the id column `ids`.
+
+    By sampled row, `others` has the values that differ from the row's own id, and `hits` those of them that
+    are another row's id.
+    """
 
     def __init__(self, pointer: Column, ids: Column) -> None:
         self.pointer, self.ids = pointer, ids
@@ -31,7 +35,7 @@ class Reference:
 
     @cached_property
     def is_flat(self) -> bool:
-        """Whether the rows that it names lead no further, as the roots of threads do."""
+        """Whether the rows that it names have no parent themselves, like the roots of threads."""
         leads_to = ((self.pointer.values[self.ids.row_of[value]], value) for value in self.hits.values())
         return all(onward in (None, value, *NO_PARENT) for onward, value in leads_to)
 
@@ -49,7 +53,10 @@ class Reference:
 
     @cached_property
     def is_certain(self) -> bool:
-        """Small numbers may be counts or codes. Parents differ: all are there, and lie a little above."""
+        """Whether the column is surely a link.
+
+        Small numbers may also be counts or codes. They pass only if most are ids of rows a little further up.
+        """
         if not self.is_possible or self.hint or not self.ids.is_numbering:
             return self.is_possible
         is_telling = len(set(self.hits.values())) > 3 or all(len(value) > 2 for value in self.hits.values())
@@ -58,7 +65,7 @@ class Reference:
 
     @cached_property
     def looks_alike(self) -> bool:
-        """Whether it may name posts that are not in the file."""
+        """Whether its values are shaped like the ids, and so may name posts that are not in the file."""
         is_shaped = set(map(shape, self.others.values())) <= self.ids.shapes
         has_digits = all(any(map(str.isdigit, value)) for value in self.others.values())
         return bool(self.others and is_shaped and has_digits) and not self.ids.is_numbering

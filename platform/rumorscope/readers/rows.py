@@ -1,4 +1,4 @@
-"""From text under our field names to `Records`: the last step of most readers."""
+"""Converting text columns under our field names to `Records`: the last step of most readers."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -36,7 +36,7 @@ def frame_of(rows: Sequence[Row]) -> pl.DataFrame:
 
 
 def stated(column: str, *also_missing: str) -> pl.Expr:
-    """Without the spaces around it, and null where it is a word for nothing."""
+    """Strip a column's spaces, and turn words for a missing value, such as `n/a`, into null."""
     value = pl.col(column).str.strip_chars()
     return pl.when(~value.str.to_lowercase().is_in([*MISSING, *also_missing])).then(value).alias(column)
 
@@ -46,7 +46,7 @@ def truth(column: str) -> pl.Expr:
 
 
 def count(column: str) -> pl.Expr:
-    """A number as people and pages write it: `12,345`, `1.2K` or `3万`."""
+    """Parse a count as people and pages write it: `12,345`, `1.2K` or `3万`."""
     text = (
         pl.col(column)
         .str.normalize("NFKC")
@@ -60,7 +60,7 @@ def count(column: str) -> pl.Expr:
 
 
 def as_id(value: pl.Expr) -> pl.Expr:
-    """Without the marks that keep a spreadsheet from rounding a number, a float's `.0`, or commas."""
+    """Strip what spreadsheets add to a numeric id: `'123`, `="123"`, `.0` or thousands separators."""
     bare = value.str.replace(r"""^(?:'(\d+)|="(\d+)"|(-?\d+)\.0+)$""", "$1$2$3")
     is_grouped = value.str.contains(r"^\d{1,3}(?:[,.\s]\d{3}){4,}$")
     return (
@@ -69,7 +69,7 @@ def as_id(value: pl.Expr) -> pl.Expr:
 
 
 def content_ids(rows: pl.DataFrame) -> pl.Series:
-    """Ids for posts that have none: the same in every file, and silent about the file and the label."""
+    """Hash each post's title, text, author and time into an id. Its file and label play no part."""
     fields = [pl.col(name).fill_null("") for name in ("title", "text", "user_id", "time") if name in rows]
     contents = rows.select(pl.concat_str(fields, separator="\0").str.strip_chars("\0 ")).to_series()
     return as_text([xxh3_64_hexdigest(content.encode()) if content else None for content in contents])
@@ -100,7 +100,10 @@ def records_of(
 
 
 def _with_details(posts: pl.DataFrame, times: Times) -> pl.DataFrame:
-    """`received` is when the platform first saw a post, which cannot be before it was written."""
+    """Parse the optional columns: counts, further times, `deleted` and `media`.
+
+    A `time` later than `received`, when the platform first saw the post, is replaced by `received`.
+    """
     stated_times = [name for name in ("counted_at", "edited_at", "received") if name in posts]
     posts = posts.with_columns(
         *(count(name) for name in STATED_COUNTS if name in posts),

@@ -9,9 +9,9 @@ from rumorscope.readers.values import Column
 
 
 def related(grids: Iterable[Grid]) -> Iterator[Grid]:
-    """Yields the sheets that start earlier first, as posts come before their responses.
+    """Yield the sheets in order of their earliest time, so that posts come before their responses.
 
-    Each is told which ids the later ones mention.
+    Each grid's `mentioned` gets a sample of the ids in the later sheets.
     """
     sheets: dict[str, list[Grid]] = {}
     for grid in grids:
@@ -22,7 +22,9 @@ def related(grids: Iterable[Grid]) -> Iterator[Grid]:
         if len(sheets) > 1
     }
     starts = {
-        name: min((time for one in own if one.is_dated for time in one.times.drop_nulls()), default=LATEST)
+        name: min(
+            (time for column in own if column.is_dated for time in column.times.drop_nulls()), default=LATEST
+        )
         for name, own in columns.items()
     }
     order = sorted(sheets, key=lambda name: starts.get(name, LATEST))

@@ -86,7 +86,9 @@ class _Expanding(io.RawIOBase):
 def open_bytes(path: Path, is_measuring: bool = False) -> Iterator["io.BufferedReader[Any]"]:
     with io.BufferedReader(io.FileIO(path), HEAD_BYTES) as file:
         start = file.peek()
-        if opener := next((one for magic, one in DECOMPRESSORS.items() if re.match(magic, start)), None):
+        if opener := next(
+            (opener for magic, opener in DECOMPRESSORS.items() if re.match(magic, start)), None
+        ):
             with opener(file) as expanded:
                 yield io.BufferedReader(_Expanding(path, file, expanded, is_measuring), HEAD_BYTES)
         else:
@@ -100,7 +102,7 @@ def open_seekable(path: Path) -> Iterator[IO[bytes]]:
 
 
 def container(path: Path) -> str:
-    """A key of `SIGNATURES`, or "text"."""
+    """Identify a file by its first bytes, after decompression: a key of `SIGNATURES`, or "text"."""
     with open_bytes(path) as file:
         start = file.read(300)
     return next((kind for kind, magic in SIGNATURES.items() if re.match(magic, start, re.DOTALL)), "text")
@@ -108,7 +110,7 @@ def container(path: Path) -> str:
 
 @contextmanager
 def open_text(path: Path, encoding: str | None) -> Iterator[io.TextIOWrapper]:
-    """Line ends stay as they are."""
+    """Open a file as text, detecting the encoding unless it is given. Line ends are not translated."""
     with open_bytes(path) as file:
         encoding = encoding or _encoding(file.peek())
         if encoding.lower().replace("_", "-") in ("utf-8", "utf8"):

@@ -1,4 +1,4 @@
-"""The account of one reading: what was read and rejected, and how each source was understood."""
+"""The tally of one load: which rows were read and rejected, and how each source was understood."""
 
 from collections import Counter
 from dataclasses import replace
@@ -50,7 +50,7 @@ class Tally:
         return self._read.total()
 
     def add(self, records: Records) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Counts a batch, and splits it into usable and rejected rows."""
+        """Count a batch, and split it into usable and rejected rows."""
         source = records.source
         if source.skipped:
             self.skipped[source.file] = source.skipped
@@ -58,7 +58,7 @@ class Tally:
         number = self._numbers.setdefault(source.file, len(self.sources))
         if number == len(self.sources):
             self.sources.append(source)
-            if _counts_rows(records.posts["id"]):
+            if _are_row_numbers(records.posts["id"]):
                 self._numbered.add(number)
         notes = tuple(dict.fromkeys(self.sources[number].notes + source.notes))
         self.sources[number] = replace(source, notes=notes)
@@ -91,7 +91,7 @@ class Tally:
             self._first_unusable.setdefault(row["source"], row)
 
     def check_share_rejected(self) -> None:
-        """Refuses a file that is mostly rejected."""
+        """Refuse a file in which over half of the rows are unusable."""
         for number, unusable in self._unusable.items():
             if unusable * 2 > self._read[number]:
                 raise InputError(
@@ -100,7 +100,7 @@ class Tally:
                 )
 
     def check_usable(self) -> None:
-        """Also refuses input with no usable post."""
+        """Refuse input that has no usable post, or a file that is mostly unusable."""
         self.check_share_rejected()
         if self.first_rejected and self.rejected.total() == self.read:
             raise InputError(f"{describe(self.first_rejected)}. No row is usable, so nothing was stored.")
@@ -111,13 +111,13 @@ class Tally:
         check_not_pooled(dataset, [stored, *self._labels.get(dataset, {}).values()])
 
 
-def _counts_rows(ids: pl.Series) -> bool:
+def _are_row_numbers(ids: pl.Series) -> bool:
     numbers = ids.head(1000).drop_nulls().cast(pl.Int64, strict=False).to_list()
     return bool(numbers) and None not in numbers and sorted(numbers) == list(range(1, len(numbers) + 1))
 
 
 def describe(row: dict[str, Any]) -> str:
-    """A rejected row, for a message."""
+    """Describe a rejected row for a message: where it is, what is wrong, and any advice."""
     if row["stated_time"] and "time" in row["problem"]:
         return f"{place(row)}: {row['problem']} ({row['stated_time'][:80]!r})"
     advice = ADVICE.get(row["problem"], "")

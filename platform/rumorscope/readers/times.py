@@ -1,4 +1,4 @@
-"""Times as sources spell them. The machine's own zone plays no part."""
+"""Parsing times as sources spell them, independently of the machine's time zone."""
 
 import re
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -47,7 +47,10 @@ def snowflake_seconds(tweet_id: pl.Expr) -> pl.Expr:
 
 
 def in_utc(local: pl.Expr, zone: str | None) -> pl.Expr:
-    """An hour that the clocks repeat is taken the first time. One that they skip is null."""
+    """Convert local times in `zone` to UTC.
+
+    When the clocks change, a repeated hour is read as its first occurrence, and a skipped hour becomes null.
+    """
     if offset := re.fullmatch(r"(?i)(?:UTC|GMT)?([+-])([01]?\d):?([0-5]\d)?", zone or "+0"):
         minutes = int(f"{offset[1]}1") * (int(offset[2]) * 60 + int(offset[3] or 0))
         return (local - pl.duration(minutes=minutes)).dt.replace_time_zone("UTC")
@@ -64,25 +67,25 @@ class Times:
     """Reads one file's times, and keeps to one order of day and month throughout."""
 
     def __init__(self, file: str, options: ReadOptions, is_trial: bool = False) -> None:
-        """A trial only asks whether these are times, so any order of day and month will do."""
+        """`is_trial` only tests whether values are times, so it accepts an ambiguous day and month."""
         self.file, self.zone, self.dayfirst = file, options.timezone, options.dayfirst
         self.is_trial = is_trial
         self.notes: tuple[str, ...] = ()
 
     def parse(self, stated: pl.Series, lines: pl.Series | None = None) -> pl.Series:
-        """Null where a time cannot be read."""
+        """Parse times to UTC. One that cannot be read becomes null."""
         rows = pl.DataFrame({"stated": stated, "line": lines}).with_columns(
             time=pl.lit(None, TIME), row=pl.int_range(pl.len())
         )
         times = rows["time"]
-        for parser in (_iso, _epoch, _x, self._spelt):
+        for parser in (_iso, _epoch, _x, self._free_form):
             if (left := rows.filter(times.is_null(), pl.col("stated").is_not_null())).is_empty():
                 break
             found = parser(left)
             times = found if len(found) == len(times) else times.scatter(left["row"], found)
         return times
 
-    def _spelt(self, rows: pl.DataFrame) -> pl.Series:
+    def _free_form(self, rows: pl.DataFrame) -> pl.Series:
         text = pl.col("stated").str.head(80).str.normalize("NFKC").str.to_uppercase().str.strip_chars()
         text = text.str.replace(r"^(\d{8})T?(\d\d)(\d\d)(\d\d)(Z|[+-]\d+)?$", "$1 $2:$3:$4$5")
         date = pl.col("text").str.replace(CLOCK, " ").str.replace(r"(\d)(?:ST|ND|RD|TH)\b", "$1")
@@ -146,13 +149,16 @@ def _x(rows: pl.DataFrame) -> pl.Series:
 
 
 def _epoch(rows: pl.DataFrame) -> pl.Series:
-    """From 1990 to 2100, seconds, milliseconds, microseconds and nanoseconds do not overlap."""
+    """Parse epoch seconds, milliseconds, microseconds or nanoseconds.
+
+    From 1990 to 2100 their ranges do not overlap.
+    """
     text = pl.col("stated").str.strip_chars()
     # 1.7156E+12 is what a spreadsheet has left of a time.
     number = pl.when(~text.str.contains(r"^\d(\.\d{0,7})?[eE]")).then(text).cast(pl.Float64, strict=False)
     units = [number / 1000**power for power in range(4)]
     return rows.select(
-        from_epoch(pl.coalesce(pl.when(one.is_between(6.3e8, 4.2e9)).then(one) for one in units))
+        from_epoch(pl.coalesce(pl.when(seconds.is_between(6.3e8, 4.2e9)).then(seconds) for seconds in units))
     ).to_series()
 
 

@@ -27,15 +27,21 @@ EPOCH = r"(1[1-9]|2[01])\d{8}(\d{3})?(\.\d+)?"
 
 
 def shape(value: str) -> str:
-    """Ids of one kind look alike: `p12` and `r7` do, and so do numbers of about one length."""
+    """Reduce a value to a pattern that ids of one kind share.
+
+    `p12` and `r7` have one shape, and so do numbers of about one length.
+    """
     return f"{len(value) // 4} digits" if value.isdigit() else re.sub(r"[^\W_]+", "a", value)
 
 
 class Column:
+    """A table's column, with statistics of its values that are computed on demand."""
+
     def __init__(self, name: str, cells: pl.Series) -> None:
         self.name, self.key, self.cells = name, key(name), cells
 
     def hints(self, *roles: str) -> bool:
+        """Whether the column's name suggests any of these roles."""
         return any(HINTS[role].search(words(self.name)) for role in roles)
 
     @cached_property
@@ -44,7 +50,7 @@ class Column:
 
     @cached_property
     def sampled(self) -> dict[int, str]:
-        """Some of the values that are stated, by row."""
+        """A sample of the non-empty values, by row number."""
         rows = (self.cells.str.len_bytes() > 0).arg_true()
         if len(rows) > 2 * SAMPLED:
             rows = pl.concat([rows.head(SAMPLED), rows.gather_every(len(rows) // SAMPLED, SAMPLED)])
@@ -68,11 +74,12 @@ class Column:
         return self._tidy.count() / max(len(self.cells), 1)
 
     def share(self, pattern: str) -> float:
-        """Of the values, those that match as a whole."""
+        """The share of the sampled values that match `pattern` in full."""
         matches = re.compile(pattern).fullmatch
         return sum(bool(matches(value)) for value in self.sample) / max(len(self.sample), 1)
 
     def holds(self, *patterns: str) -> bool:
+        """Whether most sampled values match one of the patterns."""
         return any(self.share(pattern) >= MOST for pattern in patterns)
 
     def share_in(self, known: Container[str]) -> float:
@@ -84,7 +91,7 @@ class Column:
 
     @cached_property
     def length(self) -> float:
-        """In words, on average. It is 0 for what is no writing."""
+        """The mean number of words in a value, or 0 if the column is not prose."""
         if not self.sample or self.holds(FLAG, ADDRESS, NESTED) or self.is_dated:
             return 0
         spaced = [value for value in self.sample if re.search(rf"[\s{UNSPACED}]|[?!]$", value)]

@@ -1,4 +1,4 @@
-"""Finds what there is to read in folders and archives. What is passed over is reported."""
+"""Walking folders and archives for files to read. Skipped files are reported."""
 
 import mimetypes
 from collections.abc import Iterator
@@ -35,7 +35,10 @@ OTHER_SUFFIXES = {
 
 
 def walk(path: Path, options: ReadOptions, depth: int = 0, above: tuple[Path, ...] = ()) -> Iterator[Records]:
-    """`depth` counts the archives around `path`, and `above` has the folders."""
+    """Read a file, folder or archive.
+
+    `depth` counts the enclosing archives; `above` has the enclosing folders.
+    """
     with reading(path, "a file that can be read"):
         if path.is_dir():
             if (real := path.resolve()) not in above:
@@ -49,10 +52,10 @@ def walk(path: Path, options: ReadOptions, depth: int = 0, above: tuple[Path, ..
         if kind in ("zip", "tar"):
             yield from _archive(path, kind, options, depth)
         else:
-            yield from (_from(records, path) for records in read_file(path, kind, options))
+            yield from (_with_file(records, path) for records in read_file(path, kind, options))
 
 
-def _from(records: Records, path: Path) -> Records:
+def _with_file(records: Records, path: Path) -> Records:
     source = records.source
     if source.file == Source.file:
         source = replace(source, file=str(path))
@@ -69,7 +72,7 @@ def _folder(path: Path, options: ReadOptions, depth: int, above: tuple[Path, ...
     taken: list[Path] = []
     for name, reader in allowed(research.FOLDERS, options).items():
         if taken := reader.parts(path):
-            yield from (_from(named(records, name), path) for records in reader.read(path, options))
+            yield from (_with_file(named(records, name), path) for records in reader.read(path, options))
             break
     for child in visible(path):
         if child in taken or (child.is_file() and _holds_no_posts(child)):

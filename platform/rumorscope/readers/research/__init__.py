@@ -1,7 +1,8 @@
-"""Published research sets.
+"""Readers for published research sets.
 
-A folder's reader has `parts(folder)`, the children that it reads, none unless the folder is its own,
-and `read(folder, options)`. A table's reader has `recognises(grid)` and `read(path, grids, options)`.
+A folder's reader has `read(folder, options)` and `parts(folder)`, which lists the children that it reads and
+is empty for a folder in another format. A table's reader has `recognises(grid)` and `read(path, grids,
+options)`.
 """
 
 from types import ModuleType

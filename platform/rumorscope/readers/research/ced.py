@@ -1,4 +1,4 @@
-"""CED (Song et al. 2018): Weibo posts in `original-microblog/`, with their reposts in a folder a label."""
+"""CED (Song et al. 2018): Weibo posts in `original-microblog/`, and their reposts in one folder per label."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -47,7 +47,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
 
 
 def _id_and_author(file: Path) -> tuple[str, str]:
-    """The name is `INDEX_ID_AUTHOR.json`. The index gives the label away and is dropped."""
+    """Parse a file name, `INDEX_ID_AUTHOR.json`. The index gives the label away and is dropped."""
     _, news_id, author = file.stem.split("_", 2)
     return news_id, author
 

@@ -35,13 +35,16 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
 
 
 def _posts(grid: Grid) -> pl.DataFrame:
-    """The subreddit is the label. The link, and the raw title's "PsBattle:", give the subreddit away."""
+    """Pick the posts' fields. The subreddit, the link and the raw title ("PsBattle:") give the label away."""
     rows = grid.pick(id="id", user_id="author", time="created_utc", text="clean_title", label="2_way_label")
     return rows.with_columns(pl.col("label").str.strip_suffix(".0").replace(LABELS))
 
 
 def _comments(grid: Grid) -> pl.DataFrame:
-    """Ids are those of the Reddit reader. A line that is the rest of a broken comment has no thread."""
+    """Pick the comments' fields, with ids as the Reddit reader forms them.
+
+    A line with no thread is the rest of a broken comment, and gets no id.
+    """
     rows = grid.pick(
         id="id",
         parent_id="parent_id",

@@ -34,9 +34,9 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
         # One tweet may share several stories.
         shares = news.select("line", pl.col("tweet").str.extract_all(r"\S+"), news_id="id")
         shares = shares.explode("tweet").drop_nulls()
-        for some in shares.with_columns(
+        for batch in shares.with_columns(
             id=pl.format("{}-{}", "news_id", "tweet"),
             time=snowflake_seconds(pl.col("tweet")).cast(pl.String),
             kind=pl.lit("repost"),
         ).iter_slices(BATCH_ROWS):
-            yield records_of(some, times, "fakenewsnet", "twitter")
+            yield records_of(batch, times, "fakenewsnet", "twitter")

@@ -27,7 +27,10 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
 
 
 def _story(folder: Path, label: str) -> list[Row]:
-    """Ids are those of the published tables, so that the two add up."""
+    """Read a story's article, tweets and retweets.
+
+    Ids match the published tables, so that both loads merge.
+    """
     story = folder.name
     rows: list[Row] = [{"id": story, "label": label, "file": str(folder)}]
     if (file := folder / CONTENT).exists():

@@ -33,6 +33,6 @@ def read(path: Path, grids: Iterable[Grid], options: ReadOptions) -> Iterator[Re
         rows = grid.pick(title="title", text="text", time="date", label="label")
         if found:
             rows = rows.with_columns(label=pl.lit(found[1]))
-        text = pl.col("text").str.replace_all("|".join(f"(?:{one})" for one in GIVEAWAYS), "")
+        text = pl.col("text").str.replace_all("|".join(f"(?:{pattern})" for pattern in GIVEAWAYS), "")
         rows = rows.with_columns(id=content_ids(rows), text=text.str.strip_chars())
         yield records_of(rows, times, "isot", "web", (NOTE,))

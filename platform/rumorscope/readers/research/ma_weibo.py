@@ -42,7 +42,10 @@ def _labels(file: Path) -> Iterator[tuple[str, str]]:
 
 
 def _event(file: Path, label: str | None) -> list[Row]:
-    """The root takes the event's id. Events overlap, so the id of a repost names its event too."""
+    """Read one event's posts.
+
+    The root takes the event's id, which also prefixes the others, as events overlap.
+    """
     with reading(file, "a list of Weibo posts"):
         posts, event, name = read_json(file), file.stem, str(file)
         root = next((post["mid"] for post in posts if not post["parent"]), None)

@@ -15,20 +15,22 @@ LABEL_FOLDERS = {"rumours": "rumour", "non-rumours": "non-rumour"}
 
 
 def parts(path: Path) -> list[Path]:
-    """Of one event's folder."""
+    """Return the label folders, if `path` is the folder of one event."""
     folders = [path / name for name in LABEL_FOLDERS]
     return folders if any(any(folder.glob("*/source-tweet*")) for folder in folders) else []
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Records]:
-    """Rumour and veracity labels answer different questions, so a load takes one or the other."""
+    """Read one event, with either rumour or veracity labels, since they answer different questions."""
     event = path.resolve().name.removesuffix("-all-rnr-threads")
     if options.format == "pheme-veracity":
         dataset, notes = "pheme-veracity", ["Non-rumours have no veracity, and were left out."]
-        labels = {one: _veracity(one / "annotation.json") for one in visible(path / "rumours", "*/")}
+        labels = {thread: _veracity(thread / "annotation.json") for thread in visible(path / "rumours", "*/")}
     else:
         dataset, notes = "pheme", []
-        labels = {one: label for name, label in LABEL_FOLDERS.items() for one in visible(path / name, "*/")}
+        labels = {
+            thread: label for name, label in LABEL_FOLDERS.items() for thread in visible(path / name, "*/")
+        }
     for rows in batched_rows(_thread(folder, label, event) for folder, label in labels.items()):
         yield records_of(frame_of(rows), Times(str(path), options), dataset, "twitter", tuple(notes))
 

@@ -18,7 +18,10 @@ STANCE_NOTE = "The key files' stances stand in for the affect model's."
 
 
 def parts(path: Path) -> list[Path]:
-    """Of the training or the test data. The folder above them has only the test key."""
+    """Return the thread folders and keys of the training or test data.
+
+    The folder above has only the test key.
+    """
     if _threads(path):
         return [*visible(path, "twitter-en*"), *visible(path, "reddit-*"), *visible(path, KEYS)]
     return visible(path, "final-eval-key.json")
@@ -42,7 +45,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
     notes = [STANCE_NOTE] if stances else []
     if unlabelled := sum(thread.name not in labels for thread in threads):
         notes.append(f"{unlabelled} threads are in no key file, so they have no label.")
-    for rows in batched_rows(_thread(one, labels.get(one.name), stances) for one in threads):
+    for rows in batched_rows(_thread(thread, labels.get(thread.name), stances) for thread in threads):
         yield records_of(frame_of(rows), Times(str(path), options), "rumoureval", "twitter", tuple(notes))
 
 

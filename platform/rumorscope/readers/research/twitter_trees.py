@@ -30,7 +30,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Records]:
     dataset = name if name in ("twitter15", "twitter16") else None
     trees = visible(path / "tree", "*.txt")
     treeless = sorted(labels.keys() - {tree.stem for tree in trees})
-    lone_roots = ([(one, str(path / "label.txt"), None, LONE_ROOT.format(one))] for one in treeless)
+    lone_roots = (
+        [(news_id, str(path / "label.txt"), None, LONE_ROOT.format(news_id))] for news_id in treeless
+    )
     for rows in batched_rows(chain(map(_edges, trees), lone_roots)):
         schema = {"news_id": pl.String, "file": pl.String, "line": pl.Int64, "edge": pl.String}
         posts = _posts(pl.DataFrame(rows, schema, orient="row"))
@@ -62,7 +64,10 @@ def _edges(file: Path) -> list[tuple[str, str, int, str]]:
 
 
 def _posts(edges: pl.DataFrame) -> pl.DataFrame:
-    """A row for each edge's child. Retweets reuse the root's tweet id, so a node is the whole triple."""
+    """Make a post of each edge's child.
+
+    Retweets reuse the root's tweet id, so a node's id is its whole triple.
+    """
 
     def node(side: str) -> pl.Expr:
         return pl.concat_str("news_id", f"{side}user", f"{side}tweet", f"{side}minutes", separator="-")

@@ -17,7 +17,10 @@ COMMENTS_NOTE = "Weibo21's comments have no authors or times, and were left out.
 
 
 def recognises(grid: Grid) -> bool:
-    """Its codes are read without `--label`, so the columns alone are not proof enough."""
+    """Whether this is Weibo21.
+
+    Its label codes are read without `--label`, so common column names are not enough.
+    """
     if not {"content", "label", "category"} <= set(grid.names):
         return False
     return "piclists" in grid.names or grid["category"].is_in(DOMAINS).sum() * 2 > len(grid.origin)
