@@ -9,7 +9,7 @@ __all__ = ["EMOTIONS", "STANCES", "AffectModel", "load_model", "own_words"]
 
 
 def load_model(name: str = "builtin") -> AffectModel:
-    """The built-in model, or a Hugging Face classifier by name or folder. Each loads once a process."""
+    """Load the built-in model, or a Hugging Face classifier by name or folder, once per process."""
     return _load(name)
 
 

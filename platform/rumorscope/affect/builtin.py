@@ -21,10 +21,11 @@ _BATCH = 2048
 
 
 class BuiltinModel:
-    """Tensors, for V n-grams, C cues and the O OUTPUTS:
+    """Scores texts with a linear model over hashed n-grams and cue phrases.
 
-    fold [65536]; keys, rarity [V]; weights [V, O] in int8, and their scale [language, O];
-    bias [language, O]; damping [1]; cue_keys [C]; cue_weights [C, O]; cue_fade [language, O].
+    Its tensors, for V n-grams, C cues and the O OUTPUTS: fold [65536]; keys, rarity [V]; weights [V, O] in
+    int8, and their scale [language, O]; bias [language, O]; damping [1]; cue_keys [C]; cue_weights [C, O];
+    cue_fade [language, O].
     """
 
     def __init__(self, tensors: dict[str, np.ndarray], version: str) -> None:

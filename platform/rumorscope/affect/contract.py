@@ -14,7 +14,7 @@ COLUMNS = ("valence", *EMOTIONS, *STANCES)
 # A post's first 2,000 characters show its tone; the cut bounds time and memory.
 MAX_CHARACTERS = 2000
 
-_SILENCE = [column in ("neutral", "comment") for column in COLUMNS]
+_EMPTY_TEXT_SCORES = [column in ("neutral", "comment") for column in COLUMNS]
 
 
 class AffectModel(Protocol):
@@ -31,11 +31,11 @@ class AffectModel(Protocol):
 
 
 def score_distinct(texts: pl.Series, score: Callable[[pl.Series], np.ndarray]) -> pl.DataFrame:
-    """The frame for `texts`, from a `score` that maps distinct, non-empty texts to rows of COLUMNS."""
+    """Score each distinct, non-empty text once, and return a row of COLUMNS for each of `texts`."""
     texts = texts.cast(pl.String).fill_null("").str.strip_chars().str.head(MAX_CHARACTERS)
     distinct = texts.filter(texts != "").unique(maintain_order=True).to_frame("text").with_row_index(offset=1)
     scores = np.empty((len(distinct) + 1, len(COLUMNS)), np.float32)
-    scores[0] = _SILENCE
+    scores[0] = _EMPTY_TEXT_SCORES
     if len(distinct):
         scores[1:] = score(distinct["text"])
     rows = texts.to_frame("text").join(distinct, on="text", how="left", maintain_order="left")["index"]

@@ -1,4 +1,4 @@
-"""Words that turn, strengthen or address a statement, in English and Chinese."""
+"""Negations, degree adverbs and pronouns, in English and Chinese."""
 
 _FACTORS = {
     -1.0: "not no never none nobody nothing neither nor without cannot can't don't doesn't didn't isn't "

@@ -90,8 +90,10 @@ class HuggingFaceModel:
 
 
 def _read(loader: Any, name: str, **options: Any) -> Any:
-    """Goes by name and not through a snapshot of the main branch: many older models have only a pickle
-    there, and `transformers` then finds the Hub's own conversion to safetensors.
+    """Load a config, tokenizer or model with `from_pretrained`, turning failures into clear errors.
+
+    It loads by name, not from a snapshot of the main branch: many older models have only a pickle there, and
+    by name `transformers` finds the Hub's own conversion to safetensors.
     """
     folder = Path(name).expanduser()
     is_folder = bool(name) and folder.is_dir()

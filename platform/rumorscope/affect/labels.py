@@ -1,4 +1,4 @@
-"""What another classifier's labels mean in our terms."""
+"""Mapping another classifier's labels to our valence, emotions or stances."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ _STANCES = {
 
 
 def read_labels(labels: list[str], model: str) -> tuple[tuple[str, ...], np.ndarray]:
-    """The columns that `labels` predict, and the [label, column] matrix that takes probabilities to them."""
+    """Return the columns that `labels` predict, and the [label, column] matrix that maps to them."""
     words = ["_".join(str(label).lower().replace("-", " ").split()) for label in labels]
     valence = {word: value for value, group in _VALENCES.items() for word in group.split()}
     if len(set(words)) > 1 and all(word in valence for word in words):

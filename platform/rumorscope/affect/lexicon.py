@@ -40,7 +40,7 @@ _DUTIR = {
 
 
 def lexicon_scores(texts: pl.Series, name: str) -> pl.DataFrame:
-    """For each text: FREQUENCIES and INTENSITIES (dual emotion eq. 5-11), and AUXILIARIES, all per word."""
+    """Compute each text's FREQUENCIES, INTENSITIES (dual emotion eq. 5-11) and AUXILIARIES, per word."""
     lexicon = read_lexicon(name)
     vocabulary = chain(lexicon["word"], *FUNCTION_WORDS.values())
     text, word, category = pl.col("text"), pl.col("word"), pl.col("category")
@@ -53,12 +53,15 @@ def lexicon_scores(texts: pl.Series, name: str) -> pl.DataFrame:
     ]
     words = rows.select("index", "word").explode("word").with_columns(factor=reduce(pl.Expr.mul, before))
     function_words = words.select(
-        "index", **{name: word.is_in(some) for name, some in FUNCTION_WORDS.items()}
+        "index", **{name: word.is_in(listed) for name, listed in FUNCTION_WORDS.items()}
     )
     emotion_words = words.join(lexicon, on="word").select(
         "index",
-        **{f"{one}_words": pl.col("factor") * (category == one) for one in CATEGORIES},
-        **{f"{one}_intensity": pl.col("factor") * pl.col("score") * (category == one) for one in CATEGORIES},
+        **{f"{name}_words": pl.col("factor") * (category == name) for name in CATEGORIES},
+        **{
+            f"{name}_intensity": pl.col("factor") * pl.col("score") * (category == name)
+            for name in CATEGORIES
+        },
         positive=category.is_in(POSITIVE),
         negative=category.is_in(NEGATIVE),
     )
@@ -68,15 +71,15 @@ def lexicon_scores(texts: pl.Series, name: str) -> pl.DataFrame:
         length=word.list.len().clip(1),
         **{name: text.str.count_matches(pattern) for name, pattern in MARKS.items()},
     )
-    for some in (function_words, emotion_words):
-        totals = totals.join(some.group_by("index").sum(), on="index", how="left", maintain_order="left")
+    for matches in (function_words, emotion_words):
+        totals = totals.join(matches.group_by("index").sum(), on="index", how="left", maintain_order="left")
     rates = totals.select((pl.exclude("index", "length").fill_null(0) / pl.col("length")).cast(pl.Float32))
     return rates.select(*FREQUENCIES, *INTENSITIES, pl.col(*MARKS, *WORD_CLASSES).name.suffix("_rate"))
 
 
 @cache
 def read_lexicon(name: str) -> pl.DataFrame:
-    """`word`, `category` and `score`, in (0, 1]."""
+    """Read a lexicon as `word`, `category` and `score`, which is in (0, 1]."""
     path = BUILTIN if name == "builtin" else Path(name).expanduser()
     try:
         entries = _dutir(path) if path.suffix.lower() == ".xlsx" else _nrc(path)

@@ -59,7 +59,10 @@ class Index(NamedTuple):
 
 
 def tokenize(texts: pl.Series, fold: np.ndarray) -> Tokens:
-    """`fold` maps a code point below 65,536 to its plain form: 32 for a space, 0 for nothing."""
+    """Split texts into hashed tokens, and tell each text's language.
+
+    `fold` maps a code point below 65,536 to its plain form: 32 for a space, 0 to drop it.
+    """
     array = texts.rechunk().to_arrow().cast(pa.large_string())
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
@@ -67,12 +70,12 @@ def tokenize(texts: pl.Series, fold: np.ndarray) -> Tokens:
 
 
 def ngrams(tokens: Tokens) -> Bags:
-    """Runs of none to three tokens, how a text opens and closes, and 3 to 5 letter pieces of words."""
+    """Hash each text's runs of 0 to 3 tokens, its start and end, and its word pieces of 3 to 5 letters."""
     return Bags(*_ngrams(*tokens, _negators()))
 
 
 def phrase_keys(tokens: Tokens, *, as_cues: bool) -> np.ndarray:
-    """For each text as a whole, its key as a cue or, in a row for each language, as an n-gram."""
+    """Hash each whole text: to one row of cue keys, or to a row of n-gram keys for each language."""
     kinds = [_CUE] if as_cues else [_GRAM + language for language in range(len(LANGUAGES))]
     return np.stack([_phrase_keys(tokens.starts, tokens.hashes, kind) for kind in kinds])
 

@@ -23,7 +23,10 @@ def spell_emoji(text: pl.Expr) -> pl.Expr:
 
 
 def split_words(text: pl.Expr, vocabulary: Iterable[str]) -> pl.Expr:
-    """Chinese is cut at the vocabulary's longest matches, and what lies between two counts as one word."""
+    """Split text into lower-case words, with emoji spelt out.
+
+    Chinese is cut at the vocabulary's longest matches, and what lies between two counts as one word.
+    """
     chinese = sorted(
         filter(re.compile("[一-鿿]").match, set(vocabulary)), key=lambda word: (-len(word), word)
     )
@@ -34,14 +37,14 @@ def split_words(text: pl.Expr, vocabulary: Iterable[str]) -> pl.Expr:
 
 
 def split_clauses(text: pl.Expr) -> pl.Expr:
-    """Cuts after punctuation, which stays with its clause, and before conjunctions."""
+    """Split text after punctuation, which stays with its clause, and before conjunctions."""
     marked = spell_emoji(text).str.replace_all(_CLAUSE_END, "$0\x1f").str.replace_all(_CONJUNCTION, "\x1f$0")
     clause = pl.element().str.strip_chars()
     return marked.str.split("\x1f").list.eval(clause.filter(clause.str.contains(r"\p{L}")))
 
 
 def mostly_chinese(text: pl.Expr) -> pl.Expr:
-    """Of all the texts together. A Chinese character says about as much as three letters."""
+    """Whether the texts together are mostly Chinese, counting a Han character as three letters."""
     return 3 * text.str.count_matches(r"\p{Han}").sum() > text.str.count_matches(r"[\p{L}&&\P{Han}]").sum()
 
 
@@ -49,5 +52,6 @@ def mostly_chinese(text: pl.Expr) -> pl.Expr:
 def _emoji_names() -> dict[str, str]:
     characters = pl.Series([chr(code) for code in EMOJI_CODES if unicodedata.category(chr(code)) == "So"])
     return {
-        one: f" {unicodedata.name(one).lower()} " for one in characters.filter(characters.str.contains(EMOJI))
+        emoji: f" {unicodedata.name(emoji).lower()} "
+        for emoji in characters.filter(characters.str.contains(EMOJI))
     }

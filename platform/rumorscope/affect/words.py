@@ -35,10 +35,11 @@ _STOCK = (
 
 
 def own_words(text: pl.Expr) -> pl.Expr:
-    """What the author wrote, with single spaces; "" where that is nothing.
+    """Return what the author wrote, with single spaces, or "" if that is nothing.
 
-    Gone are quoted posts, links, app phrases such as 转发微博, and mentions: a name such as
-    @花怜伊人泪 would otherwise be read for its mood.
+    Quoted posts, links, mentions and app phrases such as 转发微博 are removed.
+
+    Left in, a name such as @花怜伊人泪 would be read for its mood.
     """
     return (
         text.cast(pl.String)

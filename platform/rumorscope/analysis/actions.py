@@ -1,4 +1,4 @@
-"""What each post did that another account could do too: repost a thing, write some words, share a link."""
+"""The actions that accounts may coordinate on: reposting a post, writing some words, sharing a link."""
 
 import polars as pl
 
@@ -14,9 +14,9 @@ BARE_HOST = r"^https?://[^/]+/$"  # names nothing in particular
 
 
 def actions_of(corpus: Corpus) -> pl.DataFrame:
-    """A row for each post with an account and a time. `repost`, `words` and `link` are hashes of things.
+    """Return a row for each post with an account and a time, with hashes `repost`, `words` and `link`.
 
-    Words and links that a response only repeats from its root are the root's. Of the other links the first
+    Words and links that a response only repeats from its root are left out. Only the first of the other links
     counts, or two posts with three links in common would pass for three meetings.
     """
     own = pl.when(pl.col("url").ne_missing(pl.col("address"))).then("url")
@@ -43,16 +43,17 @@ def actions_of(corpus: Corpus) -> pl.DataFrame:
 
 
 def _with_content(posts: pl.DataFrame) -> pl.DataFrame:
+    """Replace `text` by a hash of its own words, if they are distinctive, and `links` by their hashes."""
     words = own_words(pl.col("text")).str.replace_all(rf"{EMOTICON}|\W", "").str.to_lowercase()
     # Laughter and other repeated letters are long, and say nothing.
     is_varied = pl.col("words").str.head(40).str.split("").list.n_unique() >= FEWEST_LETTERS
-    is_telling = (pl.col("words").str.len_bytes() >= FEWEST_BYTES) & is_varied
+    is_distinctive = (pl.col("words").str.len_bytes() >= FEWEST_BYTES) & is_varied
     texts = posts.select(pl.col("text").drop_nulls().unique())
     contents = texts.with_columns(
         words=words,
         typed=links_of(texts.select(pl.col("text").str.replace(QUOTED, ""))),
         quotes=pl.col("text").str.contains(QUOTED),
-    ).with_columns(words=pl.when(is_telling).then(pl.col("words").hash()))
+    ).with_columns(words=pl.when(is_distinctive).then(pl.col("words").hash()))
     # The stored links include those of words that are only passed on, and 0.1.0 stored none.
     links = pl.when("quotes").then("typed").otherwise(pl.coalesce("links", "typed"))
     url = pl.element().struct["url"]

@@ -1,8 +1,9 @@
-"""Accounts that do the same thing within a time window, more often than chance would have it.
+"""Finding accounts that do the same thing within a time window more often than by chance.
 
-Chance is a shuffle of the accounts between all posts. If `company` posts by anyone fell within the window of
-A's, on the same things, and B wrote a `share` of all posts, B is expected among them company × share times.
-So busy accounts and busy posts both raise the bar.
+A meeting is two accounts acting on one thing within the window. The null model shuffles the accounts between
+all posts. If `company` posts by anyone fell within the window of A's, on the same things, and B wrote a
+`share` of all posts, B is expected among them company × share times. So busy accounts and busy posts both
+raise the bar.
 """
 
 from collections.abc import Iterator
@@ -49,7 +50,7 @@ def coordinated_pairs(actions: pl.DataFrame, window: float, false_discovery: flo
 
 
 def _of_repeaters(actions: pl.DataFrame, signal: str, window: float) -> pl.DataFrame:
-    """One signal's actions, in order of thing and time, by the accounts that acted on several things."""
+    """Keep one signal's actions by accounts that acted on several things, sorted by thing and time."""
     things = actions.select("seconds", thing=signal, row=pl.int_range(pl.len())).drop_nulls("thing")
     things = things.sort("thing", "seconds")
     first, end = neighbourhoods(things["thing"], things["seconds"], window)
@@ -64,7 +65,10 @@ def _of_repeaters(actions: pl.DataFrame, signal: str, window: float) -> pl.DataF
 
 
 def _meetings(rows: pl.DataFrame, window: float) -> Iterator[tuple[Rows, Rows]]:
-    """Pairs of rows within the window, the lesser account's first. Two accounts' meetings come together."""
+    """Yield batches of row pairs within the window, with the lower account on the left.
+
+    All the meetings of two accounts are in one batch.
+    """
     first, end = neighbourhoods(rows["thing"], rows["seconds"], window)
     account, counts = rows["account"].rank("dense").to_numpy().astype(np.int64), end - first
     if counts.sum() > MOST_MEETINGS:
@@ -73,15 +77,15 @@ def _meetings(rows: pl.DataFrame, window: float) -> Iterator[tuple[Rows, Rows]]:
         )
     batch = (np.bincount(account, counts).cumsum() // MEETINGS_AT_ONCE)[account]
     for number in np.union1d(batch, [0]):
-        some = np.flatnonzero(batch == number)
-        left = np.repeat(some, counts[some])
-        right = np.arange(len(left)) - np.repeat(counts[some].cumsum() - end[some], counts[some])
+        in_batch = np.flatnonzero(batch == number)
+        left = np.repeat(in_batch, counts[in_batch])
+        right = np.arange(len(left)) - np.repeat(counts[in_batch].cumsum() - end[in_batch], counts[in_batch])
         is_lesser = account[left] < account[right]
         yield left[is_lesser], right[is_lesser]
 
 
 def _tested(rows: pl.DataFrame, window: float, most_p: float) -> pl.DataFrame:
-    """Each pair's Poisson tail, from whichever of its two accounts expects more."""
+    """Compute each pair's Poisson p-value, using the higher of its two accounts' expected counts."""
     numbered = rows.select(pl.col("account").rank("dense"), "thing", row=pl.int_range(pl.len()))
     found = []
     for left, right in _meetings(rows, window):
@@ -92,11 +96,11 @@ def _tested(rows: pl.DataFrame, window: float, most_p: float) -> pl.DataFrame:
             .agg(pl.col("row", "other_row").first(), shared=pl.len().cast(pl.Int64))
             .filter(pl.col("shared") >= FEWEST_SHARED)
         )
-        one, other = rows[pairs["row"]], rows[pairs["other_row"]]
+        first, other = rows[pairs["row"]], rows[pairs["other_row"]]
         expected = np.maximum(
-            (one["company"] * other["share"]).to_numpy(), (other["company"] * one["share"]).to_numpy()
+            (first["company"] * other["share"]).to_numpy(), (other["company"] * first["share"]).to_numpy()
         )
-        tested = {"account": one["account"], "other": other["account"], "shared": pairs["shared"]}
+        tested = {"account": first["account"], "other": other["account"], "shared": pairs["shared"]}
         p = pdtrc(pairs["shared"].to_numpy() - 1, expected)
         found.append(pl.DataFrame(tested | {"expected": expected, "p": p}).filter(p <= most_p))
     return pl.concat(found)

@@ -1,4 +1,4 @@
-"""What a post had in common with another, in a form that a person can read."""
+"""Readable evidence of coordination: the words and links that posts had in common."""
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from rumorscope.corpus.links import links_of
 
 
 def shared_things(corpus: Corpus, post_ids: list[str]) -> dict[str, dict[str, str | None]]:
-    """Each of these posts' own `words`, and its links as `link`."""
+    """Return each of these posts' own `words`, and its links as `link`, by post id."""
     text = pl.concat_str("title", "text", separator=" ", ignore_nulls=True)
     posts = pl.concat(
         [corpus.news.select("id", "links", text=text), corpus.interactions.select("id", "links", "text")]

@@ -12,7 +12,10 @@ Pattern = tuple[int, ...]
 
 
 def prefix_span(items: Rows, lengths: Rows, fewest: int, longest: int) -> Iterator[tuple[Pattern, Rows]]:
-    """Subsequences, with gaps allowed, that `fewest` rows hold. `items` is the rows laid end to end."""
+    """Yield the subsequences, with gaps allowed, that at least `fewest` rows hold.
+
+    `items` is the rows laid end to end.
+    """
     ends = np.cumsum(lengths)
     places = {int(item): np.append(np.flatnonzero(items == item), len(items)) for item in np.unique(items)}
 
@@ -28,7 +31,10 @@ def prefix_span(items: Rows, lengths: Rows, fewest: int, longest: int) -> Iterat
 
 
 def apriori(has_item: NDArray[np.bool_], fewest: int) -> Iterator[tuple[Pattern, Rows]]:
-    """Sets of columns that `fewest` rows have all of. A set is counted only if its subsets are frequent."""
+    """Yield the sets of columns that at least `fewest` rows have all of.
+
+    A set is counted only if its subsets are frequent.
+    """
     level: dict[Pattern, Rows] = {(): np.arange(len(has_item))}
     while level:
         larger = {

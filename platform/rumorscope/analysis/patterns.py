@@ -22,26 +22,28 @@ Finding = dict[str, Any]
 def find_patterns(
     news: pl.DataFrame, support: float = 0.02, confidence: float = 0.6, longest: int = 4
 ) -> list[dict[str, Any]]:
-    """From posts with an `emotion_sequence`: the findings for all of them, then for each domain.
+    """Find emotion patterns in posts with an `emotion_sequence`: overall, then for each domain.
 
-    Posts that share a `claim` and a label are no independent draws, so the tests count only the first.
+    Posts that share a `claim` and a label are not independent, so the tests count only the first.
     """
     news = news.filter(pl.col("emotion_sequence").list.len() > 0)
     scopes = {None: news} | {
-        domain: some
-        for (domain,), some in news.drop_nulls("domain")
+        domain: posts
+        for (domain,), posts in news.drop_nulls("domain")
         .sort("domain")
         .partition_by("domain", as_dict=True)
         .items()
     }
     return [
-        {"domain": domain} | _findings(some, support, confidence, longest)
-        for domain, some in scopes.items()
-        if some.height
+        {"domain": domain} | _findings(posts, support, confidence, longest)
+        for domain, posts in scopes.items()
+        if posts.height
     ]
 
 
 class _Posts:
+    """Posts' emotion sequences and labels as arrays."""
+
     def __init__(self, news: pl.DataFrame, labels: list[str]) -> None:
         self.labels, self.label = (
             labels,
@@ -64,11 +66,11 @@ class _Posts:
         return np.bincount(self.label[rows], minlength=len(self.labels))
 
     def tested(self, rows: Rows) -> Rows:
-        """As `by_label`, without copies."""
+        """Count rows by label, taking only the first post of each claim and label."""
         return self.by_label(rows[self.is_first[rows]])
 
     def counts(self, post: Rows, kind: Rows, kinds: int) -> Rows:
-        """`[posts, kinds]`"""
+        """Count the (post, kind) pairs into a `[posts, kinds]` matrix."""
         return np.bincount(post * kinds + kind, minlength=len(self.label) * kinds).reshape(-1, kinds)
 
     def named(self, values: NDArray[Any]) -> dict[str, Any]:
@@ -88,7 +90,7 @@ def _findings(news: pl.DataFrame, support: float, confidence: float, longest: in
     return {
         "posts": posts.named(posts.sizes),
         "varied_posts": varied.named(varied.sizes),
-        "frequencies": _ranked(_shares(posts, clauses, [(one,) for one in range(emotions)])),
+        "frequencies": _ranked(_shares(posts, clauses, [(emotion,) for emotion in range(emotions)])),
         "transitions": _ranked(_shares(posts, steps, list(np.ndindex(emotions, emotions)))),
         "patterns": _ranked(_sequential(varied, support, longest)),
         "rules": [
@@ -100,11 +102,14 @@ def _findings(news: pl.DataFrame, support: float, confidence: float, longest: in
 
 
 def _shares(posts: _Posts, counts: Rows, patterns: list[Pattern]) -> Iterable[Finding]:
-    """Tested on each post's own share, since the clauses of one post are no independent draws."""
+    """Compare each pattern's share between labels, with a Kruskal-Wallis test.
+
+    The samples are each post's own share, since the clauses of one post are not independent.
+    """
     totals = np.array([counts[posts.label == label].sum(axis=0) for label in range(len(posts.labels))])
     counted = counts.any(axis=1) & posts.is_first
     own, label = counts[counted] / counts[counted].sum(axis=1, keepdims=True), posts.label[counted]
-    groups = [own[label == one] for one in np.unique(label) if posts.compared[one]]
+    groups = [own[label == number] for number in np.unique(label) if posts.compared[number]]
     for column in np.flatnonzero(totals.any(axis=0)):
         samples = [group[:, column] for group in groups]
         differ = len(samples) > 1 and np.ptp(np.concatenate(samples)) > 0
@@ -115,7 +120,10 @@ def _shares(posts: _Posts, counts: Rows, patterns: list[Pattern]) -> Iterable[Fi
 
 
 def _sequential(posts: _Posts, support: float, longest: int) -> Iterable[Finding]:
-    """The least support is of all the posts together: choosing by one label's would bias the test."""
+    """Find frequent emotion subsequences, and test each for independence from the label.
+
+    Support is counted over all the posts together: choosing by one label's would bias the test.
+    """
     for pattern, rows in prefix_span(posts.items, posts.lengths, _fewest(posts, support), longest):
         if len(pattern) > 1:
             count, tested = posts.by_label(rows), posts.tested(rows)
@@ -128,7 +136,7 @@ def _sequential(posts: _Posts, support: float, longest: int) -> Iterable[Finding
 
 
 def _rules(posts: _Posts, has_emotion: NDArray[np.bool_], support: float) -> Iterable[Finding]:
-    """From a set of emotions to a label, among the labelled posts."""
+    """Find association rules from a set of emotions to a label, among the labelled posts."""
     sizes = posts.sizes * posts.compared
     tested_sizes = posts.tested_sizes * posts.compared
     if not (total := sizes.sum()):
@@ -159,12 +167,12 @@ def _independence(table: Rows) -> float:
 
 
 def _finding(pattern: Pattern, p: float) -> Finding:
-    return {"emotions": [EMOTIONS[one] for one in pattern], "p": min(float(p), 1.0)}
+    return {"emotions": [EMOTIONS[emotion] for emotion in pattern], "p": min(float(p), 1.0)}
 
 
 def _ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """With Benjamini and Hochberg's `q`: the clearest differences first, then the commonest."""
+    """Add the Benjamini-Hochberg `q`, and sort the findings by p-value, then by count."""
     found = list(findings)
-    corrected = np.atleast_1d(false_discovery_control([one["p"] for one in found])).tolist()
-    ranked = [one | {"q": q} for one, q in zip(found, corrected, strict=True)]
-    return sorted(ranked, key=lambda one: (one["p"], -sum(one.get("count", {}).values())))
+    corrected = np.atleast_1d(false_discovery_control([finding["p"] for finding in found])).tolist()
+    ranked = [finding | {"q": q} for finding, q in zip(found, corrected, strict=True)]
+    return sorted(ranked, key=lambda finding: (finding["p"], -sum(finding.get("count", {}).values())))

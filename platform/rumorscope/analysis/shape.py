@@ -40,7 +40,7 @@ def cascade_shapes(news: pl.DataFrame, interactions: pl.DataFrame) -> pl.DataFra
 
 
 def burst_synchrony(features: pl.DataFrame, engagements: pl.DataFrame) -> pl.DataFrame:
-    """Adds the number of accounts that joined in the burst with words of their own, and their mean synchrony.
+    """Add the number of accounts that joined in the burst with their own words, and their mean synchrony.
 
     Bare reposts are left out: they all have the same valence.
     """

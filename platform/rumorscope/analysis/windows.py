@@ -7,7 +7,10 @@ from rumorscope.corpus.trees import Rows
 
 
 def neighbourhoods(groups: pl.Series, seconds: pl.Series, window: float) -> tuple[Rows, Rows]:
-    """For rows in order of group and time: the first within `window` of each, and the one after the last."""
+    """Return the range [first, end) of rows in each row's group that lie within `window` seconds of it.
+
+    The rows must be sorted by group and time.
+    """
     reach = round(window * 1000)
     gaps = (seconds * 1000).round().cast(pl.Int64).diff().fill_null(0).to_numpy()
     # One clock for all groups, on which a new group is always out of reach.

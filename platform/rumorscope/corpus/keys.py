@@ -11,9 +11,9 @@ Keys = NDArray[np.uint64]
 
 
 def keys_of(platform: str, ids: pl.Series | list[str]) -> Keys:
-    """Stable hashes, which take less room than ids and tell platforms apart."""
+    """Hash ids to stable 64-bit keys, which take less room and differ between platforms."""
     seed = xxh3_64_intdigest(platform.encode())
-    return np.fromiter((xxh3_64_intdigest(one.encode(), seed) for one in ids), np.uint64, len(ids))
+    return np.fromiter((xxh3_64_intdigest(name.encode(), seed) for name in ids), np.uint64, len(ids))
 
 
 def revisions(corpus: Corpus) -> list[str]:
@@ -37,7 +37,7 @@ def revisions(corpus: Corpus) -> list[str]:
 
 
 def _details(posts: pl.DataFrame) -> pl.Expr:
-    """Each detail that a post has, as text. One that it lacks adds nothing, so its digest is as in 0.1.0."""
+    """Spell out each post's details for its digest. Absent ones add nothing, so digests match 0.1.0's."""
 
     def spelt(name: str) -> pl.Expr:
         value = pl.col(name).dt.epoch("us") if posts.schema[name] == TIME else pl.col(name)

@@ -1,4 +1,4 @@
-"""Finds which posts belong together, from two hashes a row, so that a whole data set fits in memory."""
+"""Grouping linked posts from two hashes per row, so that a whole data set fits in memory."""
 
 import numpy as np
 import polars as pl

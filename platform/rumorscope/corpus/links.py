@@ -17,9 +17,10 @@ LONGEST = 2000
 
 
 def links_of(posts: pl.DataFrame) -> pl.Series:
-    """Each post's links, or null. They lie in `text` and, if there are such, in `title`, `url` and `links`.
+    """Extract each post's links, or null, from `text` and any `title`, `url` and `links` columns.
 
-    `links` is text too, with the addresses that the platform states. The text then shows them shortened.
+    `links` is text too, with the addresses that the platform states. Where it is set, shortened addresses are
+    skipped.
     """
     fields = [name for name in ("links", "url", "title", "text") if name in posts and posts[name].count()]
     found = pl.DataFrame()
@@ -52,7 +53,7 @@ def links_of(posts: pl.DataFrame) -> pl.Series:
 
 
 def _tidied(urls: pl.Series) -> pl.Series:
-    """As a browser would spell them, without trackers and the place in the page. Null where none would."""
+    """Normalise URLs as a browser would, without trackers and fragments. Invalid ones become null."""
     from ada_url import normalize_url
 
     def normal(url: str) -> str | None:
@@ -71,14 +72,14 @@ def _tidied(urls: pl.Series) -> pl.Series:
 
 
 def _mapped(values: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
-    """Calls the function once for each distinct value."""
+    """Map a series through a function, calling it once for each distinct value."""
     distinct = values.drop_nulls().unique()
     results = pl.Series([function(value) for value in distinct.to_list()], dtype=pl.String)
     return values.replace_strict(distinct, results, default=None, return_dtype=pl.String)
 
 
 def _domain(host: str) -> str:
-    """The name that someone registered: `bbc.co.uk` for `www.news.bbc.co.uk`."""
+    """Return the registered domain: `bbc.co.uk` for `www.news.bbc.co.uk`."""
     is_number = host[-1].isdigit() or host.startswith("[")
     return host if is_number else _private_suffix()(host) or host
 

@@ -80,7 +80,7 @@ TIME_ORDER = ("news_id", "time", "depth", "text", "kind", "given_valence", "give
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """Exactly the schema's columns, with nulls where the frame has none."""
+    """Return exactly the schema's columns and types. Absent columns are filled with nulls."""
     dtypes = {name: dtype for name, dtype in zip(frame.columns, frame.dtypes, strict=True) if name in schema}
     if not dtypes:
         return empty(schema).clear(frame.height)
@@ -96,12 +96,15 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 
 def stacked(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
-    """One frame below another. A column that holds nothing in any of them takes no room."""
+    """Concatenate frames and conform them. A column that is null in all of them takes no memory."""
     return conform(pl.concat(map(filled, frames), how="diagonal"), schema)
 
 
 def empty(schema: pl.Schema) -> pl.DataFrame:
-    """A frame with no rows. It is made once, since that takes longer than most work on a small frame."""
+    """Return a frame with no rows.
+
+    It is cached, since making one costs more than most work on small frames.
+    """
     return _empty(tuple(schema.items())).clone()
 
 
@@ -111,7 +114,7 @@ def _empty(columns: tuple[tuple[str, pl.DataType], ...]) -> pl.DataFrame:
 
 
 def filled(frame: pl.DataFrame) -> pl.DataFrame:
-    """The columns that hold a value, and the first. `conform` brings the others back."""
+    """Drop the all-null columns, except the first. `conform` brings them back."""
     nulls = zip(frame.columns, frame.null_count().row(0), strict=True)
     return frame[[name for place, (name, count) in enumerate(nulls) if not place or count < frame.height]]
 
@@ -136,7 +139,7 @@ class Corpus:
         return f"Corpus({len(self):,} news, {self.interactions.height:,} interactions, on {self.platform})"
 
     def select(self, news_ids: Iterable[str] | pl.Series) -> Self:
-        """These cascades, in this order."""
+        """Keep these cascades, with `news` in this order."""
         wanted = pl.Series("id", news_ids, pl.String).to_frame()
         if wanted["id"].equals(self.news["id"]):
             return self
@@ -145,7 +148,7 @@ class Corpus:
         return replace(self, news=news, interactions=interactions)
 
     def within(self, age: timedelta) -> Self:
-        """Each cascade as it was known at that age, so without the counts that were stated later."""
+        """Cut each cascade to what was known at that age. Counts that were stated later are dropped too."""
         early = self.interactions.filter(pl.col("age") <= age.total_seconds())
         news = self.news
         if any(name in news and news[name].count() for name in STATED_COUNTS):
@@ -154,7 +157,7 @@ class Corpus:
         return replace(self, news=news, interactions=shape(early).sort(TIME_ORDER))
 
     def at_ages(self, ages: Sequence[timedelta]) -> Self:
-        """A copy of each cascade for each age, under new ids, so that all can be scored in one pass."""
+        """Copy each cascade once for each age, under new ids, so that all can be scored in one pass."""
 
         def copy(number: int, early: Self) -> Self:
             news = early.news.with_columns(pl.col("id") + f"\0{number}")

@@ -1,4 +1,4 @@
-"""What flat tables say of a thread on other rows than its root's: its name, and its label."""
+"""Repairs for flat tables that state a thread's name or label on rows other than its root."""
 
 import polars as pl
 
@@ -8,7 +8,11 @@ OTHER_LABEL = "label of a response differs from its cascade's"
 
 
 def with_named_roots(posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Where `news_id` is no post's id, the one row with words and no parent is the root, if it is first."""
+    """Find the roots of threads whose `news_id` is no post's id, and give them that id.
+
+    A root is its thread's only row with text and no parent or kind, and must be the earliest. Returns the
+    posts and the roots that were found.
+    """
     if posts["news_id"].unique().is_in(posts["id"].implode()).all():
         return posts, posts.head(0)
     has_words = pl.coalesce("title", "text").is_not_null()
@@ -26,7 +30,10 @@ def with_named_roots(posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 def with_response_labels(
     news: pl.DataFrame, responses: pl.DataFrame
 ) -> tuple[pl.DataFrame, dict[str, pl.DataFrame]]:
-    """A root with no label takes the one that its responses agree on."""
+    """Give each unlabelled root the label that its responses agree on.
+
+    Also returns, by repair, the responses whose label was moved or differs from their root's.
+    """
     if not responses["label"].count():
         return news, {}
     labelled = responses.select("id", "news_id", "label").drop_nulls()

@@ -9,7 +9,7 @@ TOP = -1
 
 
 def rows_of(wanted: pl.Series, ids: pl.Series) -> Rows:
-    """Where each wanted id lies among the distinct `ids`, or `TOP`."""
+    """Return the position of each wanted id among the distinct `ids`, or `TOP` if it is absent."""
     index = ids.to_frame("id").with_row_index("row")
     found = wanted.to_frame("id").join(index, on="id", how="left", maintain_order="left")
     return found["row"].cast(pl.Int64).fill_null(TOP).to_numpy(writable=True)
@@ -40,9 +40,9 @@ def climb(parent: Rows) -> tuple[Rows, Rows, Rows]:
 
 
 def shape(interactions: pl.DataFrame) -> pl.DataFrame:
-    """Adds depth and reach. Whatever has no parent in its cascade, or closes a cycle, moves under the root.
+    """Add `depth` and `reach`, and move under the root any row that lacks a parent or closes a cycle.
 
-    Of a cycle's members the first row moves, so the rows come in time order.
+    A parent must be in the same cascade. A cycle is cut at its first row, so pass the rows in time order.
     """
     parent = rows_of(interactions["parent_id"], interactions["id"])
     news_id = interactions["news_id"]
