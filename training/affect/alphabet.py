@@ -10,7 +10,7 @@ _DROPPED = "'’‘`\ufe0e\ufe0f"
 
 
 def fold_table() -> np.ndarray:
-    """Lower case, half width, simplified Han, every digit as 0, and one kind of space and quote."""
+    """Map characters to lower case, half width, simplified Han, 0 for digits, and one space and quote."""
     simplify = OpenCC("t2s").convert
     table = np.arange(1 << 16, dtype=np.uint16)
     for code in range(len(table)):

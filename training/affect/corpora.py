@@ -22,7 +22,10 @@ Row = tuple[str, str, list[str]]
 
 
 def read_corpora(data: Path) -> dict[str, pl.DataFrame]:
-    """Every corpus. A text stays only in the last of train, dev and test in which any corpus has it."""
+    """Read every corpus.
+
+    A text in several splits, in any corpora, stays only in the last of train, dev, test.
+    """
     frames = {
         "goemotions": _frame(_goemotions(data / "goemotions")),
         "smp_usual": _frame(_smp(data / "smp2020_ewect", "usual")),
@@ -73,7 +76,7 @@ def _smp(folder: Path, part: str) -> list[Row]:
 
 
 def _semeval(folder: Path) -> list[Row]:
-    """The task has no dev set. Ours is the test set of 2016, which like that of 2017 has new topics."""
+    """Read SemEval. It has no dev set, so ours is the test set of 2016, which like 2017's has new topics."""
     files = dict.fromkeys(sorted(folder.glob("downloaded/*.tsv")), "train")
     files |= dict.fromkeys(folder.glob("downloaded/twitter-2016test-A.tsv"), "dev")
     files |= dict.fromkeys(folder.glob("gold/*.txt"), "test")
@@ -90,7 +93,7 @@ def _unescape(tweet: str) -> str:
 
 
 def read_rumoureval(folder: Path) -> pl.DataFrame:
-    """With a `topic` to cross-validate by: the event of a tweet, or the thread of a Reddit post."""
+    """Read RumourEval, with a `topic` to cross-validate by: a tweet's event, or a Reddit post's thread."""
     posts = {
         path.stem: path
         for kind in ("source-tweet", "replies")

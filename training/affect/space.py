@@ -63,7 +63,7 @@ def _presence(texts: pl.Series, fold: np.ndarray, keys: np.ndarray) -> sparse.cs
 
 
 def _principal_parts(vectors: np.ndarray) -> np.ndarray:
-    """Centred and half whitened, so that no few directions drown the rest."""
+    """Reduce vectors by PCA, centred and half whitened so that a few directions do not drown the rest."""
     vectors = vectors - vectors.mean(axis=0)
     _, spread, axes = np.linalg.svd(vectors, full_matrices=False)
     parts = vectors @ axes[:_MEANING_SIZE].T / np.sqrt(spread[:_MEANING_SIZE])

@@ -45,7 +45,7 @@ class Task:
 
 
 def tasks(corpora: dict[str, pl.DataFrame]) -> dict[str, Task]:
-    """No test row gets past this function."""
+    """Build the five tasks from the corpora's train and dev rows. Test rows are dropped here."""
     known = {name: frame.filter(pl.col("split") != "test") for name, frame in corpora.items()}
     reddit, tweets, threads = known["goemotions"], known["semeval"], known["rumoureval"]
     # SemEval has no very short tweets, and replies are often a word or two.
@@ -83,7 +83,10 @@ def _as_polarity(examples: pl.DataFrame) -> pl.DataFrame:
 
 
 def _neutral_clauses(weibo: pl.DataFrame) -> pl.DataFrame:
-    """SMP's neutral posts are long and reposts are short. Without these, short would mean emotional."""
+    """Sample short clauses of neutral posts.
+
+    SMP's neutral posts are long and reposts are short. Without these, short would mean emotional.
+    """
     return (
         weibo.filter(pl.col("labels").list.contains("neutral"), split="train")
         .with_columns(pl.col("text").str.extract_all(r"\p{Han}+[。，]?"))

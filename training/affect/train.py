@@ -109,7 +109,7 @@ def _columns(task: Task) -> list[int]:
 
 
 def _pack(parts: list[tuple[Space, np.ndarray, np.ndarray]]) -> dict[str, np.ndarray]:
-    """The languages' tables as one, in bytes, with each n-gram's rarity multiplied in."""
+    """Merge the languages' tables into one of int8, with each n-gram's rarity multiplied in."""
     tables = [table * space.rarity[:, None] for space, table, _ in parts]
     scales = [np.abs(table).max(axis=0).clip(min=1e-9) / 127 for table in tables]
     weights = np.vstack([np.round(table / scale) for table, scale in zip(tables, scales, strict=True)])

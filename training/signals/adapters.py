@@ -39,7 +39,10 @@ class AdaptedBert(PackedBert):
 
 
 def fit_adapters(epochs: Sequence[tuple[list[str], np.ndarray]], longest: int) -> dict[str, np.ndarray]:
-    """Each epoch is its texts and `[texts, classes]`: how likely each text's label is, given each class."""
+    """Train the adapters and the head, and return their tensors.
+
+    Each epoch is its texts and `[texts, classes]`: how likely each text's label is, given each class.
+    """
     torch.manual_seed(0)
     model, classes = AdaptedBert(longest), epochs[0][1].shape[1]
     head = nn.Linear(model.config["hidden_size"], classes)
@@ -61,7 +64,7 @@ def fit_adapters(epochs: Sequence[tuple[list[str], np.ndarray]], longest: int) -
 
 
 def _batches(tokens: list[list[int]], labels: np.ndarray) -> list[tuple[list[list[int]], Tensor]]:
-    """Each holds a few runs of texts of one length, since every length costs a call in each layer."""
+    """Build each batch from four runs of texts of one length, since each length costs a call per layer."""
     by_length = sorted(torch.randperm(len(tokens)).tolist(), key=lambda row: len(tokens[row]))
     runs = np.array_split(by_length, 4 * (len(tokens) // BATCH))
     groups = [np.concatenate([runs[run] for run in four]) for four in torch.randperm(len(runs)).view(-1, 4)]

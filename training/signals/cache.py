@@ -14,7 +14,7 @@ TEXTS_AT_ONCE = 2048
 
 
 def cached_encode(encoder: str, texts: list[str]) -> Embeddings:
-    """Stands in for `Extractors.encode`. An interrupted run keeps what it had encoded."""
+    """Encode texts as `Extractors.encode` does, with a cache on disk that survives interruptions."""
     FOLDER.mkdir(exist_ok=True)
     with closing(sqlite3.connect(FOLDER / "embeddings.sqlite", timeout=600)) as store:
         store.execute(

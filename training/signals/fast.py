@@ -1,4 +1,4 @@
-"""Trains the fast pass of reply stance to say what the slow pass would."""
+"""Distils the slow pass of reply stance into the fast pass."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -28,7 +28,11 @@ MEANING_LENGTH, NOISE = 12, 0.7  # the noise stands in for other words of like m
 
 
 def train_fast(data: Path, teacher: SlowStance, without: Collection[str] = ()) -> dict[str, np.ndarray]:
-    """A first student finds texts that it takes for denials. The second also learns the truth of those."""
+    """Distil the teacher in two rounds.
+
+    A first student picks texts that it takes for denials or doubts. The teacher labels those too, and the
+    final student learns from all.
+    """
     texts = pool(data, without)
     chances = teacher.chances(texts.to_list())
     first = FastStance(fit_fast(texts, chances, without, FIRST_EPOCHS))
@@ -67,7 +71,10 @@ def pool(data: Path, without: Collection[str]) -> pl.Series:
 
 
 class Student(nn.Module):
-    """A piece's vector is made from its meaning, so that what is learnt holds for unseen languages."""
+    """The fast pass as a trainable network.
+
+    A piece's vector is computed from its embedding, so that what is learnt carries to unseen languages.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -125,7 +132,7 @@ def fit_fast(
 
 
 def _batches(texts: pl.Series, targets: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """Texts of about one length go together, so that little is padding."""
+    """Batch texts of about one length together, to keep padding low."""
     starts, pieces = vocabulary().pieces.cut(texts, MOST_PIECES)
     lengths = torch.tensor(np.diff(starts))
     rows = torch.full((len(texts), MOST_PIECES), PADDING, dtype=torch.int32)

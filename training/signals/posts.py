@@ -35,7 +35,7 @@ DENSE_SCALE, MEANING_SCALE = 0.33, 0.7  # the linear model's penalty is lighter 
 
 
 def train_claim(data: Path, without: Collection[str] = ()) -> PostHead:
-    """`without` names sources, or families of them, to leave out."""
+    """Train the `claim` head. `without` names sources, or families of them, to leave out."""
     tweets = [
         checkthat_claims(data, language, part) for language in CLAIM_LANGUAGES for part in ("train", "dev")
     ]
@@ -55,7 +55,10 @@ def train_claim(data: Path, without: Collection[str] = ()) -> PostHead:
 
 
 def train_wording(data: Path, without: Collection[str] = ()) -> PostHead:
-    """False and other posts weigh the same in each source, so that a source's manner says nothing."""
+    """Train the `wording` head.
+
+    False and other posts weigh the same within each source, so that a source's style predicts nothing.
+    """
     rows = _kept(pl.concat([false_or_not(data), hoaxes_and_news(data)]), [NEVER_LEARNT, *without])
     weight = (pl.len().over("source") / pl.len().over("source", "label")) / pl.len().over("source").sqrt()
     return PostHead(_stored(fit_linear(rows.with_columns(weight=weight / weight.mean()), penalty=10.0)))
@@ -75,7 +78,10 @@ def features_of(rows: pl.DataFrame) -> PostFeatures:
 
 
 def fit_linear(rows: pl.DataFrame, penalty: float) -> dict[str, np.ndarray]:
-    """A piece's weight is its own plus one from its meaning, which carries over to unseen languages."""
+    """Fit a logistic regression on dense features and word pieces.
+
+    A piece's weight is its own plus one from its embedding, which carries over to unseen languages.
+    """
     (dense, bags), meanings = features_of(rows), MEANING_SCALE * vocabulary().meanings
     centre = dense.mean(axis=0)
     inputs = sparse.hstack([DENSE_SCALE * (dense - centre), bags @ meanings, bags], format="csr")

@@ -21,7 +21,7 @@ CONTRARY_MOODS = {"confusion", "curiosity", "disapproval", "neutral", "realizati
 
 @cache
 def rumoureval(data: Path) -> pl.DataFrame:
-    """With each post's `split`, and `is_root` for those that open a thread."""
+    """RumourEval's posts, with their `split`, and `is_root` for those that open a thread."""
     rows = read_rumoureval(data / "rumoureval2019" / "rumoureval2019")
     return rows.select(
         "text", "split", "is_root", label=pl.col("labels").list.first(), source=pl.lit("pheme9")

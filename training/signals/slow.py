@@ -33,7 +33,10 @@ JOINED_PER_EPOCH = 700
 
 
 def train_slow(data: Path, without: Collection[str] = ()) -> dict[str, np.ndarray]:
-    """`without` names sources to leave out. The model-written examples of a language are `written-CODE`."""
+    """Train the slow pass's adapters, leaving out the sources in `without`.
+
+    The model-written examples of a language are the source `written-CODE`.
+    """
     epochs = [lessons(data, without, seed) for seed in range(EPOCHS)]
     return fit_adapters(
         [(rows["text"].to_list(), likelihoods(rows["label"])) for rows in epochs], MOST_TOKENS
@@ -45,7 +48,7 @@ def likelihoods(labels: pl.Series) -> np.ndarray:
 
 
 def lessons(data: Path, without: Collection[str], seed: int) -> pl.DataFrame:
-    """One epoch: every rare label, and a new sample of the common ones."""
+    """Draw one epoch's examples: all those with a rare label, and a new sample of the common ones."""
     tests = rumoureval(data).filter(pl.col("split") != "train")["text"].implode()
     annotated = (
         rumoureval(data)

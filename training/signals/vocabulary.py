@@ -37,7 +37,7 @@ def vocabulary() -> Vocabulary:
 
 
 def quantized(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table in bytes, and the size of one step in each column."""
+    """Quantize a table to int8. Return it with the size of one step in each column."""
     steps = np.abs(table).max(axis=0) / 127
     return np.round(table / steps).astype(np.int8), steps
 

@@ -6,9 +6,9 @@ from typing import Any
 
 
 def as_claim_reviews(reviews: Iterable[Mapping[str, Any]]) -> bytes:
-    """`<` is escaped, since people paste these into a page's script element."""
+    """Write reviews as JSON-LD. `<` is escaped, since people paste this into a page's script element."""
     items = [
-        _stated(
+        _without_nulls(
             {
                 "@context": "https://schema.org",
                 "@type": "ClaimReview",
@@ -27,7 +27,7 @@ def as_claim_reviews(reviews: Iterable[Mapping[str, Any]]) -> bytes:
 
 def _work(kind: str, work: Mapping[str, Any]) -> dict[str, Any]:
     appearances = [_work("CreativeWork", post) for post in work.get("appearances", ())]
-    return _stated(
+    return _without_nulls(
         {
             "@type": kind,
             "identifier": work["identifier"],
@@ -37,5 +37,5 @@ def _work(kind: str, work: Mapping[str, Any]) -> dict[str, Any]:
     )
 
 
-def _stated(values: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}

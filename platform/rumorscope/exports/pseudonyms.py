@@ -1,4 +1,4 @@
-"""Names for accounts: the same in every export of a workspace, and not to be undone without its key."""
+"""Pseudonyms for accounts: the same in every export of a workspace, and irreversible without its key."""
 
 import hmac
 import re
@@ -20,7 +20,7 @@ BLUESKY_ID = re.compile(r"did:(?:plc|web):[\w.-]+")
 
 @dataclass(frozen=True)
 class Pseudonyms:
-    """With no key, every name stays."""
+    """Replaces the accounts' names on one platform by keyed hashes. With no key, every name stays."""
 
     key: bytes | None
     platform: str
@@ -29,7 +29,7 @@ class Pseudonyms:
         return account and self._hashed(account)
 
     def text(self, text: str | None) -> str | None:
-        """Replaces mentions, mail addresses and the names in links to profiles."""
+        """Replace mentions, mail addresses and the names in links to profiles."""
 
         def replaced(found: re.Match[str]) -> str:
             name = found[str(found.lastgroup)]
@@ -38,7 +38,7 @@ class Pseudonyms:
         return NAMED.sub(replaced, text) if text and self.key else text
 
     def post(self, post_id: str, author: str | None = None) -> str:
-        """Some sources build a post's id from its author's."""
+        """Replace the account's id within a post's id, which some sources build from it."""
         if author and author in post_id and author != post_id:
             post_id = re.sub(
                 rf"(?<![^\W_]){re.escape(author)}(?![^\W_])", lambda _: self._hashed(author), post_id

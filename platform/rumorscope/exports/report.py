@@ -1,4 +1,4 @@
-"""The report of a cascade or a story: one HTML file that needs no other, and runs no script."""
+"""The report of a cascade or a story, as one self-contained HTML file with no scripts."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -15,7 +15,7 @@ BARS, CHART_HEIGHT, LISTED = 48, 120, 20
 
 
 def as_report(cascade: dict[str, Any], case: dict[str, Any], names: Pseudonyms) -> bytes:
-    """`cascade` is what `show` gives, and `case` its review."""
+    """Render a cascade's report. `cascade` is what `show` returns, and `case` is its review."""
     filters = {"account": names.account, "text": names.text, "post": names.post}
     interactions = cascade["interactions"]
     worded = [row for row in interactions if row["text"] and row["stance"] != "repost"]
@@ -36,8 +36,11 @@ def as_report(cascade: dict[str, Any], case: dict[str, Any], names: Pseudonyms) 
 def as_story_report(
     story: dict[str, Any], names: Mapping[str, Pseudonyms], text: Callable[[str | None], str | None]
 ) -> bytes:
-    """`story` is what `show` gives. `names` are by data set, and `text` serves its title and reasons."""
-    is_pseudonymous = any(one.key for one in names.values())
+    """Render a story's report from what `show` returns.
+
+    `names` has each data set's pseudonyms, and `text` applies them to the story's title and reasons.
+    """
+    is_pseudonymous = any(pseudonyms.key for pseudonyms in names.values())
     return _render("story.html", {"text": text}, story=story, names=names, pseudonymous=is_pseudonymous)
 
 
@@ -61,14 +64,20 @@ def _render(template: str, filters: dict[str, Any], **values: Any) -> bytes:
 
 
 def _evidence(cascade: dict[str, Any], names: Pseudonyms) -> list[dict[str, Any]]:
-    """A cited word may be a name from a link or an address, which only the post itself shows to be one."""
+    """Return the verdict's evidence, without cited words that are absent from the pseudonymised post.
+
+    Such a word may be a name from a link or a mail address.
+    """
     post = (names.text(f"{cascade['title']} {cascade['text']}") or "").lower()
     cited = cascade["verdict"]["evidence"] if cascade["verdict"] else []
-    return [one for one in cited if one.get("word", "") in post]
+    return [item for item in cited if item.get("word", "") in post]
 
 
 def _chart(interactions: list[dict[str, Any]]) -> dict[str, Any] | None:
-    """Interactions over time, stacked by stage. Stragglers would squeeze the rest into one bar."""
+    """Lay out bars of interactions over time, stacked by stage.
+
+    The chart ends at the 90th percentile of age, since late responses would squeeze the rest into one bar.
+    """
     if not interactions:
         return None
     ages, stages = (np.array([row[name] for row in interactions]) for name in ("age", "stage"))

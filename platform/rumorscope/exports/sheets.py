@@ -11,13 +11,13 @@ EXCEL_ROWS = 1_048_575
 
 
 def inert(text: pl.Expr) -> pl.Expr:
-    """With a quote before anything that a spreadsheet would run as a formula."""
+    """Put a quote before any text that a spreadsheet would run as a formula."""
     is_formula = text.str.contains(r"^\s*[=+@＝＋＠－-]|^[\t\r]") & ~text.str.contains(r"^-\d+$")
     return pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
 
 
 def as_csv(table: pl.DataFrame) -> bytes:
-    """With a byte order mark, without which Excel misreads UTF-8."""
+    """Write CSV with formulas escaped, and with the byte order mark that Excel needs to read UTF-8."""
     texts = [inert(pl.col(name)) for name, dtype in table.schema.items() if dtype == pl.String]
     return (
         table.with_columns(texts).write_csv(include_bom=True, datetime_format="%Y-%m-%dT%H:%M:%SZ").encode()

@@ -1,1 +1,1 @@
-"""What ranks a cascade with no labels: its signals, and the priority, flag and reasons made of them."""
+"""Ranking cascades without labels: their signals, and the priority, flag and reasons made from them."""

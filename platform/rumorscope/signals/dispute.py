@@ -47,7 +47,10 @@ def crowd_disputes(corpus: Corpus, models: StanceModels) -> pl.DataFrame:
 
 
 def _voices(replies: pl.LazyFrame) -> pl.LazyFrame:
-    """One reply for each account in each cascade: its clearest denial, or else doubt. The clearest lead."""
+    """Keep each account's clearest denial, or else doubt, in each cascade.
+
+    The clearest replies come first.
+    """
     is_aside = (pl.col("kind") == "reply") & (pl.col("depth") > 1)
     # Certainty counts in tenths, so that a full sentence beats a single word that is as clear.
     is_sentence = pl.col("words").str.len_bytes() >= SENTENCE_BYTES

@@ -14,23 +14,23 @@ from rumorscope.features.text import downloaded, load_encoder
 if TYPE_CHECKING:
     from rumorscope.features.packed_bert import PackedBert
 
-# One small tensor tells the model, since any further training would have changed it.
-TELLING_TENSOR, ITS_DIGEST = "encoder.layer.11.output.dense.bias", "d932f441fb5eb2ce"
+# One small tensor identifies the model, since any further training would have changed it.
+FINGERPRINT_TENSOR, FINGERPRINT = "encoder.layer.11.output.dense.bias", "d932f441fb5eb2ce"
 
 
 def signal_encoder(name: str) -> str:
     """`name` if it is the default encoder or a folder that holds a copy, else the default's name."""
     try:
         with safe_open(Path(name) / "model.safetensors", "numpy") as weights:
-            digest = xxh3_64_hexdigest(weights.get_tensor(TELLING_TENSOR).tobytes())
+            digest = xxh3_64_hexdigest(weights.get_tensor(FINGERPRINT_TENSOR).tobytes())
     except (OSError, SafetensorError, TypeError):  # no such folder, no such tensor, or one in bfloat16
         return TEXT_ENCODER
-    return name if digest == ITS_DIGEST else TEXT_ENCODER
+    return name if digest == FINGERPRINT else TEXT_ENCODER
 
 
 @cache
 def cpu_encoder(name: str) -> "PackedBert":
-    """The signals' encoder in the form that takes adapters, also where embeddings are made on a GPU."""
+    """Load the signals' encoder as a PackedBert, which takes adapters, even if embeddings use a GPU."""
     from rumorscope.features.packed_bert import PackedBert  # torch is slow to import
 
     name = signal_encoder(name)

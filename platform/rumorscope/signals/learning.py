@@ -1,4 +1,4 @@
-"""What a desk's decisions teach: ridge regression over posts' embeddings and words, refitted in a moment."""
+"""Learning from a desk's decisions: a quickly refitted ridge regression on posts' embeddings and words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Posts:
 
 @dataclass(frozen=True)
 class Background:
-    """What is ordinary among the desk's posts, so that their common subject makes no resemblance."""
+    """The word rarities and mean embedding of the desk's posts, which discount their common subject."""
 
     rarity: NDArray[np.float32]
     centre: Embeddings
@@ -57,7 +57,7 @@ class DeskModel:
 
     @classmethod
     def fit(cls, decided: Posts, falsity: Sequence[float], background: Background) -> Self:
-        """`falsity` is 1 for a post found false and 0 for one found sound. One decision is enough."""
+        """Fit to one or more decisions. `falsity` is 1 for a post found false and 0 for one found sound."""
         words, embeddings = background.features(decided)
         kernel = (words @ words.T).toarray() + embeddings @ embeddings.T
         # A desk decides the likeliest posts first, so the others are false less often than those.
@@ -66,6 +66,6 @@ class DeskModel:
         return cls(background, duals @ words, duals @ embeddings)
 
     def resemblance(self, posts: Posts) -> NDArray[np.float64]:
-        """Near 1 for a post like those found false, near 0 for one like the others, and 0.5 for neither."""
+        """Score posts: near 1 if like those found false, near 0 if like the others, 0.5 if like neither."""
         words, embeddings = self.background.features(posts)
         return expit(LOG_ODDS * (words @ self.word_weights + embeddings @ self.embedding_weights))

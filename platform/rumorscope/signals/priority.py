@@ -1,6 +1,6 @@
-"""What to check first: a cascade's flag and priority, from its signals. Importing this costs nothing.
+"""A cascade's flag and priority, from its signals. This module stays quick to import.
 
-Priority is severity, raised by spread. They are apart because growth changes with the clock alone.
+Priority is severity, raised by spread. The two are kept apart because growth changes with the clock alone.
 """
 
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ FOUND_TRUE, NEAR_A_KNOWN_CLAIM = -3.0, 0.75
 
 @dataclass(frozen=True)
 class Signals:
-    """All that is known of one cascade but its spread. `claim` is None for a post that cannot be read."""
+    """A cascade's signals, except its spread. `claim` is None for a post that cannot be read."""
 
     claim: float | None = None
     wording: float | None = None
@@ -55,9 +55,11 @@ class Signals:
 
     @classmethod
     def of(cls, row: Mapping[str, Any], **others: Any) -> Self:
-        """The signals that a row states, whatever else is in it."""
+        """Build from a row's non-null values, ignoring its other columns."""
         stated = {**row, **others}
-        return cls(**{one.name: stated[one.name] for one in fields(cls) if stated.get(one.name) is not None})
+        return cls(
+            **{field.name: stated[field.name] for field in fields(cls) if stated.get(field.name) is not None}
+        )
 
     def strengths(self) -> dict[str, float | None]:
         """Each signal from 0 to 1."""
@@ -76,9 +78,9 @@ class Signals:
 
         A denial gives way to a closer false claim that the post asserts.
         """
-        asserted = [one for one in self.matches if one.finding and one.stance == "asserts"]
+        asserted = [known for known in self.matches if known.finding and known.stance == "asserts"]
         closest_false = next(
-            (one for one in self.matches if one.finding == FALSE and one.stance != "mentions"), None
+            (known for known in self.matches if known.finding == FALSE and known.stance != "mentions"), None
         )
         if closest_false and closest_false.stance == "denies":
             return closest_false
@@ -97,7 +99,7 @@ def flag_of(signals: Signals) -> Flag | None:
 
 
 def severity_of(signals: Signals) -> float:
-    """The flag sets the band, and the other signals the place within it."""
+    """Compute severity from 0 to 1. The flag picks a band, and the other signals the place within it."""
     least, most = BANDS[flag_of(signals)]
     suspicion = suspicion_of(signals)
     # It flattens more slowly than a sigmoid, so the most suspicious posts keep their order.
@@ -118,12 +120,15 @@ def suspicion_of(signals: Signals) -> float:
 
 
 def spread_of(reach: Any, growth: Any) -> Any:
-    """From 0 to 1, by the responses in all and in the last hour. They may be numbers or SQL expressions."""
+    """Compute spread, from 0 to 1, from the responses in all and in the last hour.
+
+    The arguments may be numbers or SQL expressions.
+    """
     return (reach / (reach + HALF_REACH) + growth / (growth + HALF_GROWTH)) * 0.5
 
 
 def priority_of(severity: Any, reach: Any, growth: Any) -> Any:
-    """From 0 to 1. The arguments may be numbers or SQL expressions."""
+    """Compute priority, from 0 to 1. The arguments may be numbers or SQL expressions."""
     return severity * (1 - SPREAD_SHARE + SPREAD_SHARE * spread_of(reach, growth))
 
 

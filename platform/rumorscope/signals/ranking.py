@@ -1,4 +1,4 @@
-"""A cascade's ranking as users see it. Importing this costs nothing."""
+"""A cascade's ranking as users see it. This module stays quick to import."""
 
 from typing import TypedDict
 
@@ -7,7 +7,7 @@ from rumorscope.signals.reasons import Reason, reasons_for, spread_reasons
 
 
 class Assessment(TypedDict):
-    """The part of a ranking that the clock does not change."""
+    """The part of a ranking that does not change as time passes."""
 
     severity: float
     flag: Flag | None
@@ -32,7 +32,7 @@ def assess(signals: Signals) -> Assessment:
 
 
 def with_spread(assessment: Assessment, loaded: int, growth: int, stated: int = 0) -> Ranking:
-    """Reach is the responses that are loaded, or those that the platform states if they are more."""
+    """Complete an assessment with its spread. Reach is the greater of the loaded and stated responses."""
     reach = max(loaded, stated)
     return {
         "priority": priority_of(assessment["severity"], reach, growth),

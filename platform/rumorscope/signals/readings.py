@@ -1,4 +1,4 @@
-"""What a reply may do to the post that it answers, as the stance models tell it."""
+"""The classes that the stance models assign to a reply."""
 
 # A doubt asks whether the post is true. A question asks something else, and so disputes nothing.
 READINGS = ("deny", "doubt", "question", "support", "comment")

@@ -1,4 +1,4 @@
-"""Why a cascade stands where it does, in sentences that could go to an editor."""
+"""The reasons for a cascade's ranking, in sentences that could go to an editor."""
 
 from collections.abc import Iterator
 from typing import NotRequired, TypedDict
@@ -21,7 +21,7 @@ class Reason(TypedDict):
 
 
 def reasons_for(signals: Signals) -> list[Reason]:
-    """The reason for the flag comes first. Spread is left to `spread_reasons`."""
+    """List a cascade's reasons, the one for its flag first. Spread is left to `spread_reasons`."""
     flag = flag_of(signals)
     reasons = list(_reasons(signals, flag))
     return sorted(reasons, key=lambda reason: reason["kind"] != (flag or "unreadable"))
