@@ -66,7 +66,7 @@ def print_result(result: Any, as_json: bool, describe: Callable[[Any], None]) ->
 
 
 def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> None:
-    """The `text` column takes what width is left, so that ids are never cut short."""
+    """Print rows as a table. The `text` column takes the width that is left, so ids are never cut short."""
     rows = list(rows)
     if not rows:
         say("None.")
@@ -86,7 +86,7 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
 
 @contextmanager
 def changed_workspace() -> Iterator["Workspace"]:
-    """For a command that changes what the graph shows. It gives its result first, then writes the graph."""
+    """Open the workspace for a command that changes it. The graph is updated after the result is printed."""
     from rumorscope.services.pipeline.graph_sync import mirror
 
     with opened_workspace() as workspace:
@@ -100,7 +100,7 @@ def changed_workspace() -> Iterator["Workspace"]:
 
 @contextmanager
 def opened_workspace() -> Iterator["Workspace"]:
-    """The workspace, with progress bars on a terminal and a line for each step elsewhere."""
+    """Open the workspace, with progress bars on a terminal and a line for each step elsewhere."""
     from rumorscope.services import open_workspace
 
     display = bars.Progress(

@@ -100,7 +100,7 @@ def _describe_rows(report: "LoadReport", were: str) -> None:
 
 
 def _describe_sources(report: "LoadReport", every_column: bool) -> None:
-    """Files that were understood alike are told of together."""
+    """Print how each file was read, grouping files that were read alike, and which were skipped."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for source in report.sources:
         if source.format:

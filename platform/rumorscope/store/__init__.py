@@ -6,6 +6,6 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def bundled(folder: str) -> Path:
-    """`cypher` or `migrations`: inside the installed wheel, or at the root of a checkout."""
+    """Locate `cypher` or `migrations`: inside the installed wheel, or at the root of a checkout."""
     in_wheel = _PACKAGE / f"_{folder}"
     return in_wheel if in_wheel.is_dir() else _PACKAGE.parents[1] / folder

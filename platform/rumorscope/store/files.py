@@ -9,7 +9,7 @@ from uuid import uuid4
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
-    """Gives a path to write. It takes the place of `path`, on disk, once the block has ended well."""
+    """Yield a temporary path to write. If the block succeeds, the file is synced and replaces `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:

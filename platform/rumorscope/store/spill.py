@@ -17,7 +17,10 @@ BYTES_IN_MEMORY = 2**22
 
 
 class Spill:
-    """The first few megabytes stay in memory. The rest go to a nameless file, so a kill leaves none."""
+    """Groups of frames, held in memory for the first few megabytes and on disk after that.
+
+    The temporary file has no name, so a killed process leaves nothing behind.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.rows, self._bytes = folder, 0, 0.0

@@ -6,7 +6,10 @@ from rumorscope.errors import InputError
 
 
 def without_secrets(setting: str, url: str) -> str:
-    """Refuses a URL that would be misread, since a driver's error could then quote part of the password."""
+    """Return a URL without its credentials and query.
+
+    A URL that would be misread is refused, since a driver's error could then quote part of the password.
+    """
     try:
         parts = urlsplit(url)
         port = f":{parts.port}" if parts.port else ""

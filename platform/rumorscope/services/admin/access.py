@@ -37,19 +37,19 @@ def list_members(workspace: Workspace) -> list[Row]:
 
 
 def has_admin(workspace: Workspace) -> bool:
-    """One who can sign in."""
-    return any(one["role"] == ADMIN and one["has_password"] for one in list_members(workspace))
+    """Whether the team has an admin who can sign in."""
+    return any(member["role"] == ADMIN and member["has_password"] for member in list_members(workspace))
 
 
 def set_member(workspace: Workspace, name: str, role: str | None = None, password: str | None = None) -> None:
-    """Adds or changes one. A new password ends the member's sessions."""
+    """Add or change a member. A new password ends the member's sessions."""
     if not NAME.fullmatch(name := _folded(name)):
         raise InputError("A member's name takes up to 64 letters, digits, dots, hyphens and @")
     if role not in (None, *ROLES):
         raise InputError(f"--role {role}: choose one of {', '.join(ROLES)}")
     if password is not None and not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
         raise InputError(f"A password takes {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters")
-    roles = {one["name"]: one["role"] for one in list_members(workspace)}
+    roles = {member["name"]: member["role"] for member in list_members(workspace)}
     changes: list[sa.Executable] = [
         members.delete().filter_by(name=name),
         members.insert().values(name=name, role=role or roles.get(name, VIEWER)),
@@ -63,7 +63,7 @@ def set_member(workspace: Workspace, name: str, role: str | None = None, passwor
 
 
 def remove_member(workspace: Workspace, name: str) -> None:
-    """With their sessions and tokens. Their reviews stay."""
+    """Remove a member, with their sessions and tokens. Their reviews stay."""
     name = known(workspace, name)
     _keeping_an_admin(
         workspace,
@@ -86,7 +86,10 @@ def _keeping_an_admin(workspace: Workspace, name: str, *changes: sa.Executable) 
 
 
 def sign_in(workspace: Workspace, name: str, password: str) -> str | None:
-    """A new session's secret. An unknown name takes as long to refuse as a wrong password."""
+    """Check a password, and return a new session's secret or None.
+
+    An unknown name takes as long to refuse as a wrong password.
+    """
     query = sa.select(credentials.c.digest).filter_by(member=(name := _folded(name)), kind=PASSWORD)
     stored = workspace.sql.values(query) if NAME.fullmatch(name) else []
     if not check_password_hash(stored[0] if stored else _decoy(), password) or not stored:
@@ -110,7 +113,7 @@ def holder_of(workspace: Workspace, kind: str, secret: str) -> Member | None:
 
 
 def add_token(workspace: Workspace, member: str, label: str | None = None) -> Row:
-    """It acts as the member, in whatever role they have at the time. It is given only this once."""
+    """Issue an API token that acts as the member, in their role at the time of use. It is shown only once."""
     return _issue(workspace, member=known(workspace, member), kind=TOKEN, label=label)
 
 
@@ -132,7 +135,8 @@ def _issue(workspace: Workspace, **fields: object) -> Row:
 
 
 def known(workspace: Workspace, name: str) -> str:
-    if _folded(name) not in (one["name"] for one in list_members(workspace)):
+    """Return a member's stored name, refusing an unknown one."""
+    if _folded(name) not in (member["name"] for member in list_members(workspace)):
         raise InputError(f"There is no member {name!r}. `rumorscope members add` adds one.")
     return _folded(name)
 
@@ -142,7 +146,7 @@ def _folded(name: str) -> str:
 
 
 def _digest(secret: str) -> str:
-    """A secret of 256 random bits needs no slow hash."""
+    """Hash a session or token. With 256 random bits, it needs no slow hash."""
     return sha256(secret.encode()).hexdigest()
 
 

@@ -21,11 +21,11 @@ class Check:
 
 
 class Concern(RumorscopeError):
-    """Worth knowing, but the stores are sound."""
+    """A finding that is reported as a warning, since the stores are sound."""
 
 
 def examine(settings: Settings) -> list[Check]:
-    """Changes nothing in a workspace that is in use."""
+    """Check each part of the workspace. Nothing is changed in a workspace that is in use."""
     try:
         workspace = Workspace(settings)
     except RumorscopeError as error:

@@ -1,4 +1,4 @@
-"""Makes all that is derived anew from the posts as they were stated."""
+"""Rebuilding all derived data from the posts as they were stated."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -46,14 +46,16 @@ def stated_posts(workspace: Workspace, connection: sa.Connection, dataset: Row) 
     rows = list(sql.stream(connection, cascades.stored(dataset["name"])))
     sizes = {row["news_id"]: row["interactions"] for row in rows}
     rows += [
-        one
-        for one in contents.groups(connection, tables.posts.c.dataset == dataset["name"])
-        if one["news_id"] not in sizes
+        group
+        for group in contents.groups(connection, tables.posts.c.dataset == dataset["name"])
+        if group["news_id"] not in sizes
     ]
     for news_ids in cascades.in_batches(rows, workspace.settings.batch_size):
         posts = contents.read(connection, "stated", dataset["name"], news_ids)
         found = dict(posts["cascade"].value_counts().rows())
-        if lacking := [one for one in news_ids if found.get(one, 0) < max(sizes.get(one, 0), 1)]:
+        if lacking := [
+            news_id for news_id in news_ids if found.get(news_id, 0) < max(sizes.get(news_id, 0), 1)
+        ]:
             raise Unavailable(
                 f"The database lacks posts of {lacking[0]} in {dataset['name']}. Restore a backup."
             )
@@ -82,8 +84,8 @@ def plan_anew(workspace: Workspace, source: Source) -> tuple[int, list[Revision]
             accounts.append(revision.added[-1][:, 0])
             revisions.append(revision)
         counts = {
-            "news": sum(one.news for one in revisions),
-            "interactions": sum(one.interactions for one in revisions),
+            "news": sum(revision.news for revision in revisions),
+            "interactions": sum(revision.interactions for revision in revisions),
             "users": pl.Series(np.concatenate(accounts)).n_unique(),
         }
         return record_version(connection), revisions, counts

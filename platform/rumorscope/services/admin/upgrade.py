@@ -43,10 +43,9 @@ def import_journal(workspace: Workspace) -> None:
             erasure.erase(workspace, erasure.Request(**json.loads(request)), checking=False)
         for folder in (*(_folder(workspace, load) for load in old["loads"]), *_models(workspace, old)):
             shutil.rmtree(folder, ignore_errors=True)
-        for name in ("affect", "staging") if not any(workspace.home.glob("journal/*")) else ():
-            shutil.rmtree(
-                workspace.home / name, ignore_errors=True
-            )  # unless another workspace shares the home
+        if not any(workspace.home.glob("journal/*")):  # or another workspace shares the home
+            for name in ("affect", "staging"):
+                shutil.rmtree(workspace.home / name, ignore_errors=True)
         workspace.sql.execute(tables.facts.delete().where(tables.facts.c.name.in_([JOURNAL, FORGETTING])))
 
 
@@ -92,7 +91,7 @@ def _repack_enrichments(connection: sa.Connection, dataset: str, news_ids: set[s
 
 
 def _folder(workspace: Workspace, load: Row) -> Path:
-    """A load that was cut short may not have been moved to the journal yet."""
+    """Locate a 0.1.0 load's files. Those of an interrupted load may still be in `staging`."""
     staged = workspace.home / "staging" / Path(load["folder"]).name
     return staged if staged.is_dir() else workspace.home / "journal" / staged.name
 
@@ -130,7 +129,7 @@ def _cached_affect(part: Path) -> list[Row]:
 
 
 def _digest(parts: Iterable[pl.DataFrame]) -> tuple[int, int]:
-    """The count of posts and a sum of the hashes of their latest statements, in whatever order they come."""
+    """Count the posts and sum the hashes of their latest statements, independently of their order."""
     hashes = [pl.DataFrame({"id": part["id"].hash(), "row": part.hash_rows() // 2**24}) for part in parts]
     rows = latest(pl.concat(hashes))["row"] if hashes else pl.Series(dtype=pl.UInt64)
     return len(rows), int(rows.sum())

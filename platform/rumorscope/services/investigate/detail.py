@@ -47,7 +47,7 @@ def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
 
 
 def as_shown(workspace: Workspace, dataset: str, cascade: Corpus) -> Corpus:
-    """With its affect and stages, and its denials and doubts as the ranking counted them."""
+    """Add a cascade's affect and stages, with its denials and doubts as the ranking counted them."""
     cascade = features.staged(workspace, cascade, features.recipe_of(workspace))
     with workspace.sql.transaction() as connection:
         counted = read_counted(connection, dataset, cascade.news["id"])
@@ -57,7 +57,10 @@ def as_shown(workspace: Workspace, dataset: str, cascade: Corpus) -> Corpus:
 def show(
     workspace: Workspace, news_id: str, dataset: str | None = None, within: timedelta | None = None
 ) -> dict[str, Any]:
-    """With `within`, the ranking, stages and verdict come from the responses up to that age alone."""
+    """Gather all that is known of one cascade.
+
+    With `within`, the ranking, stages and verdict come from the responses up to that age alone.
+    """
     listed = ranked.summary(workspace, news_id, dataset)
     dataset = listed["dataset"]
     corpus = read_cascade(workspace, dataset, news_id)
@@ -71,8 +74,8 @@ def show(
     if verdict and verdict["model"] and verdict["risk"] is not None:
         texts = dict(corpus.interactions.select("id", "text").iter_rows())
         cited = [
-            one | {"text": texts.get(one["id"])} if one["kind"] == "reply" else one
-            for one in verdict["evidence"]
+            item | {"text": texts.get(item["id"])} if item["kind"] == "reply" else item
+            for item in verdict["evidence"]
         ]
         verdict["evidence"] = cited + nearest_labelled(workspace, dataset, news_id)
         life = prediction.risk_over_time(workspace, verdict["model"], corpus)
@@ -111,7 +114,7 @@ def show(
 def _early_ranking(
     workspace: Workspace, listed: ranked.Ranked, corpus: Corpus, age: timedelta, risk: float | None
 ) -> Ranking:
-    """Fact-checks, decisions and coordinated groups are today's."""
+    """Rank a cascade as it was at `age`, with today's fact-checks, decisions and coordinated groups."""
     dataset, news_id = listed["dataset"], listed["id"]
     with workspace.sql.transaction() as connection:
         matches = known_claims(connection, dataset, [news_id])

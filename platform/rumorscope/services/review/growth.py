@@ -1,4 +1,4 @@
-"""Growth: a cascade's responses in the last hour. It is counted when asked for, as the clock changes it."""
+"""Growth: a cascade's responses in the last hour. It is counted on demand, since it changes with time."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -27,7 +27,7 @@ def present_minutes(connection: sa.Connection, datasets: Iterable[str]) -> dict[
 
 
 def in_last_hour(present: dict[str, int]) -> sa.ColumnElement[bool]:
-    """A condition on the `activity` table."""
+    """A condition for the `activity` rows in the hour up to each data set's present minute."""
     hours = (
         (activity.c.dataset == name) & activity.c.minute.between(minute - HOUR + 1, minute)
         for name, minute in present.items()

@@ -18,7 +18,7 @@ SHORTEST_ID_IN_AN_ADDRESS = 6  # a shorter number counts posts within one channe
 
 class Term(NamedTuple):
     words: list[str]
-    is_quoted: bool  # otherwise its last word may go on
+    is_quoted: bool  # otherwise its last word is a prefix
 
 
 def matches(dialect: str, search: str) -> sa.ColumnElement[bool]:
@@ -67,7 +67,11 @@ def _index(connection: sa.Connection, dataset: str, posts: list[tuple[str, ...]]
         if rows[row["news_id"]].items() <= row.items():
             del rows[row["news_id"]]
     sql.delete_cascades(connection, search_words, dataset, rows)
-    sql.insert(connection, search_words, [{"dataset": dataset, "news_id": one} | rows[one] for one in rows])
+    sql.insert(
+        connection,
+        search_words,
+        [{"dataset": dataset, "news_id": news_id} | rows[news_id] for news_id in rows],
+    )
 
 
 def _listed(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
@@ -76,7 +80,10 @@ def _listed(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
 
 
 def _indexed(dialect: str, terms: list[Term]) -> sa.ColumnElement[bool]:
-    """The posts that have all the words, in any order. A folded word holds no quote, so it is safe in one."""
+    """A full-text condition: the post has all the words, in any order.
+
+    Folded words hold no quotation marks, so they are safe to quote in the query.
+    """
     words = [
         (word, not term.is_quoted and place == len(term.words))
         for term in terms

@@ -41,7 +41,7 @@ class PageFilters(Filters, Paged):
 
 
 def triage(workspace: Workspace, filters: PageFilters) -> tuple[int, list[Ranked]]:
-    """How many cascades pass the filters, and one page of them."""
+    """Return how many cascades pass the filters, and one page of them."""
     page = ranked_cascades(workspace, filters, filters.size, filters.offset)
     return count(workspace, filters), page
 
@@ -97,12 +97,12 @@ def dataset_sizes(workspace: Workspace) -> list[Row]:
 
 
 def content_version(workspace: Workspace, dataset: str) -> tuple[Any, ...]:
-    """It changes with each load into the data set, and with each erasure."""
+    """Return a cache key that changes with each load into the data set, and with each erasure."""
     return (workspace.fact(f"record:{dataset}"),)
 
 
 def visit(workspace: Workspace, member: str) -> datetime | None:
-    """Notes that the member is here, and says when their last visit ended, which a long pause does."""
+    """Record that the member is here, and return when their last visit ended. A long pause ends a visit."""
     with workspace.lock("visits"):
         last = next(iter(workspace.sql.rows(visits.select().filter_by(member=member))), None)
         since = last and (last["seen_at"] if now() - last["seen_at"] > VISIT_GAP else last["since"])

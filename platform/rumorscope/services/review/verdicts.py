@@ -1,4 +1,4 @@
-"""What a detector said of a cascade. No risk that predicts nothing leaves this module."""
+"""Reading detectors' verdicts. The risk of a trained-on or unfamiliar verdict is always hidden."""
 
 from typing import Any, TypedDict
 
@@ -22,7 +22,7 @@ VERDICT = sa.case((verdicts.c.basis == TRAINED_ON, TRAINED_ON), else_=verdicts.c
 
 
 class Verdict(TypedDict):
-    """All but `evidence` are None where no model has judged the cascade."""
+    """A verdict as users see it. All but `evidence` are None where no model has judged the cascade."""
 
     risk: float | None
     verdict: str | None
@@ -81,7 +81,7 @@ def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -
 
 
 def existing(workspace: Workspace, keys: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Those of these data sets and ids that are a cascade's."""
+    """Keep the (data set, id) pairs that name a stored cascade."""
     with workspace.sql.transaction() as connection:
         return {
             (dataset, row["news_id"])

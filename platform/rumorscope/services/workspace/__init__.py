@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import sqlalchemy as sa
-from filelock import Timeout
 
 from rumorscope.errors import InputError, Unavailable, check_format
 from rumorscope.services.workspace.home import make_private, prepare_home
 from rumorscope.settings import Settings
 from rumorscope.store import sql
-from rumorscope.store.graph import Busy, Graph
+from rumorscope.store.graph import Busy as Busy  # for the dashboard, which may not import the store
+from rumorscope.store.graph import Graph
 from rumorscope.store.graph.ladybug import LadybugGraph
 from rumorscope.store.sql import HEAD, Database, Row, tables
 from rumorscope.store.sql.locks import Lock, Locks
@@ -43,9 +43,8 @@ def no_progress(description: str, total: int | None) -> Iterator[Callable[[int],
 class Workspace:
     def __init__(self, settings: Settings, progress: Progress = no_progress) -> None:
         self.settings, self.home, self.progress = settings, settings.home, progress
-        self.mirror_elsewhere: Callable[[], None] | None = (
-            None  # a server has another process write the graph
-        )
+        # A server has another process write the graph.
+        self.mirror_elsewhere: Callable[[], None] | None = None
         prepare_home(self.home)
         with needs_servers_extra():
             self.sql = Database(settings.sql_url())
@@ -57,9 +56,8 @@ class Workspace:
                 self.sql.migrate(home=self.home)
             self.id = self.fact("workspace") or self.set_fact("workspace", uuid4().hex)
         make_private(*self.home.glob("rumorscope.sqlite*"))
-        self.cache = (
-            self.home / "cache" / self.id
-        )  # an embedded workspace and one on servers may share a home
+        # An embedded workspace and one on servers may share a home.
+        self.cache = self.home / "cache" / self.id
         self.cache.mkdir(exist_ok=True)
 
     def __enter__(self) -> Self:
@@ -81,23 +79,13 @@ class Workspace:
             yield Path(folder)
 
     def swept_at(self) -> int:
-        """Return the last erasure that this host's copies have followed."""
+        """Return the record's version at the last erasure that was applied to this host's copies."""
         marker = self.cache / "swept"
         return int(marker.read_text()) if marker.exists() else 0
 
     def lock(self, name: str, shared: bool = False) -> Lock:
-        """Across processes, and released by the system if its holder dies."""
+        """Return a lock that holds across processes. The system releases it if its holder dies."""
         return self.locks.named(name, shared)
-
-    @contextmanager
-    def turn(self, name: str, holder: str) -> Iterator[None]:
-        """The lock, unless its `holder` keeps it for longer than this process waits for the graph."""
-        try:
-            held = self.lock(name).acquire(timeout=self.graph.patience)
-        except Timeout:
-            raise Busy(f"{holder} is under way.") from None
-        with held:
-            yield
 
     def fact(self, name: str) -> str | None:
         with self.sql.transaction() as connection:
@@ -109,7 +97,7 @@ class Workspace:
         return value
 
     def is_graph_behind(self) -> bool:
-        """Whether the graph has changes to take. No graph server is asked."""
+        """Whether the graph has pending changes or must be rebuilt. No graph server is asked."""
         is_listed = bool(self.sql.values(sa.select(tables.graph_changes.c.id).limit(1)))
         return is_listed or not (self.settings.graph_url or self.has_its_graph())
 
@@ -118,7 +106,7 @@ class Workspace:
         return (build := self.graph.build(self.id)) is not None and build == self.fact(GRAPH)
 
     def datasets(self, name: str | None = None) -> list[Row]:
-        """All of them, or the named one."""
+        """List all data sets, or only the named one, which must exist."""
         known = self.sql.rows(_DATASETS)
         found = [row for row in known if name in (None, row["name"])]
         if name is not None and not found:

@@ -1,4 +1,4 @@
-"""Riding out a server's restart."""
+"""Retrying an action while a server restarts."""
 
 import time
 from collections.abc import Callable

@@ -23,7 +23,7 @@ from rumorscope.store.sql.tables import embeddings
 
 TEXTS_AT_ONCE, MOST_RECENT = 256, 20_000
 AFFECT = "affect "  # begins the name under which an affect model's scores are cached
-TOKEN_STATES = " tokens"  # ends the name under which they are cached
+TOKEN_STATES = " tokens"  # ends the name under which token states are cached
 
 
 class CachedAffect:
@@ -60,7 +60,7 @@ class RecentAffect:
 
 
 class CachedTrials:
-    """Each trained fold's predictions, by a digest of all that decided them. They hold no id and no text."""
+    """Each trained fold's predictions, keyed by a digest of their inputs. They hold no id and no text."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -81,7 +81,7 @@ def cached_vectors(
     advance: Callable[[int], None],
 ) -> Embeddings:
     vectors = _cached(database, made_by, lambda new: _encoded(compute(new)), texts, advance)
-    return np.stack([np.frombuffer(one, "<f4") for one in vectors])
+    return np.stack([np.frombuffer(vector, "<f4") for vector in vectors])
 
 
 def _encoded(vectors: NDArray[Any]) -> list[bytes]:
@@ -102,31 +102,39 @@ def _cached(
     texts: list[str],
     advance: Callable[[int], None],
 ) -> list[bytes]:
-    """Computes what is new a few texts at a time, so that an interrupted run keeps what it has done."""
+    """Return each text's cached vector, computing and storing the missing ones.
+
+    They are stored a batch at a time, so that an interrupted run keeps what it has done.
+    """
     digest = xxh3_64_hexdigest if encoder.startswith(AFFECT) else xxh3_128_hexdigest
     hashes = {text: digest(text.encode()) for text in sorted(texts, key=len)}
     by_length = list(hashes)
     vectors: dict[str, bytes] = {}
     for start in range(0, len(by_length), TEXTS_AT_ONCE):
-        some = {hashes[text]: text for text in by_length[start : start + TEXTS_AT_ONCE]}
-        stored = embeddings.select().where(embeddings.c.encoder == encoder, embeddings.c.text_hash.in_(some))
+        batch = {hashes[text]: text for text in by_length[start : start + TEXTS_AT_ONCE]}
+        stored = embeddings.select().where(embeddings.c.encoder == encoder, embeddings.c.text_hash.in_(batch))
         vectors |= {row["text_hash"]: row["vector"] for row in database.rows(stored)}
-        if new := sorted(some.keys() - vectors.keys()):
-            vectors |= zip(new, compute([some[text_hash] for text_hash in new]), strict=True)
-            rows = [{"encoder": encoder, "text_hash": one, "vector": vectors[one]} for one in new]
+        if new := sorted(batch.keys() - vectors.keys()):
+            vectors |= zip(new, compute([batch[text_hash] for text_hash in new]), strict=True)
+            rows = [
+                {"encoder": encoder, "text_hash": text_hash, "vector": vectors[text_hash]}
+                for text_hash in new
+            ]
             with database.transaction() as connection:
                 connection.execute(upsert(connection, embeddings).values(rows).on_conflict_do_nothing())
-        advance(len(some))
+        advance(len(batch))
     return [vectors[hashes[text]] for text in texts]
 
 
 def forget_texts(connection: sa.Connection, posts: pl.DataFrame) -> None:
-    """Drops what was cached for these posts' titles and texts, under every model."""
+    """Delete what any model has cached for these posts' titles and texts."""
     if not connection.scalar(sa.select(embeddings.c.text_hash).limit(1)):
         return
     scored = (own_words(pl.col("text")), post_words(), post_clauses().explode())
     encoded = (title_text(), body_text(), post_text())
     for digest, readings in ((xxh3_64_hexdigest, scored), (xxh3_128_hexdigest, encoded)):
-        texts = pl.concat(posts.select(text=one).to_series() for one in readings).drop_nulls().unique()
+        texts = (
+            pl.concat(posts.select(text=reading).to_series() for reading in readings).drop_nulls().unique()
+        )
         for hash_batch in among(embeddings.c.text_hash, map(digest, texts.cast(pl.Binary))):
             connection.execute(embeddings.delete().where(hash_batch))

@@ -14,7 +14,10 @@ EDIT = "edit"  # a kind of case event
 
 
 def note_edits(connection: sa.Connection, dataset: str, packed_news: Mapping[str, bytes]) -> None:
-    """Call it before these roots replace the stored ones. Words that arrive or are erased are no edit."""
+    """Add an edit event to each decided case whose title or text changes.
+
+    Call it before these roots replace the stored ones. Text that first arrives, or is erased, is no edit.
+    """
     decided = {
         row["news_id"] for row in sql.select_cascades(connection, tables.reviews, dataset, packed_news)
     }
@@ -25,6 +28,8 @@ def note_edits(connection: sa.Connection, dataset: str, packed_news: Mapping[str
     edited = both.filter(
         pl.any_horizontal(pl.col(name) != pl.col(f"{name}_old") for name in ("title", "text"))
     )
-    events = [{"dataset": dataset, "news_id": one, "kind": EDIT, "member": "a load"} for one in edited["id"]]
+    events = [
+        {"dataset": dataset, "news_id": news_id, "kind": EDIT, "member": "a load"} for news_id in edited["id"]
+    ]
     if events:
         connection.execute(tables.case_events.insert(), events)

@@ -19,7 +19,7 @@ LOCK_NOT_AVAILABLE = "55P03"
 
 
 class Lock(Protocol):
-    """Held until it is released or its process dies. `acquire` raises `filelock.Timeout`."""
+    """A lock that is held until it is released or its process dies. `acquire` raises `filelock.Timeout`."""
 
     def acquire(self, timeout: float | None = None, *, blocking: bool = True) -> AbstractContextManager: ...
     def release(self) -> None: ...
@@ -43,7 +43,10 @@ class Locks:
             sa.event.listen(self.engine, "connect", lambda session, _: session.execute(SESSION_SETTINGS))
 
     def named(self, name: str, shared: bool = False) -> Lock:
-        """Shared holders keep out only an exclusive one. A file lock is always exclusive."""
+        """Return the lock of this name.
+
+        Shared holders block only an exclusive one. File locks are never shared.
+        """
         if self.engine:
             return AdvisoryLock(self.engine, self.database_name, name, "_shared" if shared else "")
         return FileLock(self.folder / name)
@@ -59,7 +62,10 @@ class Locks:
 
 
 class AdvisoryLock:
-    """Keeps a session while it is held. A restart of Postgres frees it without telling its holder."""
+    """A Postgres advisory lock, which keeps a connection while it is held.
+
+    A restart of Postgres frees it without telling its holder.
+    """
 
     def __init__(self, engine: sa.Engine, database_name: str, name: str, mode: str) -> None:
         self.engine, self.database_name, self.name, self.mode = engine, database_name, name, mode

@@ -1,4 +1,4 @@
-"""What the tables are built from."""
+"""Column types and constraints that the tables share."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +11,7 @@ DERIVED = {"derived": True}  # as a table's `info`: no backup holds it, and a re
 
 
 class UtcTime(sa.TypeDecorator[datetime]):
-    """SQLite keeps no zone, so both engines hold UTC without one."""
+    """A time stored as UTC without a zone on both engines, since SQLite keeps no zone."""
 
     impl = sa.DateTime
     cache_ok = True

@@ -1,4 +1,4 @@
-"""What ranks each cascade. All of it can be made again."""
+"""Derived tables for the ranking: each cascade's signals, recent activity and severity."""
 
 from typing import Any
 
