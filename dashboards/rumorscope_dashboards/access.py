@@ -1,4 +1,4 @@
-"""The gate that every request passes. A route that names no role is refused to everyone."""
+"""Authentication and role checks for every request. A route that names no role is refused to everyone."""
 
 import getpass
 from collections.abc import Callable
@@ -36,6 +36,7 @@ def require(role: str) -> None:
 
 
 def admit() -> AnyResponse | None:
+    """Check a request's host, origin and role. A browser that is not signed in is redirected to the form."""
     _check_host_and_origin()
     role = getattr(current_app.view_functions.get(request.endpoint or ""), "role", None)
     if role == ANYONE:
@@ -61,7 +62,7 @@ def is_navigation() -> bool:
 
 
 def _page_to_return_to() -> str:
-    """After a download or a form, the page that it was on."""
+    """Return where to go after signing in: the requested page, or the one that a download or form was on."""
     if request.method == "GET" and not request.path.startswith("/api/v1/"):
         return request.full_path.rstrip("?")
     return urlsplit(request.referrer or "/")._replace(scheme="", netloc="").geturl()
@@ -76,12 +77,12 @@ def protect(script_hashes: list[str], response: Response) -> Response:
 
 
 def cookie_name() -> str:
-    """Browsers share cookies between ports, so each workspace has its own."""
+    """Name the session cookie after the workspace, since browsers share cookies between ports."""
     return f"rumorscope-{desk.workspace.id[:8]}"
 
 
 def is_link_secret(secret: str) -> bool:
-    """The link stops working once the team has an admin."""
+    """Whether this is the secret of the server's sign-in link, which works until the team has an admin."""
     return compare_digest(secret.encode(), desk.secret.encode()) and not access.has_admin(desk.workspace)
 
 
@@ -101,7 +102,7 @@ def _bearer() -> str | None:
 
 
 def _check_host_and_origin() -> None:
-    """The first stops DNS rebinding. The second stops other sites, and other ports, from using the cookie."""
+    """Refuse an unknown Host, against DNS rebinding, and an Origin on another site or port, against CSRF."""
     known = (*LOOPBACK, desk.host.lower(), urlsplit(desk.public_origin).hostname)
     if not request.host or urlsplit(f"//{request.host}").hostname not in known:
         abort(400, "This server does not know that host name. Set RUMORSCOPE_PUBLIC_URL to its address.")

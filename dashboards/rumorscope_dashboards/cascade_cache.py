@@ -1,4 +1,7 @@
-"""One cascade part by part, for a server: each costly part is made once for a revision, however many ask."""
+"""The costly parts of the cascade page, each computed once per revision however many requests ask.
+
+Throughout, `cascade` is a row of `ranked.summaries`.
+"""
 
 from contextlib import suppress
 from threading import Condition
@@ -33,12 +36,12 @@ def _weight(corpus: Corpus) -> int:
 
 @cached(LRUCache(KEPT_INTERACTIONS, _weight), _key, condition=Condition())
 def opened(workspace: Workspace, cascade: Row) -> Corpus:
-    """With affect and stages. Here and below, `cascade` is a row of `ranked.summaries`."""
+    """Read a cascade, with its affect and stages."""
     return as_shown(workspace, cascade["dataset"], read_cascade(workspace, cascade["dataset"], cascade["id"]))
 
 
 def replies(corpus: Corpus, stance: str | None = None) -> pl.DataFrame:
-    """Denials first, and within a stance those that reached the most."""
+    """Sort the responses by stance, denials first, then by reach. `stance` keeps only that one."""
     rows = corpus.interactions.filter(stance=stance) if stance else corpus.interactions
     place = pl.col("stance").replace_strict(STANCE_ORDER, range(len(STANCE_ORDER)))
     return rows.sort(place, -pl.col("reach"), "age", maintain_order=True)
@@ -58,7 +61,7 @@ def moods(workspace: Workspace, cascade: Row) -> tuple[list[tuple[str, str]], pl
 
 
 def risk_history(workspace: Workspace, cascade: Row) -> list[dict[str, Any]]:
-    """Empty where the verdict's risk says nothing."""
+    """Return the model's risk at a series of ages, or nothing if the verdict shows no risk."""
     return (
         []
         if cascade["risk"] is None
@@ -95,7 +98,7 @@ def warm_up(workspace: Workspace) -> None:
 
 
 def _version(workspace: Workspace, model: str) -> tuple[str, str]:
-    """A model keeps its name, but not its folder, when `forget` purges it."""
+    """Return a model's name and folder as a cache key. The folder changes when `forget` purges the model."""
     return model, str(registry.find_model(workspace, model)["folder"])
 
 

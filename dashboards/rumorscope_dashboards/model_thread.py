@@ -17,6 +17,7 @@ TURN, THREAD = Lock(), ThreadPoolExecutor(1)
 
 
 def in_turn(action: Callable[..., Result], workspace: Workspace, *arguments: Any) -> Result:
+    """Run `action` on the model thread and return its result. Raise Busy if the thread stays taken."""
     if not TURN.acquire(timeout=workspace.graph.patience):
         raise Busy("The model is at work on another cascade.")
     try:

@@ -35,7 +35,7 @@ class Unfinished:
 
 
 def drawn(draw: Draw, view: View) -> Any:
-    """Or what went wrong."""
+    """Draw a panel, or in its place a notice that it must wait or has failed."""
     try:
         return draw(view)
     except (RumorscopeError, ValidationError) as error:
@@ -50,13 +50,14 @@ def drawn(draw: Draw, view: View) -> Any:
 def describe(error: Exception) -> str:
     if isinstance(error, ValidationError):
         return "; ".join(
-            f"{'.'.join(map(str, one['loc'])) or 'body'}: {one['msg']}" for one in error.errors()[:5]
+            f"{'.'.join(map(str, problem['loc'])) or 'body'}: {problem['msg']}"
+            for problem in error.errors()[:5]
         )
     return str(error)
 
 
 def in_page_words(message: str) -> str:
-    """A message for the terminal, without its commands, and with fields in place of its flags."""
+    """Reword a terminal message for a page: drop its commands, and name form fields instead of flags."""
     message = re.sub(r"(?:[.;,:] |^)[^.;`]*`rumorscope [^`]*`[^.]*", "", message).removeprefix(". ")
     message = re.sub(r"--column \w+=(?![^\s.,;])", "“ignore”", message)
     message = re.sub(r"--column (\w+)=NAME", r"“\1” beside its column", message)
@@ -85,7 +86,7 @@ def notify(message: str, colour: str) -> None:
 
 
 def _complain(message: str) -> None:
-    """Show the one problem. It stays until the next attempt or the next page: see `desk.js`."""
+    """Show an error in place of the last one. It stays until the next attempt or page: see `desk.js`."""
     notice = {"id": "problem", "message": message, "color": "orange", "autoClose": False}
     _send(*(notice | {"action": action} for action in ("show", "update")))
 

@@ -16,7 +16,10 @@ OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 class Attempts:
-    """Counted before the password is checked, so that many at once gain nothing."""
+    """Limits sign-in attempts by name and by address.
+
+    They are counted before the password is checked, so that parallel attempts gain nothing.
+    """
 
     def __init__(self) -> None:
         self.counts: TTLCache[tuple[str, str], int] = TTLCache(100_000, PAUSE_SECONDS)

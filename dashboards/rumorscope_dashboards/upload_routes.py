@@ -18,7 +18,7 @@ routes = Blueprint("uploads", __name__, url_prefix="/api/v1")
 @routes.post("/uploads")
 @allow(ADMIN)
 def upload() -> Response:
-    """With `upload`, the file joins that one, and the limit holds for them together."""
+    """Store an uploaded file. With `?upload=`, it joins that upload, and they share the size limit."""
     earlier = request.args.get("upload")
     files = uploads.files_of(desk.workspace, earlier) if earlier else []
     request.max_content_length = desk.largest_upload - sum(file.stat().st_size for file in files)

@@ -16,13 +16,16 @@ Draw = Callable[[View], Any]
 def view_of(address: dict[str, str]) -> View:
     view = dict(parse_qsl(address["search"].removeprefix("?")))
     for group in (*ctx.inputs_list, *ctx.states_list):
-        for one in group if isinstance(group, list) else [group]:
-            if isinstance(one["id"], dict):
-                view[one["id"]["parameter"]] = "" if one.get("value") is None else str(one["value"])
+        for control in group if isinstance(group, list) else [group]:
+            if isinstance(control["id"], dict):
+                view[control["id"]["parameter"]] = (
+                    "" if control.get("value") is None else str(control["value"])
+                )
     return {name: text for name, value in view.items() if (text := value.replace("\0", "").strip())}
 
 
 def whole(view: View, parameter: str, default: int) -> int:
+    """Read a parameter as a whole number, or return the default."""
     text = view.get(parameter, "")
     return int(text) if text.isdecimal() and len(text) < 10 else default
 
@@ -34,5 +37,5 @@ def needed(view: View, parameter: str) -> str:
 
 
 def go_to(href: str, replace: bool = False) -> None:
-    """With `replace`, Back skips the present address."""
+    """Send the browser to `href`. With `replace`, Back skips the present address."""
     set_props("destination", {"data": {"href": href, "replace": replace, "at": time.time()}})

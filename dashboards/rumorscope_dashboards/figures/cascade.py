@@ -36,10 +36,10 @@ def evidence(signals: Sequence[dict[str, Any]]) -> go.Figure:
     bars = {
         "type": "bar",
         "orientation": "h",
-        "x": [one["effect"] for one in signals],
-        "y": [one["signal"].replace("-", " ") for one in signals],
-        "customdata": [TITLES[one["signal"]] for one in signals],
-        "marker": {"color": [VERMILION if one["effect"] > 0 else BLUE for one in signals]},
+        "x": [signal["effect"] for signal in signals],
+        "y": [signal["signal"].replace("-", " ") for signal in signals],
+        "customdata": [TITLES[signal["signal"]] for signal in signals],
+        "marker": {"color": [VERMILION if signal["effect"] > 0 else BLUE for signal in signals]},
         "hovertemplate": "%{customdata}: %{x:+.2f}<extra></extra>",
     }
     axis = titled("← lowered · raised → (log odds)")
@@ -76,7 +76,7 @@ def speed(interactions: pl.DataFrame) -> go.Figure:
 
 
 def emotions_by_stage(interactions: pl.DataFrame) -> go.Figure:
-    """Bare reposts have no words, and are left out."""
+    """Plot the mean emotions in each stage. Bare reposts have no words, and are left out."""
     palette, stage = PALETTES["emotion"], pl.col("stage").fill_null("all")
     shares = (
         interactions.filter(pl.col("stance") != BARE_REPOST)
@@ -93,12 +93,12 @@ def emotions_by_stage(interactions: pl.DataFrame) -> go.Figure:
 
 
 def risk_over_time(history: Sequence[dict[str, Any]]) -> go.Figure:
-    """The post alone stands at the left edge."""
-    ages = [max(one["age"], 10) for one in history]
+    """Plot risk against age. The score of the post alone stands at the left edge."""
+    ages = [max(point["age"], 10) for point in history]
     line = {
         "x": ages,
-        "y": [one["risk"] for one in history],
-        "customdata": [one["interactions"] for one in history],
+        "y": [point["risk"] for point in history],
+        "customdata": [point["interactions"] for point in history],
         "mode": "lines+markers",
         "line": {"color": VERMILION},
         "hovertemplate": "%{y:.0%} after %{customdata:,} responses<extra></extra>",

@@ -14,18 +14,18 @@ SHADES = [[0, "rgba(86,180,233,0.06)"], [1, "rgba(30,144,220,0.8)"]]
 
 
 def frequencies(findings: Findings, labels: Sequence[str]) -> go.Figure:
-    findings = sorted(findings, key=lambda one: one["emotions"])
+    findings = sorted(findings, key=lambda finding: finding["emotions"])
     bars = [
-        {"type": "bar", "name": inert(label), "x": [one["emotions"][0] for one in findings]}
-        | {"y": [one["share"][label] for one in findings], "hovertemplate": "%{y:.1%}<extra></extra>"}
+        {"type": "bar", "name": inert(label), "x": [finding["emotions"][0] for finding in findings]}
+        | {"y": [finding["share"][label] for finding in findings], "hovertemplate": "%{y:.1%}<extra></extra>"}
         for label in labels
     ]
     return figure(bars, showlegend=True, yaxis=titled("share of clauses", **SHARE))
 
 
 def transitions(findings: Findings, label: str) -> go.Figure:
-    """Each cell is its share of all the label's steps from one clause to the next."""
-    found = {tuple(one["emotions"]): one for one in findings}
+    """Plot one label's steps from a clause's emotion to the next, as a heat map of their shares."""
+    found = {tuple(finding["emotions"]): finding for finding in findings}
     counts, shares = (
         [
             [found[first, then][part][label] if (first, then) in found else 0 for then in EMOTIONS]

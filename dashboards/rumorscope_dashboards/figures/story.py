@@ -12,7 +12,7 @@ COLOURS = (AZURE, VERMILION, GREEN, PURPLE, "#8c6d31", "#7b4fc9")
 
 
 def timeline(events: pl.DataFrame) -> go.Figure:
-    """A running total for each platform, over the stages of the whole."""
+    """Plot each platform's running total of posts and responses, over the whole story's stages."""
     events = events.with_columns(pl.col("age").clip(60), total=pl.int_range(1, pl.len() + 1).over("platform"))
     traces = stage_shades(events, events.select(pl.col("total").max() * 1.05).item())
     for place, ((platform,), rows) in enumerate(events.group_by("platform", maintain_order=True)):

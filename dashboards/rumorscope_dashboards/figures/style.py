@@ -59,7 +59,7 @@ def figure(traces: Iterable[dict[str, Any]], height: int = 260, **layout: Any) -
 
 
 def restyled(made: go.Figure) -> go.Figure:
-    """One of the figures of the evaluation reports."""
+    """Give a figure from the evaluation reports the dashboard's look."""
     made.update_yaxes(autorangeoptions={"clipmin": -0.03, "clipmax": 1.03}, selector=figures.SHARE)
     return made.update_layout(template=None).update_layout(LAYOUT, height=min(made.layout.height, 300))
 
@@ -69,13 +69,14 @@ def titled(text: str, **axis: Any) -> dict[str, Any]:
 
 
 def edges(links: Sequence[tuple[Sequence[float], Sequence[float]]], opacity: float) -> dict[str, Any]:
-    """One trace for all of them, with three points to each."""
-    xs, ys = ([end for one, other in links for end in (one[axis], other[axis], None)] for axis in (0, 1))
+    """Draw all links as one trace: two ends and a gap for each."""
+    xs, ys = ([end for start, stop in links for end in (start[axis], stop[axis], None)] for axis in (0, 1))
     line = {"color": f"rgba(128,128,128,{opacity})", "width": 0.8}
     return {"x": xs, "y": ys, "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
 def inert(text: str | None, longest: int = 160) -> str:
+    """Shorten, wrap and escape users' text for a Plotly label."""
     text = text or ""
     lines = wrap(text[:longest] + "…" * (len(text) > longest), 60 if text.isascii() else 36)
     return "<br>".join(escape(line, quote=False) for line in lines)

@@ -16,14 +16,17 @@ Point = tuple[float, float]
 
 
 def thinned(interactions: pl.DataFrame, most: int = MOST_DRAWN) -> pl.DataFrame:
-    """Those that reached the most, and a sample of the rest. A parent outreaches its child, so it stays."""
+    """Keep the `most` responses with the highest reach, breaking ties by hash.
+
+    A parent's reach exceeds its child's, so the tree stays connected.
+    """
     if interactions.height <= most:
         return interactions
     return interactions.filter(pl.struct(-pl.col("reach"), pl.col("id").hash(0)).rank("ordinal") <= most)
 
 
 def positions(root: str, interactions: pl.DataFrame) -> dict[str, Point]:
-    """Each branch gets a wedge as wide as its share of the leaves."""
+    """Lay the tree out radially. Each branch gets a wedge as wide as its share of the leaves."""
     rows = interactions.sort("depth", maintain_order=True).select("id", "parent_id", "depth").rows()
     leaves: Counter[str] = Counter()
     for node, parent, _ in reversed(rows):
@@ -40,14 +43,19 @@ def positions(root: str, interactions: pl.DataFrame) -> dict[str, Point]:
 
 
 def tree(root: str, text: str | None, interactions: pl.DataFrame, by: str) -> go.Figure:
-    """For the replay, each trace has its points' ages in `meta`, and the layout has each step's moment."""
+    """Plot the propagation tree, coloured `by` emotion or stance.
+
+    For the replay, each trace has its points' ages in `meta`, and the layout has each step's moment.
+    """
     drawn = thinned(interactions)
     places, ages = positions(root, drawn), interactions["age"]
     links = [(places[parent], places[node]) for node, parent in drawn.select("id", "parent_id").rows()]
     traces = [edges(links, 0.35) | {"meta": drawn["age"].to_list()}]
     for name, colour in reversed(PALETTES[by].items()):
-        if (some := drawn.filter(pl.col(by) == name)).height:
-            traces.append(_responses(some, places, 9 if drawn.height < 100 else 6, colour) | {"name": name})
+        if (responses := drawn.filter(pl.col(by) == name)).height:
+            traces.append(
+                _responses(responses, places, 9 if drawn.height < 100 else 6, colour) | {"name": name}
+            )
     star = {"size": 18, "symbol": "star", "color": "#F0E442", "line": {"color": "#555", "width": 1}}
     traces.append({"x": [0], "y": [0], "name": "post", "mode": "markers", "marker": star})
     traces[-1] |= {"text": [inert(text)], "hoverinfo": "text"}

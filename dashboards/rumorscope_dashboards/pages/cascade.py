@@ -1,4 +1,4 @@
-"""One cascade. The ranking, the verdict and the review need SQL alone."""
+"""The cascade page. Its ranking, verdict and review are read from SQL alone."""
 
 from typing import Any
 
@@ -97,7 +97,7 @@ def mood(view: View) -> Any:
     ]
     more = len(clauses) > MOST_CLAUSES and f"The first {MOST_CLAUSES} of {len(clauses):,} clauses."
     gaps = [(crowd - own, emotion) for emotion, own, crowd in shares.rows() if crowd and emotion != "neutral"]
-    gap, emotion = max(gaps, key=lambda one: abs(one[0]), default=(0, None))
+    gap, emotion = max(gaps, key=lambda pair: abs(pair[0]), default=(0, None))
     widest = f"The widest gap is in {emotion}: {gap * 100:+.0f} points for the crowd."
     return [
         html.Div(sequence, className="text"),
@@ -113,26 +113,26 @@ def elsewhere(view: View) -> Any:
     sections = {
         "Fact-checks": [
             parts.item(
-                f"This post {one['stance']} the claim: {one['claim']}",
-                one["rating"] and f"rated {one['rating']}",
-                one["publisher"],
-                parts.outside_link(one["url"], "read it"),
+                f"This post {match['stance']} the claim: {match['claim']}",
+                match["rating"] and f"rated {match['rating']}",
+                match["publisher"],
+                parts.outside_link(match["url"], "read it"),
             )
-            for one in same["fact_checks"]
+            for match in same["fact_checks"]
         ],
         "Decided here": [
             parts.item(
                 shared.excerpt(
-                    one["dataset"],
-                    one["news_id"],
-                    f"This post {one['stance']} a claim decided {one['decision']}",
+                    match["dataset"],
+                    match["news_id"],
+                    f"This post {match['stance']} a claim decided {match['decision']}",
                 ),
-                one["reviewer"],
-                one["note"],
+                match["reviewer"],
+                match["note"],
             )
-            for one in same["reviews"]
+            for match in same["reviews"]
         ],
-        "Posts, the earliest first": [_linked(one) for one in same["posts"]],
+        "Posts, the earliest first": [_linked(match) for match in same["posts"]],
     }
     content = [part for title, items in sections.items() if items for part in (html.H3(title), *items)]
     return html.Div(content, className="scroll") if content else parts.empty("No other post makes this claim")

@@ -37,7 +37,7 @@ def findings(view: View) -> Any:
     dataset = needed(view, "dataset")
     found = _patterns(desk.workspace, dataset, content_version(desk.workspace, dataset))
     labels = sorted(found["posts"], key=found["posts"].get, reverse=True)[:MOST_LABELS]
-    steps = {label: sum(one["count"][label] for one in found["transitions"]) for label in labels}
+    steps = {label: sum(finding["count"][label] for finding in found["transitions"]) for label in labels}
     transitions = [
         parts.card(
             f"Transitions in “{label}”",
@@ -53,10 +53,10 @@ def findings(view: View) -> Any:
         for rule in found["rules"][:MOST_ROWS]
     ]
     sequences = [
-        {"emotions": " → ".join(one["emotions"])}
-        | {f"share in {label}": one["share"][label] for label in labels}
-        | {"q": one["q"]}
-        for one in found["patterns"][:MOST_ROWS]
+        {"emotions": " → ".join(finding["emotions"])}
+        | {f"share in {label}": finding["share"][label] for label in labels}
+        | {"q": finding["q"]}
+        for finding in found["patterns"][:MOST_ROWS]
     ]
     left_out = f"Only the {MOST_LABELS} commonest of {len(found['posts']):,} labels are shown."
     return dmc.Stack(

@@ -29,7 +29,7 @@ MOST_QUOTED = 3
 
 
 def card(verdict: Row) -> Any:
-    """Nothing where no detector has judged the cascade."""
+    """Build the verdict's card, or None if no detector has judged the cascade."""
     if not verdict["model"]:
         return None
     headline = HEADLINES.get(verdict["verdict"], f"The detector says “{verdict['verdict']}”")
@@ -40,14 +40,14 @@ def card(verdict: Row) -> Any:
     )
     cited = []
     if words:
-        tags = [parts.tag(f"{one['word']} {one['effect']:+.2f}", _tone(one)) for one in words]
+        tags = [parts.tag(f"{word['word']} {word['effect']:+.2f}", _tone(word)) for word in words]
         cited += [html.H3("Words that mattered"), html.Div(tags, className="tags")]
     if replies:
         cited += [html.H3("Responses that mattered"), quoted(60)]
     chart = signals and html.Div([html.H3("What moved the risk"), parts.plot(figures.evidence(signals))])
     details = [
         parts.columns(*filter(None, [chart, cited and html.Div(cited)]), kind="thirds"),
-        *(parts.faint(one["summary"]) for one in stages),
+        *(parts.faint(stage["summary"]) for stage in stages),
     ]
     return parts.card(
         None,
@@ -60,7 +60,7 @@ def card(verdict: Row) -> Any:
 
 
 def detectors(cascade: Row) -> Any:
-    """Nothing where no model of the workspace could say more."""
+    """Build the cards of risk over time and of each detector's score, or None if no model applies."""
     if not (cascade["model"] or cascade_cache.other_models(desk.workspace, cascade)):
         return None
     return parts.columns(
@@ -75,13 +75,13 @@ def quoted(view: View) -> Any:
     return [
         html.Div(
             [
-                parts.tag(f"{one['effect']:+.2f}", _tone(one)),
+                parts.tag(f"{reply['effect']:+.2f}", _tone(reply)),
                 " ",
-                parts.cut(texts.get(one["id"]), 120),
+                parts.cut(texts.get(reply["id"]), 120),
             ],
             className="item text",
         )
-        for one in _of_kind(cascade_in(view), "reply")[:MOST_QUOTED]
+        for reply in _of_kind(cascade_in(view), "reply")[:MOST_QUOTED]
     ]
 
 
@@ -98,19 +98,19 @@ def scores(view: View) -> Any:
         return parts.empty("No model has scored this cascade")
     rows = [
         {
-            "Model": one["model"],
-            "Risk": parts.risk_meter(one),
-            "Verdict": parts.verdict_tag(one),
-            "Basis": one["basis"],
+            "Model": verdict["model"],
+            "Risk": parts.risk_meter(verdict),
+            "Verdict": parts.verdict_tag(verdict),
+            "Basis": verdict["basis"],
         }
-        for one in found
+        for verdict in found
     ]
     hint = len(found) == 1 and "Other detectors appear here once they are trained, under Models."
-    return [parts.table(rows), parts.faint(hint), *parts.caution_lines(one["model"] for one in found)]
+    return [parts.table(rows), parts.faint(hint), *parts.caution_lines(verdict["model"] for verdict in found)]
 
 
 def _of_kind(verdict: Row, kind: str) -> list[dict[str, Any]]:
-    return [one for one in verdict["evidence"] if one["kind"] == kind and one.get("effect", 1)]
+    return [item for item in verdict["evidence"] if item["kind"] == kind and item.get("effect", 1)]
 
 
 def _tone(evidence: Row) -> str:
