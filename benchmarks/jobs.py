@@ -14,7 +14,7 @@ from benchmarks.servers import stack_workspace, start_worker
 from rumorscope.services import Workspace, jobs, open_workspace
 from rumorscope.services.jobs import queue
 from rumorscope.services.pipeline import features, schedule
-from rumorscope.services.pipeline.analyze import load_demo
+from rumorscope.services.pipeline.demo import load_simulation
 from rumorscope.settings import Settings
 
 REPEATS = 50
@@ -33,7 +33,7 @@ def milliseconds(work: Callable[[], object]) -> tuple[float, float]:
 
 
 def measure(name: str, workspace: Workspace) -> None:
-    (dataset,) = load_demo(workspace, size=20).datasets
+    (dataset,) = load_simulation(workspace, size=20).datasets
     assert not schedule.run_once(workspace).problems
     batch = {"dataset": dataset, "news_ids": ["n0"], "recipe": features.recipe_of(workspace)}
     for what, work in {

@@ -7,7 +7,6 @@ import dash_mantine_components as dmc
 from dash import html
 
 from rumorscope.errors import InputError
-from rumorscope.phrases import counted
 from rumorscope.services import jobs
 from rumorscope.services.admin.access import ADMIN
 from rumorscope.services.jobs import runs
@@ -182,10 +181,6 @@ def _troubles(set_aside: Sequence[Row]) -> list[Any]:
         ]
         about = "Nothing was stored. They lie in the inbox's folder “failed”: upload one to mend it here."
         cards.append(parts.card("Refused in the inbox", *items, about=about))
-    if (undelivered := schedule.undelivered_alerts(desk.workspace))["count"]:
-        waiting = f"{counted(undelivered['count'], 'alert')}, since {parts.when(undelivered['since'])}."
-        about = "The webhook has not taken them. Each scheduled run tries again."
-        cards.append(parts.card("Alerts not delivered", html.P(waiting), about=about))
     if set_aside:
         rows = [{name: row[name] for name in ("dataset", "news_id", "step", "reason")} for row in set_aside]
         tools = retry("Try again", variant="default", size="xs") if member.may(ADMIN) else None

@@ -72,7 +72,7 @@ def describe_ranking(shown: Sequence["Ranked"], total: int) -> None:
     )
     say("A priority says what to check first, not what is false.")
     remarks = {
-        "synthetic, made by the simulator": [row["synthetic"] for row in shown],
+        "synthetic, not real posts": [row["synthetic"] for row in shown],
         "judged out-of-fold, by a model trained without that cascade": [
             row["basis"] == OUT_OF_FOLD for row in shown
         ],

@@ -112,7 +112,7 @@ def describe_stories(shown: Sequence["Story"], total: int) -> None:
     say("A priority says what to check first, not what is false.")
     if synthetic := sum(story["synthetic"] for story in shown):
         which = "All" if synthetic == len(shown) else f"{synthetic:,}"
-        say(f"{which} of these: synthetic, made by the simulator.")
+        say(f"{which} of these: synthetic, not real posts.")
 
 
 def describe_story(story: Any) -> None:

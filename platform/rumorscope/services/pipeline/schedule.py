@@ -20,7 +20,7 @@ from rumorscope.services.pipeline.graph_sync import mirror
 from rumorscope.services.pipeline.removal.expiry import expire
 from rumorscope.services.pipeline.removal.notices import apply_notices
 from rumorscope.services.workspace import Workspace
-from rumorscope.store.sql import Row, tables
+from rumorscope.store.sql import Row
 from rumorscope.store.sql.tables import FAILED, jobs, now
 
 log = logging.getLogger(__name__)
@@ -143,12 +143,6 @@ def refused_files(workspace: Workspace, limit: int) -> list[Row]:
         jobs.c.state == FAILED, jobs.c.step == INBOX
     )
     return workspace.sql.rows(refusals.order_by(jobs.c.id.desc()).limit(limit))
-
-
-def undelivered_alerts(workspace: Workspace) -> Row:
-    """How many alerts wait for the webhook, and `since` when."""
-    totals = sa.select(sa.func.count().label("count"), sa.func.min(tables.alerts.c.created_at).label("since"))
-    return workspace.sql.rows(totals.join_from(tables.alerts, tables.deliveries))[0]
 
 
 def _score(workspace: Workspace, run: Run) -> None:
