@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from rumorscope.errors import Unavailable
 from rumorscope.store import bundled
-from rumorscope.store.graph.query.bounded import Answer, Limits, answer
+from rumorscope.store.graph.query.bounded import Answer, Answerers, Limits
 
 if TYPE_CHECKING:
     import polars as pl
@@ -70,6 +70,9 @@ class Graph(ABC):
     dialect: str
     patience = FOR_EVER  # seconds that a reader waits for a writer
 
+    def __init__(self) -> None:
+        self._answerers = Answerers()
+
     @contextmanager
     def reading(self) -> Iterator[Session]:
         with self._whole(), self._session(writing=False) as session:
@@ -78,7 +81,7 @@ class Graph(ABC):
     def ask(self, statement: str, parameters: dict[str, Any], limits: Limits) -> Answer:
         """Run a user's query, which the guard has passed."""
         with self._whole():
-            return answer(self._source(), statement, parameters, limits)
+            return self._answerers.answer(self._source(), statement, parameters, limits)
 
     @contextmanager
     def _whole(self) -> Iterator[None]:
@@ -122,5 +125,5 @@ class Graph(ABC):
     def replace(self, workspace: str, build: str, writes: Iterable[Write]) -> None:
         """Make the graph anew from writes that only add."""
 
-    def close(self) -> None:  # noqa: B027 (only a server has connections to close)
-        pass
+    def close(self) -> None:
+        self._answerers.close()

@@ -65,6 +65,7 @@ class LadybugGraph(Graph):
     dialect = "Ladybug"
 
     def __init__(self, file: Path, locks: Path) -> None:
+        super().__init__()
         self.file, self.name, self.lock_file = file, str(file), locks / "graph"
         # It names the format and the build, and is absent during a write. A graph whose writer died is
         # made anew, since 0.22 can double edges when it replays its log.

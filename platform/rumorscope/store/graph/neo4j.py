@@ -75,6 +75,7 @@ class Neo4jGraph(Graph):
 
     def __init__(self, url: str, lock: Callable[[bool], Lock]) -> None:
         """`lock` takes whether it is to be shared."""
+        super().__init__()
         self.lock, self.bookmarks = lock, neo4j.GraphDatabase.bookmark_manager()
         self.name = without_secrets("RUMORSCOPE_GRAPH_URL", url)
         parts = urlsplit(url)
@@ -121,6 +122,7 @@ class Neo4jGraph(Graph):
         return self.lock(not writing).acquire(None if writing or self.patience == FOR_EVER else self.patience)
 
     def close(self) -> None:
+        super().close()
         self.driver.close()
 
     @contextmanager

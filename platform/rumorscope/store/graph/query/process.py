@@ -1,6 +1,7 @@
-"""The process that `bounded.py` starts: a request on standard input, and rows or an error out.
+"""The process that `bounded.py` starts: requests on standard input, and for each its rows or an error out.
 
 It imports only the engine, so that it starts quickly. Both engines' values come out in one plain form.
+It is killed after an error or a cut answer, since Neo4j's driver would wait for the rows that nobody wants.
 """
 
 import faulthandler
@@ -9,6 +10,7 @@ import pickle
 import sys
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import psutil
@@ -65,9 +67,19 @@ def from_ladybug(request: Request) -> Table:
     connection.execute(f"CALL var_length_extend_max_depth={hops}")
     try:
         result = connection.execute(request["statement"], request["parameters"])
-        return result.get_column_names(), plain(result.get_n(request["rows"] + 1))
+        columns, rows = result.get_column_names(), plain(result.get_n(request["rows"] + 1))
     except RuntimeError as error:
         raise InputError(f"Ladybug cannot answer the query: {str(error)[:LONGEST_ERROR]}") from None
+    for opened in (result, connection, database):
+        opened.close()
+    return columns, rows
+
+
+@cache
+def _driver(**options: Any) -> Any:
+    import neo4j
+
+    return neo4j.GraphDatabase.driver(**options)
 
 
 def from_neo4j(request: Request) -> Table:
@@ -75,7 +87,7 @@ def from_neo4j(request: Request) -> Table:
     import neo4j  # which would otherwise spend a second on importing those
 
     wanted = request["rows"] + 1
-    session = neo4j.GraphDatabase.driver(**request["driver"]).session(
+    session = _driver(**request["driver"]).session(
         database=request["database"],
         default_access_mode=neo4j.READ_ACCESS,
         fetch_size=wanted,
@@ -84,7 +96,10 @@ def from_neo4j(request: Request) -> Table:
     try:
         transaction = session.begin_transaction(timeout=request["seconds"])
         result = transaction.run(request["statement"], request["parameters"])
-        return list(result.keys()), plain(result.fetch(wanted))
+        columns, rows = list(result.keys()), plain(result.fetch(wanted))
+        if len(rows) < wanted:
+            session.close()
+        return columns, rows
     except neo4j.exceptions.DriverError as error:
         raise Unavailable(f"Neo4j does not answer: {error}") from None
     except neo4j.exceptions.Neo4jError as error:
@@ -136,19 +151,25 @@ def _offset(place: dict[str, int]) -> str:
     return f"{place['table']}:{place['offset']}"
 
 
-def main() -> None:
-    request = pickle.load(sys.stdin.buffer)
-    # Ends this process in time even if its parent has been killed.
-    faulthandler.dump_traceback_later(request["seconds"] + GRACE_SECONDS, exit=True)
+def _reply(request: Request) -> bytes:
     try:
         reply = pickle.dumps({"ladybug": from_ladybug, "neo4j": from_neo4j}[request["engine"]](request))
         if len(reply) > LARGEST_ANSWER:
             raise InputError(f"The answer is over {LARGEST_ANSWER // 2**20} MB. Ask for less.")
     except RumorscopeError as error:
-        reply = pickle.dumps(error)
-    sys.stdout.buffer.write(reply)
-    sys.stdout.flush()
-    os._exit(0)  # closing a result would wait for the rows that nobody wants
+        return pickle.dumps(error)
+    return reply
+
+
+def main() -> None:
+    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        request = pickle.load(sys.stdin.buffer)
+        # Ends this process in time even if its parent has been killed.
+        faulthandler.dump_traceback_later(request["seconds"] + GRACE_SECONDS, exit=True)
+        sys.stdout.buffer.write(_reply(request))
+        sys.stdout.flush()
+        faulthandler.cancel_dump_traceback_later()
+    os._exit(0)  # without waiting for an engine's open result
 
 
 if __name__ == "__main__":
