@@ -4,11 +4,15 @@
 MATCH (s:Story)
 WHERE s.found_false
 WITH s ORDER BY coalesce(s.last_seen, 0) DESC, s.number DESC LIMIT $stories
-MATCH (s)<-[p:PART_OF]-(n:News)<-[e:POSTED|ENGAGED]-(u:User)
-WHERE p.asserts AND coalesce(e.carries, true)
-WITH u, s.number AS story, max(CASE WHEN e.carries IS NULL THEN 1 ELSE 0 END) AS is_own
-WITH u, count(*) AS false_stories, sum(is_own) AS posted
-WHERE false_stories > 1
-RETURN u.platform AS platform, u.id AS account, false_stories, posted
+MATCH (s)<-[p:PART_OF]-(n:News)
+WHERE p.asserts
+WITH s.number AS story, n
+// Without OPTIONAL, Ladybug would read every account.
+OPTIONAL MATCH (n)<-[e:POSTED|ENGAGED]-(u:User)
+WHERE coalesce(e.carries, true)
+WITH u.platform AS platform, u.id AS account, story, max(CASE WHEN e.carries IS NULL THEN 1 ELSE 0 END) AS is_own
+WITH platform, account, count(*) AS false_stories, sum(is_own) AS posted
+WHERE false_stories > 1 AND account IS NOT NULL
+RETURN platform, account, false_stories, posted
 ORDER BY false_stories DESC, posted DESC, platform, account
 LIMIT $limit;

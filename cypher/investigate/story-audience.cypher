@@ -1,10 +1,11 @@
 // The stories that share the most accounts with one story's audience: those who responded to its posts.
-// $story: key
+// $story: story
 // $limit: integer = 20
 MATCH (:Story {key: $story})<-[:PART_OF]-(:News)<-[:ENGAGED]-(u:User)
-WITH DISTINCT u
-MATCH (u)-[:ENGAGED]->(:News)-[:PART_OF]->(s:Story)
+MATCH (u)-[:ENGAGED]->(n:News)
+MATCH (n)-[:PART_OF]->(s:Story)
 WHERE s.key <> $story
-RETURN s.number AS story, count(DISTINCT u) AS shared, s.found_false AS found_false, s.title AS title
+WITH s, count(DISTINCT u.key) AS shared
+RETURN s.number AS story, shared, s.found_false AS found_false, s.title AS title
 ORDER BY shared DESC, story
 LIMIT $limit;

@@ -1,5 +1,5 @@
 // The first post that asserts one story's claim on each platform and in each language, the earliest first.
-// $story: key
+// $story: story
 MATCH (:Story {key: $story})<-[p:PART_OF]-(n:News)
 WHERE p.asserts AND n.epoch IS NOT NULL
 WITH n.key AS post, n.epoch AS epoch, n.platform AS platform, coalesce(n.language, p.likely_language) AS language

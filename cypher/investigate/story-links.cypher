@@ -1,5 +1,5 @@
 // The links in one story: how many posts and reposts carried the claim with each, and how many others shared it.
-// $story: key
+// $story: story
 // $limit: integer = 20
 MATCH (:Story {key: $story})<-[p:PART_OF]-(n:News)
 WITH n.key AS cascade, p.asserts AS asserts

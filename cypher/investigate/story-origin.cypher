@@ -1,5 +1,5 @@
 // The posts that assert one story's claim, the earliest first.
-// $story: key
+// $story: story
 // $limit: integer = 20
 MATCH (:Story {key: $story})<-[p:PART_OF]-(n:News)
 WHERE p.asserts

@@ -1,5 +1,5 @@
 // The accounts that carried one story furthest, by the responses downstream of their posts and reposts.
-// $story: key
+// $story: story
 // $limit: integer = 20
 MATCH (:Story {key: $story})<-[p:PART_OF]-(n:News)<-[e:POSTED|ENGAGED]-(u:User)
 WHERE p.asserts AND coalesce(e.carries, true)

@@ -1,4 +1,4 @@
-"""Long tables, which sort and page in the browser. Ids link to their cascades and accounts."""
+"""Long tables, which sort and page in the browser. Ids link to their pages."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,10 +10,11 @@ from rumorscope.services.investigate.accounts import names_of
 from rumorscope.services.review.verdicts import existing
 from rumorscope_dashboards import parts
 from rumorscope_dashboards.desk import desk
+from rumorscope_dashboards.figures.networks import name_of
 from rumorscope_dashboards.parts import Row
 
 PAGE_ROWS, LONGEST_CELL = 15, 500
-WIDE = ("text", "post", "reason", "error", "in_common")
+WIDE = ("text", "title", "link", "post", "reason", "error", "in_common")
 TITLES = {"news_id": "cascade", "other_news_id": "other's cascade"}
 
 
@@ -53,8 +54,9 @@ def grid(rows: Sequence[Row], dataset: str | None = None, platform: str | None =
             for name, one in targets.items()
             if one.is_account and (one.scope, one.id) in names and isinstance(row[name], str)
         }
+        addresses = {name: one.address for name, one in targets.items()} | _other_addresses(row)
         return {f"c{place}": _cell(shown.get(name, row[name])) for place, name in enumerate(row)} | {
-            "links": {f"c{place}": targets[name].address for place, name in enumerate(row) if name in targets}
+            "links": {f"c{place}": addresses[name] for place, name in enumerate(row) if name in addresses}
         }
 
     return dag.AgGrid(
@@ -106,7 +108,24 @@ def _links(
         )
         if platform and isinstance(row.get(name), str)
     }
+    if row.get("kind") in ("User", "News") and isinstance(key := row.get("key"), str):  # a step of a path
+        scope, _, name = key.partition(":")
+        links["key"] = Target(scope, name, row["kind"] == "User")
     return links | {name: target for name, value in row.items() if (target := _node_target(value))}
+
+
+def _other_addresses(row: Row) -> dict[str, str]:
+    """The pages of the stories, domains and links that a row names."""
+    addresses = {}
+    for name, value in row.items():
+        match row.get("kind") if name == "key" else name, value:
+            case ("story", int(story)) | ("Story", str(story)) | (_, {"_label": "Story", "key": story}):
+                addresses[name] = parts.address("/story", id=story)
+            case ("domain", str(domain)) | (_, {"_label": "Domain", "key": domain}) if "." in domain:
+                addresses[name] = parts.address("/domain", name=domain)
+            case ("link", str(link)) | (_, {"_label": "Link", "key": link}):
+                addresses[name] = parts.address("/explore", link=link)
+    return addresses
 
 
 def _node_target(value: Any) -> Target | None:
@@ -136,14 +155,14 @@ def _described(value: Any) -> str:
     """Nodes, edges and paths in a few words, not as all their properties."""
     match value:
         case {"_nodes": nodes}:
-            return " → ".join(f"{node['_label']} {node.get('id', '')}" for node in nodes)
+            return " → ".join(f"{node['_label']} {name_of(node)}" for node in nodes)
         case {"_label": label, "_source": _}:
             return (
                 f"{label} {_described({name: one for name, one in value.items() if name[0] != '_'})}".strip()
             )
         case {"_label": label}:
-            words = value.get("name") or value.get("title") or value.get("text")
-            return f"{label} {value.get('id', '')}" + (f": {words}" if words else "")
+            words = value.get("name") or value.get("title") or value.get("text") or value.get("claim")
+            return f"{label} {name_of(value)}" + (f": {words}" if words else "")
         case dict():
             return ", ".join(f"{name}: {_cell(one)}" for name, one in value.items())
         case list():

@@ -98,7 +98,7 @@ def test_each_named_query_gives_the_known_answer(graph):
         given, columns, _ = known[name]
         return [tuple(map(row.get, columns.split())) for row in run_query(graph, name, given).rows]
 
-    with ThreadPoolExecutor(6) as threads:
+    with ThreadPoolExecutor(2) as threads:
         answers = dict(zip(known, threads.map(answer, known), strict=True))
     assert answers == {name: expected for name, (_, _, expected) in known.items()}
     assert run_query(graph, "riskiest", {"dataset": "') DELETE n //"}).rows == []

@@ -1,16 +1,22 @@
 """Stories, links, fact-checks and groups in the graph: known answers and deltas, on both engines."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import networkx
 import pytest
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
+from rumorscope.services.export import export
 from rumorscope.services.investigate import story_spread
-from rumorscope.services.investigate.queries import look_up, run_query
+from rumorscope.services.investigate.domains import domain_record
+from rumorscope.services.investigate.exploring import explore
+from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.pipeline.features import update_features
 from rumorscope.services.pipeline.graph_sync import mirror
+from rumorscope.services.review.ranked import Filters
 from rumorscope.store import sql
 from rumorscope.store.sql import graph_changes, story_rows, tables
 from support import T0, in_place, post, store
@@ -51,7 +57,12 @@ def morning(in_process):
         response("bu", "b", 700, "u"),
         response("bv", "b", 710, "v", "reply", "support", "True"),
         response("bw", "b", 720, "w", "reply", "deny", "No"),
-        post("c", at=900, user_id="city", text="The library is open longer https://example.org/library"),
+        post(
+            "c",
+            at=900,
+            user_id="city",
+            text="The library is open longer https://example.org/1 https://example.org/2",
+        ),
         response("cu", "c", 910, "u"),
         response("cv", "c", 920, "v"),
         response("cz", "c", 930, "z"),
@@ -140,10 +151,15 @@ KNOWN = {
         "story found_false carried others",
         [(1, True, 2, 0), (2, True, 1, 0), (3, False, 1, 0)],
     ),
-    "shortest-path": (
-        {"from": "x:z", "to": 3},
-        "step kind key",
-        [(0, "User", "x:z"), (1, "News", "x:c"), (2, "Story", "3")],
+    "story-path": (
+        {"from": 5, "to": 3},
+        "step kind",
+        list(enumerate(["Story", "News", "User", "News", "Story"])),
+    ),
+    "account-path": (
+        {"from": "sky:eva", "to": "x:bob"},
+        "key",
+        [("sky:eva",), ("sky:es",), ("1",), ("x:a2",), ("x:bob",)],
     ),
 }
 
@@ -154,19 +170,49 @@ def test_each_query_about_stories_gives_the_known_answer(morning):
         return [tuple(map(row.get, columns.split())) for row in run_query(morning, name, given).rows]
 
     mirror(morning)
-    with ThreadPoolExecutor(4) as threads:
+    with ThreadPoolExecutor(2) as threads:
         answers = dict(zip(KNOWN, threads.map(answer, KNOWN), strict=True))
     assert answers == {name: expected for name, (_, _, expected) in KNOWN.items()}
 
-    def path(start, end):
-        return [row["key"] for row in look_up(morning, "shortest-path", **{"from": start, "to": end})]
-
-    assert path("sky:eva", "x:bob") == ["sky:eva", "sky:es", "1", "x:a2", "x:bob"]
-    assert (len(path(1, 2)), path(1, 4), path(1, 5)) == (5, [], [])
+    assert [run_query(morning, "story-path", {"from": 1, "to": end}).rows for end in (4, 5)] == [[], []]
     assert story_spread.spreaders(morning, 1, 2)[1]["first_at"] == at(60)
-    for unknown in (99, "the dam", 10**30):
-        with pytest.raises(InputError, match="There is no story"):
-            story_spread.jumps(morning, unknown)
+    with pytest.raises(InputError, match="There is no story 99"):
+        story_spread.jumps(morning, 99)
+    check_explorer(morning)
+    check_domain_and_network(morning)
+
+
+def check_explorer(morning):
+    def keys(stop):
+        return [child.node["key"] for child in stop.children]
+
+    first = explore(morning, {"story": "5"}).start
+    assert keys(first) == ["f", "x:a", "x:fix", "sky:es", "x:a2"]
+    a, a2 = (first.children[place].handle for place in (1, 4))
+    found = explore(morning, {"story": "1"}, ["unknown", a, a2])
+    assert keys(found.start.children[1]) == ["x:ann", CHECK, DAM, PHOTO, "x:u", "x:v", "x:w", "x:r"]
+    assert (keys(found.start.children[4]), found.opened, len(found.edges)) == (["x:bob", SHORT], [a, a2], 16)
+    link = explore(morning, {"link": "HOAX.example.org/dam?utm_source=x"}).start
+    assert keys(link) == ["example.org", "x:a", "x:a2"]
+    assert len(explore(morning, {"link": DAM}, [link.children[0].handle]).edges) == 6
+    account = explore(morning, {"account": "x:u"}).start
+    group = explore(morning, {"account": "x:u"}, [account.children[0].handle]).start.children[0]
+    assert keys(group) == ["x:v"]
+    assert len(explore(morning, {"story": "1"}, [first.children[0].handle]).edges) == 5
+    for start in ({"account": "x:nobody"}, {"story": "²"}, {"link": "?"}, {"story": "1", "link": DAM}):
+        with pytest.raises(InputError):
+            explore(morning, start)
+
+
+def check_domain_and_network(morning):
+    record = domain_record(morning, "WWW.example.org")
+    assert [record[name] for name in ("name", "links", "shares", "cascades")] == ["example.org", 4, 5, 4]
+    assert (record["top_links"][0]["link"], len(record["stories"])) == (DAM, 3)
+    written = export(morning, "network", "graphml", filters=Filters(story=5))
+    network = networkx.parse_graphml(written)
+    kinds = Counter(kind for *_, kind in network.edges(data="kind"))
+    assert kinds == {"part of": 4, "posted": 4, "engaged": 5, "shares": 6, "checks": 1}
+    assert b"x:ann" not in written
 
 
 EDGES = {

@@ -17,9 +17,12 @@ def graph_of(rows: Sequence[Mapping[str, Any]]) -> nx.Graph:
     graph = nx.Graph()
     for element in _elements(list(rows)):
         if "_id" in element:
-            name = str(element.get("id", element["_label"]))
+            name = name_of(element) or str(element["_label"])
             graph.add_node(
-                str(element["_id"]), kind=str(element["_label"]), name=name, text=element.get("text")
+                str(element["_id"]),
+                kind=str(element["_label"]),
+                name=name,
+                text=element.get("text") or element.get("title"),
             )
         else:
             graph.add_edge(str(element["_source"]), str(element["_target"]))
@@ -29,6 +32,11 @@ def graph_of(rows: Sequence[Mapping[str, Any]]) -> nx.Graph:
             graph.add_nodes_from((node, {"kind": node[0], "name": node[1]}) for node in nodes)
             graph.add_edge(*nodes)
     return graph
+
+
+def name_of(node: Mapping[str, Any]) -> str:
+    """A post's or an account's id, and any other node's key."""
+    return str(node.get("id") or node.get("key") or "")
 
 
 def network(graph: nx.Graph, height: int = 420) -> go.Figure:

@@ -45,7 +45,7 @@ def posts(view: View) -> Any:
 def record(view: View) -> Any:
     platform, account = needed(view, "platform"), needed(view, "id")
     try:
-        return _record(accounts.account_record(desk.workspace, platform, account))
+        return _record(platform, accounts.account_record(desk.workspace, platform, account))
     except accounts.NoAccount:
         if not (names := accounts.named(desk.workspace, platform, account)):
             raise
@@ -55,7 +55,7 @@ def record(view: View) -> Any:
     return parts.card(f"Accounts named like “{account}”", parts.table(rows))
 
 
-def _record(found: Row) -> Any:
+def _record(platform: str, found: Row) -> Any:
     profile = found["profile"]
     counts = {"cascade(s) begun": found["began"], "cascade(s) joined": found["joined"]}
     counts |= {
@@ -66,7 +66,7 @@ def _record(found: Row) -> Any:
     created = profile["created"] and f"created {datetime.fromtimestamp(profile['created'], UTC):%Y-%m-%d}"
     groups = [
         parts.link(
-            f"in a coordinated group of {len(one['accounts']):,} in {one['dataset']}",
+            f"in a coordinated group of {one['accounts']:,} in {one['dataset']}",
             parts.address("/networks", dataset=one["dataset"], account=profile["id"]),
         )
         for one in found["groups"]
@@ -81,6 +81,7 @@ def _record(found: Row) -> Any:
                 profile["verified"] and "verified",
                 created,
                 *groups,
+                parts.link("Explore", parts.address("/explore", account=f"{platform}:{profile['id']}")),
             ),
             parts.figures(counts),
         )

@@ -43,7 +43,7 @@ def tree(scope: Scope) -> Network:
 
 def story(scope: Scope) -> Network:
     """A story's posts, with their authors, audiences and links, and its fact-checks."""
-    given = {"story": story_key(scope.workspace, str(scope.story))}
+    given = {"story": story_key(scope.workspace, scope.story)}
     with current_graph(scope.workspace).reading() as session:
         posts, engagements, shares, checks = (
             session.rows(one, given) for one in cypher("read/story_network")

@@ -6,10 +6,9 @@ import sqlalchemy as sa
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
-from rumorscope.services.investigate.queries import run_query
-from rumorscope.services.pipeline.coordination import coordinated_groups
 from rumorscope.services.review import ranked
 from rumorscope.services.workspace import Workspace
+from rumorscope.store.graph import cypher
 from rumorscope.store.sql import Row, profiles, tables
 from rumorscope.store.sql.tables import cascades
 
@@ -22,28 +21,23 @@ class NoAccount(InputError):
 
 def account_record(workspace: Workspace, platform: str, account: str) -> Row:
     """Its `profile`, how many cascades it `began` and `joined`, its latest `responses`, and its `groups`."""
-    key = f"{platform}:{account}"
+    key, history = f"{platform}:{account}", cypher("investigate/account-history")[0]
+    # One session, since opening a large embedded graph costs more than all of these.
     with current_graph(workspace).reading() as session:
-        profile, posts = session.read("read/profile", key=key), session.read("read/account_posts", key=key)
-    if profile.is_empty():
+        found, began, joined, groups = (session.rows(one, {"key": key}) for one in cypher("read/account"))
+        responses = session.rows(history, {"platform": platform, "account": account, "limit": MOST_LISTED})
+    if not found:
         raise NoAccount(f"There is no account with the id or the name {account!r} on {platform}")
-    joined = {(dataset, news_id) for dataset, post, news_id in posts.rows() if post != news_id}
-    given = {"platform": platform, "account": account, "limit": MOST_LISTED}
-    responses = run_query(workspace, "account-history", given).rows if joined else []
     keys = [(row["dataset"], row["news_id"]) for row in responses]
     answered = {(row["dataset"], row["id"]): row for row in ranked.summaries(workspace, keys)}
     return {
-        "profile": profile.row(0, named=True),
-        "began": sum(post == news_id for _, post, news_id in posts.rows()),
-        "joined": len(joined),
+        "profile": found[0],
+        **began[0],
+        **joined[0],
         "responses": [
             row | {"cascade": answered.get(key, {})} for row, key in zip(responses, keys, strict=True)
         ],
-        "groups": [
-            group
-            for group in coordinated_groups(workspace)
-            if group["platform"] == platform and account in group["accounts"]
-        ],
+        "groups": groups,
     }
 
 

@@ -12,26 +12,27 @@ from threading import BoundedSemaphore
 from typing import Annotated, Any
 
 import sqlalchemy as sa
-from pydantic import AfterValidator, Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
+from rumorscope.services.claims.stories.listing import current_id
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import bundled, sql
 from rumorscope.store.graph.query import guard
 from rumorscope.store.graph.query.bounded import Answer, Limits
-from rumorscope.store.sql.tables import saved_queries, stories
+from rumorscope.store.sql.tables import saved_queries
 
 PARAMETER = re.compile(r"^// *\$(?P<name>\w+): *(?P<type>\w+)(?: *= *(?P<default>.*?))?[ \r]*$", re.MULTILINE)
 DESCRIPTION = re.compile(r"\s*// *([^$\s][^\r\n]*)")
 NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
-STORY_ID = re.compile(r"[0-9]{1,9}")
 TYPES: dict[str, Any] = {
     "integer": Annotated[int, Field(ge=0, lt=2**31)],
     "number": FiniteFloat,
     "text": Annotated[str, Field(max_length=10_000)],
-    # A story's id, or an account as PLATFORM:ID.
-    "key": Annotated[str, Field(max_length=10_000, coerce_numbers_to_str=True), AfterValidator(str.strip)],
+    "story": Annotated[
+        int, Field(ge=0, lt=2**31)
+    ],  # an id, which becomes the key of the story that it leads to
 }
 MOST_ROWS, MOST_SECONDS = 1_000_000, 3600
 RUNNING = BoundedSemaphore(4)  # each is a process, with memory of its own
@@ -75,20 +76,10 @@ def run_query(
     return run_cypher(workspace, find_query(workspace, name)["cypher"], given, rows, seconds)
 
 
-def look_up(workspace: Workspace, name: str, **given: Any) -> list[dict[str, Any]]:
-    """Run one of the library's queries about one node in this process, which is quicker but has no limits."""
-    text = _library(workspace)[name]["cypher"]
-    values = _values(workspace, text, given)
-    with current_graph(workspace).reading() as session:
-        return session.rows(guard.check(text).statement, values)
-
-
-def story_key(workspace: Workspace, story: str) -> str:
-    """The key of the story to which this id leads."""
-    query = sa.select(sa.func.coalesce(stories.c.merged_into, stories.c.id))
-    if not (STORY_ID.fullmatch(story) and (found := workspace.sql.values(query.filter_by(id=int(story))))):
-        raise InputError(f"There is no story {story[:80]!r}")
-    return str(found[0])
+def story_key(workspace: Workspace, story: int) -> str:
+    """The graph's key for the story to which this id leads."""
+    with workspace.sql.transaction() as connection:
+        return str(current_id(connection, story))
 
 
 def run_cypher(
@@ -190,7 +181,7 @@ def _values(workspace: Workspace, text: str, given: Mapping[str, Any]) -> dict[s
     return values | {
         name: story_key(workspace, value)
         for name, value in values.items()
-        if parameters[name]["type"] == "key" and ":" not in value
+        if parameters[name]["type"] == "story"
     }
 
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from rumorscope.services.investigate.queries import look_up
+from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 
@@ -14,15 +14,15 @@ def spreaders(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:
     """
     return [
         row | {"first_at": row["first_at"] and datetime.fromtimestamp(row["first_at"], UTC)}
-        for row in look_up(workspace, "story-spreaders", story=story, limit=limit)
+        for row in run_query(workspace, "story-spreaders", {"story": story, "limit": limit}).rows
     ]
 
 
 def links(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:
     """Each `link` and its `domain`, with the posts that `carried` the claim with it, and the `others`."""
-    return look_up(workspace, "story-links", story=story, limit=limit)
+    return run_query(workspace, "story-links", {"story": story, "limit": limit}).rows
 
 
 def jumps(workspace: Workspace, story: int) -> list[Row]:
     """The first post on each platform and in each language. `jump` says which kind, and `to` which one."""
-    return look_up(workspace, "story-jumps", story=story)
+    return run_query(workspace, "story-jumps", {"story": story}).rows

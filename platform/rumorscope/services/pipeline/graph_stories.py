@@ -11,6 +11,7 @@ from rumorscope.decisions import FALSE, TRUE, finding_of
 from rumorscope.features.languages import SHORT, languages_of
 from rumorscope.services.claims.known import IS_ITS_FACT_CHECK, with_finding
 from rumorscope.services.review.cases import DECISION_THAT_STANDS
+from rumorscope.services.review.memberships import IS_CORRECTION
 from rumorscope.store import sql
 from rumorscope.store.graph import Write
 from rumorscope.store.sql import Row
@@ -41,7 +42,7 @@ _POSTS = (
     sa.select(
         *story_posts.c["story", "dataset", "news_id"],
         cascades.c.excerpt,
-        rankings.c.flag,
+        IS_CORRECTION.label("corrects"),
         DECISION_THAT_STANDS.label("decision"),
     )
     .join_from(story_posts, cascades, same_cascade(story_posts, cascades))
@@ -56,6 +57,7 @@ _CHECKS = (
     )
     .join_from(story_posts, claim_matches, same_cascade(story_posts, claim_matches))
     .join(fact_checks, IS_ITS_FACT_CHECK)
+    .where(claim_matches.c.stance != "mentions")
     .group_by(story_posts.c.story, fact_checks.c.id)
 )
 
@@ -96,7 +98,7 @@ def _parts(posts: list[Row], found_false: set[int]) -> pl.DataFrame:
 
     def asserts(post: Row) -> bool:
         is_cleared = post["story"] in found_false and finding_of(post["decision"] or "") == TRUE
-        return post["flag"] != "correction" and not is_cleared
+        return not (post["corrects"] or is_cleared)
 
     return pl.DataFrame(
         {

@@ -1,7 +1,7 @@
-// The stories, posts and accounts on one shortest path, of up to ten steps, between two stories or accounts.
-// $from: key
-// $to: key
-MATCH (a:Story|User {key: $from}), (b:Story|User {key: $to})
+// One shortest path of up to ten steps, through posts, accounts and stories, between two accounts, each given as PLATFORM:ID.
+// $from: text
+// $to: text
+MATCH (a:User {key: $from}), (b:User {key: $to})
 WHERE a <> b
 MATCH path = shortestPath((a)-[:PART_OF|POSTED|ENGAGED*1..10]-(b))
 UNWIND range(0, length(path)) AS step

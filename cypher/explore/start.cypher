@@ -1,0 +1,1 @@
+MATCH (n:LABEL {key: $key}) RETURN n AS node;
