@@ -26,7 +26,7 @@ HARDEST = {
 def main() -> None:
     with open_workspace() as workspace:
         print(f"{workspace.graph.dialect}: median of three after a first run")
-        for query in named_queries():
+        for query in named_queries(workspace):
             name, known = query["name"], {"dataset": "ced", "platform": "weibo"}
             given = {one["name"]: known[one["name"]] for one in query["parameters"] if one["name"] in known}
             if name in HARDEST:

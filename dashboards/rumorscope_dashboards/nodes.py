@@ -33,8 +33,7 @@ def shown(node: Row) -> Shown:
         case "Link":
             return Shown("link", key.partition("://")[2])
         case "Domain":
-            fact = "a shortener" if node["shortener"] else None
-            return Shown("domain", key, fact, parts.address("/domain", name=key))
+            return Shown("domain", key, "a shortener" * node["shortener"], parts.address("/domain", name=key))
         case "FactCheck":
             fact = ": ".join(filter(None, (node.get("publisher"), node.get("rating"))))
             return Shown("fact-check", node["claim"], fact, node.get("url"))

@@ -162,7 +162,7 @@ def _reply(request: Request) -> bytes:
 
 
 def main() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         request = pickle.load(sys.stdin.buffer)
         # Ends this process in time even if its parent has been killed.
         faulthandler.dump_traceback_later(request["seconds"] + GRACE_SECONDS, exit=True)
