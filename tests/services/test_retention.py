@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import polars as pl
@@ -8,7 +9,7 @@ import sqlalchemy as sa
 
 from remains import everything
 from rumorscope.services.admin.erasure import forget_accounts
-from rumorscope.services.ingest.loading import load_records
+from rumorscope.services.ingest.collected import store_haul
 from rumorscope.services.pipeline.removal import expiry
 from rumorscope.services.pipeline.removal.expiry import expire
 from rumorscope.services.pipeline.removal.notices import apply_notices
@@ -31,10 +32,8 @@ USERS = pl.DataFrame({"id": ["leaver"], "name": ["Secret name"]})
 
 
 def collect(workspace, rows, days=30, **names):
-    load_records(workspace, [records([row | {"collected": True} for row in rows], **names)])
-    with workspace.sql.transaction() as connection:
-        roots = {row["parent_id"] or row["id"] for row in rows}
-        retention.keep_until(connection, "default", roots, tables.now() + timedelta(days=days))
+    haul = SimpleNamespace(rows=rows, notices=[], records=lambda *_: records(rows, **names))
+    store_haul(workspace, {"name": "default", "platform": "default", "synthetic": False}, haul, days)
 
 
 def notify(workspace, *notices):
