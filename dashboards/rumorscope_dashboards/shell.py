@@ -16,6 +16,8 @@ from rumorscope_dashboards.pages import (
     alerts,
     cascade,
     data,
+    domain,
+    explore,
     models,
     networks,
     patterns,
@@ -27,8 +29,10 @@ from rumorscope_dashboards.pages import (
 )
 from rumorscope_dashboards.views import View, view_of
 
-MENU = [one.page for one in (stories, triage, alerts, watches, networks, queries, patterns, models, data)]
-PAGES = {page.path: page for page in (*MENU, story.page, cascade.page, account.page)}
+MENU = [
+    one.page for one in (stories, triage, alerts, watches, explore, networks, queries, patterns, models, data)
+]
+PAGES = {page.path: page for page in (*MENU, story.page, cascade.page, account.page, domain.page)}
 THEME = {"fontFamily": FONTS, "headings": {"fontFamily": FONTS}, "defaultRadius": "md", "primaryShade": 8}
 CONTROLS = {"page": ALL, "parameter": ALL}
 
