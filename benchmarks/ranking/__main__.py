@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("claims", "stance", "retrieval", "corrections", "transfer", "desk")
+PARTS = ("claims", "stance", "retrieval", "corrections", "stories", "transfer", "desk")
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

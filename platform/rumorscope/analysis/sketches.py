@@ -1,25 +1,23 @@
-"""Short lists of keys that similar texts share, so that a text is compared with few others."""
+"""What is kept of a post to compare it: the keys of its terms and links, and its embedding in bytes."""
 
 from collections.abc import Sequence
-from functools import cache
-from hashlib import shake_128
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from xxhash import xxh32_intdigest
 
-from rumorscope.features.text import UNSPACED, Embeddings, body_text, title_text
+from rumorscope.features.text import UNSPACED, Embeddings, body_text, title_text, unit_vectors
 
 KEY = np.dtype("<u4")
-FIRST_UNSPACED_KEY, FIRST_MEANING_KEY = 2**20, 2**21
+FIRST_UNSPACED_KEY, FIRST_ADDRESS_KEY, LAST_KEY = 2**20, 2**21, 2**31 - 1
+KEYS = FIRST_ADDRESS_KEY  # of wording
 LONGEST_CLAIM = 300
 FEWEST_TERMS = 3
 STEM = 6
 MENTION, MOST_MENTIONED = r"@[\w·-]+", 0.2
-DIRECTIONS, NEAREST_DIRECTIONS = 512, 6
-KEYS = FIRST_MEANING_KEY + DIRECTIONS**2
+MOST_ADDRESSES = 10
+WIDTH = 384  # of the default encoder's embeddings
 
 
 def claim_text() -> pl.Expr:
@@ -58,14 +56,32 @@ def is_mostly_mentions(texts: pl.Series) -> pl.Series:
     return unnamed < (1 - MOST_MENTIONED) * texts.str.len_chars()
 
 
-def meaning_keys(vectors: Embeddings) -> list[bytes]:
-    """Each vector's nearest few of two sets of random directions, in every combination."""
-    first, second = (
-        np.sort(np.argpartition(vectors @ some, -NEAREST_DIRECTIONS)[:, -NEAREST_DIRECTIONS:])
-        for some in _directions(vectors.shape[1])
+def address_keys(news: pl.DataFrame) -> list[bytes]:
+    """The hashes of each post's links and media. A site's front page is about nothing, and gets none."""
+    links, media = (
+        pl.col(column).list.eval(pl.element().struct.field(name)).fill_null([])
+        for column, name in (("links", "url"), ("media", "address"))
     )
-    combined = FIRST_MEANING_KEY + first[:, :, None] * DIRECTIONS + second[:, None, :]
-    return [keys.tobytes() for keys in combined.astype(KEY)]
+
+    def keys(urls: list[str], files: list[str | None]) -> bytes:
+        pages = [url.partition("://")[2].removeprefix("www.").rstrip("/") for url in urls]
+        addresses = [*(page for page in pages if "/" in page), *filter(None, files)][:MOST_ADDRESSES]
+        hashes = {xxh32_intdigest(address.encode()) % (LAST_KEY - FIRST_ADDRESS_KEY) for address in addresses}
+        return np.array(sorted(FIRST_ADDRESS_KEY + one for one in hashes), KEY).tobytes()
+
+    return [keys(*row) for row in news.select(links, media).iter_rows()]
+
+
+def meaning_bytes(vectors: Embeddings) -> list[bytes]:
+    """Each embedding at one byte a number, which moves a cosine by about a thousandth."""
+    scaled = 127 * vectors / np.abs(vectors).max(axis=1, keepdims=True)
+    return [vector.tobytes() for vector in scaled.round().astype(np.int8)]
+
+
+def meaning_matrix(meanings: Sequence[bytes]) -> Embeddings:
+    """Unit vectors again, and zeros for a post that has none."""
+    numbers = np.frombuffer(b"".join(meaning or bytes(WIDTH) for meaning in meanings), np.int8)
+    return unit_vectors(numbers.reshape(-1, WIDTH).astype(np.float32))
 
 
 def key_matrix(sketches: Sequence[bytes]) -> csr_array:
@@ -73,10 +89,3 @@ def key_matrix(sketches: Sequence[bytes]) -> csr_array:
     keys = np.frombuffer(b"".join(sketches), KEY).astype(np.int32)
     starts = np.cumsum([0, *map(len, sketches)]) // KEY.itemsize
     return csr_array((np.ones(len(keys), np.float32), keys, starts), shape=(len(sketches), KEYS))
-
-
-@cache
-def _directions(width: int) -> NDArray[np.float32]:
-    """From a hash, since stored keys must outlive a change in NumPy's generators."""
-    bits = np.unpackbits(np.frombuffer(shake_128(b"claims").digest(width * DIRECTIONS // 4), np.uint8))
-    return bits.reshape(2, width, DIRECTIONS).astype(np.float32) * 2 - 1

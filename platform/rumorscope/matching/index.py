@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -40,11 +41,14 @@ class ClaimIndex:
         self.claims_with = np.bincount(with_headlines.indices, minlength=KEYS)
         self.wordings = self._tfidf(stated)
         self.documents = self._tfidf(with_headlines) if encode else self.wordings
-        self.postings = self.documents.T.tocsr()
         if encode:
             self.embeddings = encode(self.texts)
             of_claims, of_headlines = np.split(self.embeddings, 2)
             self.meanings = (CLAIM_WEIGHT * of_claims + HEADLINE_WEIGHT * of_headlines).T
+
+    @cached_property
+    def postings(self) -> csr_array:
+        return self.documents.T.tocsr()
 
     def candidates(self, posts: Sequence[str], embeddings: Embeddings | None) -> tuple[Rows, Rows, Floats]:
         """Rows of posts, in order, and of claims that each may match, with their wordings' cosine."""

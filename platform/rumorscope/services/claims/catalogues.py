@@ -1,29 +1,45 @@
 """The workspace's known claims, kept ready for matching for as long as they do not change."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from weakref import WeakKeyDictionary
 
 import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.analysis.sketches import claim_text
+from rumorscope.decisions import FINDINGS, SYNONYMS
 from rumorscope.features.extractors import Extractors
 from rumorscope.features.text import body_text
 from rumorscope.matching.matcher import Claim, Matcher
 from rumorscope.services.claims.indexing import encoded
-from rumorscope.services.claims.known import as_known_claim
+from rumorscope.services.claims.known import STORY_DECISION, as_known_claim
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.encoder import signal_encoder
 from rumorscope.signals.known import KnownClaim
 from rumorscope.store.sql import Row
 from rumorscope.store.sql.claim_rows import DECISIONS_VERSION, FACT_CHECKS_VERSION
-from rumorscope.store.sql.tables import FACT_CHECKS, claims, datasets, fact_checks
+from rumorscope.store.sql.story_rows import STORIES
+from rumorscope.store.sql.tables import FACT_CHECKS, SYNTHETIC_CHECK, claims, datasets, fact_checks, stories
+
+_SETTLING = [word for finding in FINDINGS for word in SYNONYMS[finding]]
+# The desk's own statements of the claims that it has settled.
+STATEMENTS = sa.select(
+    sa.literal(STORIES).label("dataset"),
+    stories.c.id.cast(sa.Text).label("news_id"),
+    stories.c.title.label("claim"),
+    STORY_DECISION.label("rating"),
+).where(
+    stories.c.curated,
+    stories.c.merged_into.is_(None),
+    stories.c.title.is_not(None),
+    STORY_DECISION.in_(_SETTLING),
+)
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The fact-checks, or the decided posts, as rows with `dataset`, `news_id`, `claim` and `rating`."""
+    """The fact-checks or the decided claims, as rows with `dataset`, `news_id`, `claim` and `rating`."""
 
     version: str | None
     rows: list[Row]
@@ -34,10 +50,30 @@ _kept: WeakKeyDictionary[Workspace, dict[tuple[object, ...], Catalogue]] = WeakK
 
 
 def current(workspace: Workspace, is_synthetic: bool, by_meaning: bool) -> list[Catalogue]:
-    """The catalogues that hold any claim. Decisions apply only among real posts, or among synthetic ones."""
+    """The catalogues that hold any claim, for real posts or for synthetic ones."""
+    encoder, kept = signal_encoder(workspace.settings.text_encoder), _kept.setdefault(workspace, {})
+    found = []
+    for name, query in _queries(is_synthetic).items():
+        version, catalogue = workspace.fact(name), kept.pop((name, is_synthetic, by_meaning), None)
+        if catalogue is None or catalogue.version != version:
+            if not (rows := workspace.sql.rows(query)):
+                continue
+            rows.sort(key=lambda row: (row["dataset"], row["news_id"]))
+            encode = partial(encoded, workspace, encoder) if by_meaning else None
+            catalogue = Catalogue(version, rows, Matcher(claims_of(rows), encode, encoder))
+        kept[name, is_synthetic, by_meaning] = catalogue
+        found.append(catalogue)
+    return found
+
+
+@cache
+def _queries(is_synthetic: bool) -> dict[str, sa.Executable]:
+    """Decisions apply only among real posts or among synthetic ones, and invented checks to no real post."""
     checks = sa.select(
         sa.literal(FACT_CHECKS).label("dataset"), fact_checks.c.id.label("news_id"), fact_checks
     )
+    if not is_synthetic:
+        checks = checks.where(~fact_checks.c.id.startswith(SYNTHETIC_CHECK))
     decided = (
         sa.select(
             *claims.c["dataset", "news_id"], claims.c.text.label("claim"), claims.c.decision.label("rating")
@@ -45,22 +81,8 @@ def current(workspace: Workspace, is_synthetic: bool, by_meaning: bool) -> list[
         .join(datasets, datasets.c.name == claims.c.dataset)
         .where(claims.c.decision > "", datasets.c.synthetic == is_synthetic)
     )
-    encoder, kept = signal_encoder(workspace.settings.text_encoder), _kept.setdefault(workspace, {})
-    found = []
-    for name, scope, query in (
-        (FACT_CHECKS_VERSION, None, checks),
-        (DECISIONS_VERSION, is_synthetic, decided),
-    ):
-        version, catalogue = workspace.fact(name), kept.pop((name, scope, by_meaning), None)
-        if catalogue is None or catalogue.version != version:
-            if not (rows := workspace.sql.rows(query)):
-                continue
-            rows.sort(key=lambda row: (row["dataset"], row["news_id"]))
-            encode = partial(encoded, workspace, encoder) if by_meaning else None
-            catalogue = Catalogue(version, rows, Matcher(claims_of(rows), encode, encoder))
-        kept[name, scope, by_meaning] = catalogue
-        found.append(catalogue)
-    return found
+    stated = STATEMENTS.where(stories.c.synthetic == is_synthetic)
+    return {FACT_CHECKS_VERSION: checks, DECISIONS_VERSION: sa.union_all(decided, stated)}
 
 
 def claims_of(rows: list[Row]) -> list[Claim]:

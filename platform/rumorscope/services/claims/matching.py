@@ -5,16 +5,21 @@ from functools import partial
 
 import sqlalchemy as sa
 
+from rumorscope.analysis.sketches import wording_keys
 from rumorscope.decisions import finding_of
 from rumorscope.features.text import Embeddings
 from rumorscope.matching.matcher import MANY_CLAIMS, Claim, Matcher
+from rumorscope.matching.passages import spelt_out
 from rumorscope.services.claims import catalogues
-from rumorscope.services.claims.indexing import claim_batches, encoded
+from rumorscope.services.claims.arrivals import is_sure
+from rumorscope.services.claims.indexing import claim_batches, claims_by_id, encoded
+from rumorscope.services.claims.neighbours import Search
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.encoder import signal_encoder
 from rumorscope.store import sql
 from rumorscope.store.sql import Row, changes, claim_rows
 from rumorscope.store.sql.claim_rows import DECISIONS_VERSION, post_of
+from rumorscope.store.sql.story_rows import STORIES
 from rumorscope.store.sql.tables import (
     FACT_CHECKS,
     MATCHED,
@@ -24,35 +29,44 @@ from rumorscope.store.sql.tables import (
     claims,
     fact_checks,
     reviews,
+    stories,
 )
 
 # A post that is this similar to a new claim may match it once all the known claims are weighed.
 NEAR, NEAR_AMONG_MANY = 0.3, 0.01
+FIRST_SEARCHED = 200  # posts by wording, and as many by meaning, for each new claim
 
 
 def take_in_known_claims(
-    workspace: Workspace, check_ids: set[str], posts: dict[str, set[str]], by_meaning: bool
+    workspace: Workspace,
+    check_ids: set[str],
+    story_ids: set[str],
+    posts: dict[str, set[str]],
+    by_meaning: bool,
 ) -> None:
-    """Mark for matching the posts that these fact-checks, or new decisions on these posts, may bear on."""
+    """Mark for matching the posts that these fact-checks, statements or new decisions may bear on."""
     with workspace.sql.transaction() as connection:
         decided = [pair for group in posts.items() for pair in _changed_decisions(connection, *group)]
-        checks = [
+        stated = claim_rows.by_id(connection, check_ids, fact_checks) + [
             row
-            for some in sql.among(fact_checks.c.id, check_ids)
-            for row in sql.stream(connection, fact_checks.select().where(some))
+            for some in sql.among(stories.c.id, map(int, story_ids))
+            for row in sql.stream(connection, catalogues.STATEMENTS.where(some))
         ]
+    if not (decided or check_ids or story_ids):
+        return
     new = [Claim(row["text"]) for row, decision in decided if decision and not row["decision"]]
     # Before the decisions are recorded, so that a run that is killed here looks again.
-    _mark_posts_of(workspace, new + catalogues.claims_of(checks), by_meaning)
-    if not (decided or checks):
-        return
+    _mark_posts_of(workspace, new + catalogues.claims_of(stated), by_meaning)
     with workspace.sql.transaction() as connection:
         claim_rows.reopen_matches(connection, FACT_CHECKS, check_ids)
+        standing = {row["news_id"] for row in stated if row.get("dataset") == STORIES}
+        claim_rows.reopen_matches(connection, STORIES, standing)
+        claim_rows.withdraw(connection, STORIES, sorted(story_ids - standing))
         for group in claim_rows.by_dataset(post_of(row) for row, decision in decided if decision):
             claim_rows.reopen_matches(connection, *group)
         for group in claim_rows.by_dataset(post_of(row) for row, decision in decided if not decision):
             claim_rows.withdraw(connection, *group)
-        if decided:
+        if decided or story_ids:
             claim_rows.update(connection, {row["id"]: {"decision": decision} for row, decision in decided})
             claim_rows.renew_version(connection, DECISIONS_VERSION)
 
@@ -83,9 +97,32 @@ def _mark_posts_of(workspace: Workspace, new: list[Claim], by_meaning: bool) -> 
         sa.select(sa.func.count()).where(claims.c.decision > ""),
     )
     least = NEAR_AMONG_MANY if max(workspace.sql.values(sa.union_all(*counts))) >= MANY_CLAIMS else NEAR
-    for rows in claim_batches(workspace, is_matched, claims.c.wording != b""):
-        matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), least)
-        workspace.sql.execute(unmatch.where(claims.c.id.in_({rows[match.post]["id"] for match in matches})))
+    for some in sql.among(claims.c.id, _near_posts(workspace, matcher, least)):
+        workspace.sql.execute(unmatch.where(some))
+
+
+def _near_posts(workspace: Workspace, matcher: Matcher, least: float) -> set[int]:
+    """The ids of the posts that are near the matcher's claims. The search widens while it finds many."""
+    index, wordings = matcher.index, wording_keys(spelt_out(matcher.index.texts))
+    near, seen = set[int](), set[int]()
+    texts, count = list(range(len(index.texts))), FIRST_SEARCHED
+    while texts:
+        with workspace.sql.transaction() as connection:
+            found = Search(workspace, connection).alike(
+                [wordings[at] for at in texts], index.embeddings[texts], count
+            )
+        unseen = {one for ids in found for one in ids.tolist()} - seen
+        seen |= unseen
+        for rows in claims_by_id(workspace, unseen):
+            matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), least)
+            near.update(rows[match.post]["id"] for match in matches)
+        texts = [
+            at
+            for at, ids in zip(texts, found, strict=True)
+            if len(near.intersection(ids.tolist())) > count / 4
+        ]
+        count *= 4
+    return near
 
 
 def match_posts(workspace: Workspace, by_meaning: bool) -> None:
@@ -121,7 +158,10 @@ def _embeddings(workspace: Workspace, rows: list[Row]) -> Embeddings:
 
 
 def _store(connection: sa.Connection, posts: list[Row], found: list[Row], keep_earlier: bool) -> None:
-    """Replace the matches of the posts whose matches have changed, and have those ranked again."""
+    """Replace the matches of the posts whose matches have changed, and have those ranked again.
+
+    One that gains a sure match is compared with the stories again.
+    """
 
     def by_ends(matches: list[Row]) -> dict[tuple[str, ...], Row]:
         return {tuple(match[column.name] for column in claim_matches.primary_key): match for match in matches}
@@ -135,3 +175,5 @@ def _store(connection: sa.Connection, posts: list[Row], found: list[Row], keep_e
         sql.delete_cascades(connection, claim_matches, *group)
         changes.note(connection, ["priority"], *group)
     sql.insert(connection, claim_matches, [match for match in after.values() if post_of(match) in changed])
+    gained = {post_of(match) for ends, match in after.items() if ends not in before and is_sure(match)}
+    claim_rows.mark(connection, gained, joined=UNMATCHED)

@@ -7,7 +7,7 @@ from rumorscope.services.review.verdicts import dataset_of
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row, claim_rows, tables
-from rumorscope.store.sql.claim_rows import Post, post_of, select_posts
+from rumorscope.store.sql.claim_rows import Post, other_of, post_of, select_posts
 from rumorscope.store.sql.tables import claim_matches, fact_checks
 
 MOST_POSTS = 50
@@ -27,9 +27,7 @@ def same_claim(workspace: Workspace, news_id: str, dataset: str | None = None) -
         .order_by(claim_matches.c.similarity.desc(), fact_checks.c.id)
     )
     with workspace.sql.transaction() as connection:
-        stances = {
-            _other_end(row): row["stance"] for row in select_posts(connection, claim_matches, [origin])
-        }
+        stances = {other_of(row): row["stance"] for row in select_posts(connection, claim_matches, [origin])}
         near = _neighbours(connection, [origin])
         direct = near.keys() | stances.keys()
         around = (direct | _neighbours(connection, list(near)).keys()) - {origin}
@@ -55,15 +53,11 @@ def same_claim(workspace: Workspace, news_id: str, dataset: str | None = None) -
     }
 
 
-def _other_end(row: Row) -> Post:
-    return row["other_dataset"], row["other_id"]
-
-
 def _neighbours(connection: sa.Connection, posts: list[Post]) -> dict[Post, Row]:
     given = set(posts)
     return {
         end: {name: link[name] for name in ("similarity", "matched_by")}
         for dataset, news_ids in claim_rows.by_dataset(posts)
         for link in claim_rows.links(connection, dataset, news_ids, news_ids).values()
-        for end in {post_of(link), _other_end(link)} - given
+        for end in {post_of(link), other_of(link)} - given
     }

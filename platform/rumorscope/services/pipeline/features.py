@@ -32,7 +32,8 @@ def enrich(workspace: Workspace, dataset: str | None = None, sparing: bool = Fal
     The last two read everything. With `sparing`, a small change to a large workspace leaves them to upkeep.
     """
     outcome = update_features(workspace, dataset)
-    linking.link_claims(workspace)
+    if not sparing:
+        linking.link_wordings(workspace)
     platforms = {row["platform"] for row in workspace.datasets(dataset)}
     beyond = (
         sa.select(tables.cascades.c.dataset)

@@ -1,32 +1,38 @@
 """The inverted index of posts' claims: for each key, how many texts have it, and the first few of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from struct import Struct, iter_unpack
+from typing import Any
 
 import sqlalchemy as sa
 
 from rumorscope.store import sql
 from rumorscope.store.sql.tables import claim_keys
 
+KINDS = ("wording", "addresses")  # the columns of `claims` that hold keys
 TEXTS_A_KEY = 100
 POSTING = Struct("<II")  # a claim's id, and how many keys its sketch has
 
-Sketch = tuple[int, bytes]  # a claim's id, and its keys of wording or of meaning
+Sketch = tuple[int, bytes]  # a claim's id, and its keys of one kind
 
 
 def read(connection: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[int, bytes]]:
     """The number of texts and the postings, for those of the keys that any text has."""
+    return {key: (texts, postings) for key, texts, postings in _select(connection, "texts, postings", keys)}
+
+
+def counts(connection: sa.Connection, keys: Iterable[int]) -> dict[int, int]:
+    return dict(_select(connection, "texts", keys))
+
+
+def _select(connection: sa.Connection, columns: str, keys: Iterable[int]) -> Iterator[Any]:
     wanted = sorted(keys)
-    lists: dict[int, tuple[int, bytes]] = {}
     for start in range(0, len(wanted), sql.IDS_AT_ONCE):
         # Written out, since binding a hundred thousand integers costs more than finding them.
         numbers = ",".join(map("{:d}".format, wanted[start : start + sql.IDS_AT_ONCE]))
-        found = connection.exec_driver_sql(
-            f'SELECT "key", texts, postings FROM claim_keys WHERE "key" IN ({numbers})'
-        )
-        lists |= {key: (texts, postings) for key, texts, postings in found.all()}
-    return lists
+        query = f'SELECT "key", {columns} FROM claim_keys WHERE "key" IN ({numbers})'
+        yield from connection.exec_driver_sql(query).all()
 
 
 def add(connection: sa.Connection, sketches: Iterable[Sketch]) -> None:

@@ -1,6 +1,7 @@
 """Claims, their links and their matches in SQL."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 from uuid import uuid4
 
@@ -13,12 +14,17 @@ from rumorscope.store.sql.tables import UNMATCHED, claim_links, claim_matches, c
 OTHER_END = ("other_dataset", "other_id")
 # Facts that change whenever these known claims do, so that a process can tell if its copy still holds.
 FACT_CHECKS_VERSION, DECISIONS_VERSION = "version of the fact-checks", "version of the decided claims"
+CLAIMS_BUILD = "build of the claims"  # a fact that changes when the table starts again, as its ids may
 
 Post = tuple[str, str]
 
 
 def post_of(row: Row) -> Post:
     return row["dataset"], row["news_id"]
+
+
+def other_of(pair: Row) -> Post:
+    return pair["other_dataset"], pair["other_id"]
 
 
 def by_dataset(posts: Iterable[Post]) -> list[tuple[str, list[str]]]:
@@ -30,6 +36,23 @@ def by_dataset(posts: Iterable[Post]) -> list[tuple[str, list[str]]]:
 
 def select_posts(connection: sa.Connection, table: sa.Table, posts: Iterable[Post]) -> list[Row]:
     return [row for group in by_dataset(posts) for row in sql.select_cascades(connection, table, *group)]
+
+
+def by_id(
+    connection: sa.Connection, ids: Iterable[int] | Iterable[str], table: sa.Table = claims
+) -> list[Row]:
+    """The rows that have these ids, in their order."""
+    wanted, names = sorted(ids), table.c.keys()
+    return [
+        dict(zip(names, row, strict=True))
+        for start in range(0, len(wanted), sql.IDS_AT_ONCE)
+        for row in connection.execute(_by_id(table), {"ids": wanted[start : start + sql.IDS_AT_ONCE]}).all()
+    ]
+
+
+@cache
+def _by_id(table: sa.Table) -> sa.Executable:
+    return table.select().where(table.c.id.in_(sa.bindparam("ids", expanding=True))).order_by(table.c.id)
 
 
 def links(
@@ -62,7 +85,7 @@ def reopen_matches(connection: sa.Connection, dataset: str, known_ids: Iterable[
     posts = _sources(connection, claim_matches, dataset, known_ids)
     for group in by_dataset(posts):
         changes.note(connection, ["priority"], *group)
-    _mark(connection, posts, matched=UNMATCHED)
+    mark(connection, posts, matched=UNMATCHED)
 
 
 def withdraw(connection: sa.Connection, dataset: str, news_ids: list[str]) -> None:
@@ -79,13 +102,13 @@ def drop(connection: sa.Connection, dataset: str, news_ids: Iterable[str] | None
     """
     ids = _all_ids(connection, dataset) if news_ids is None else list(news_ids)
     rows = sql.select_cascades(connection, claims, dataset, ids)
-    claim_keys.remove(connection, [(row["id"], row[kind]) for row in rows for kind in ("wording", "meaning")])
+    claim_keys.remove(connection, [(row["id"], row[kind]) for row in rows for kind in claim_keys.KINDS])
     if any(row["decision"] for row in rows):
         renew_version(connection, DECISIONS_VERSION)
     for table in (claim_links, claim_matches, claims):
         sql.delete_cascades(connection, table, dataset, ids)
     withdraw(connection, dataset, ids)
-    _mark(connection, _sources(connection, claim_links, dataset, ids), linked=False)
+    mark(connection, _sources(connection, claim_links, dataset, ids), linked=False)
     for some in sql.of_cascades(claim_links, dataset, ids, OTHER_END):
         connection.execute(claim_links.delete().where(some))
 
@@ -108,7 +131,7 @@ def _sources(connection: sa.Connection, table: sa.Table, dataset: str, other_ids
     }
 
 
-def _mark(connection: sa.Connection, posts: Iterable[Post], **state: object) -> None:
+def mark(connection: sa.Connection, posts: Iterable[Post], **state: object) -> None:
     for group in by_dataset(posts):
         for some in sql.of_cascades(claims, *group):
             connection.execute(claims.update().where(some).values(state))

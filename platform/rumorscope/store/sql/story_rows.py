@@ -7,9 +7,11 @@ import sqlalchemy as sa
 from rumorscope.store import sql
 from rumorscope.store.sql import changes
 from rumorscope.store.sql.claim_rows import Post, by_dataset, post_of, select_posts
-from rumorscope.store.sql.tables import stories, story_posts, story_reviews
+from rumorscope.store.sql.tables import datasets, stories, story_posts, story_reviews
 
 STORIES = ":stories"  # stands for their data set in the outbox; no real one has a colon
+
+_SYNTHETIC = sa.select(datasets.c.name).where(datasets.c.synthetic)
 
 
 def create(connection: sa.Connection, count: int = 1, curated: bool = False) -> list[int]:
@@ -26,14 +28,27 @@ def stories_of(connection: sa.Connection, posts: Iterable[Post]) -> dict[Post, i
 
 
 def place(connection: sa.Connection, places: Mapping[Post, int], pinned: bool = False) -> None:
-    """Put each post in its story, and take it out of any other."""
+    """Put each post in its story, and take it out of any other. One that was a denial stays one."""
+    denials = {post_of(row) for row in select_posts(connection, story_posts, places) if row["denies"]}
     remove(connection, places)
     rows = [
-        {"dataset": dataset, "news_id": news_id, "story": story, "pinned": pinned}
-        for (dataset, news_id), story in places.items()
+        {"dataset": post[0], "news_id": post[1], "story": story, "pinned": pinned, "denies": post in denials}
+        for post, story in places.items()
     ]
     sql.insert(connection, story_posts, rows)
+    synthetic = set(connection.scalars(_SYNTHETIC))
+    for some in sql.among(stories.c.id, {row["story"] for row in rows if row["dataset"] in synthetic}):
+        connection.execute(stories.update().where(some).values(synthetic=True))
     note(connection, places.values())
+
+
+def set_denials(connection: sa.Connection, denies: Mapping[Post, bool]) -> None:
+    """Record whether each post contradicts its story's claim."""
+    rows = [
+        row for row in select_posts(connection, story_posts, denies) if row["denies"] != denies[post_of(row)]
+    ]
+    sql.put(connection, story_posts, [row | {"denies": not row["denies"]} for row in rows])
+    note(connection, (row["story"] for row in rows))
 
 
 def remove(connection: sa.Connection, posts: Iterable[Post]) -> None:

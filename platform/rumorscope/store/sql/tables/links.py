@@ -6,7 +6,8 @@ from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text
 from rumorscope.store.sql.tables.columns import UtcTime, cascade_key, metadata, required, serial
 
 FACT_CHECKS = ":fact-checks"  # stands for their data set in matches and the outbox; no real one has a colon
-# How far a post has been compared with the known claims.
+SYNTHETIC_CHECK = "synthetic:"  # begins the id of a fact-check that the demo invented
+# How far a post has been compared: with the known claims in `matched`, and with the stories in `joined`.
 UNMATCHED, MATCHED_BY_WORDING, MATCHED = range(3)
 
 fact_checks = sa.Table(
@@ -27,10 +28,9 @@ claims = sa.Table(
     Column("decision", Text, index=True),  # one that found something, which makes this a known claim
     required("linked", Boolean, index=True),
     required("matched", Integer, index=True),
-    required("encoder", index=True),  # that made the meaning keys, or empty
-    required("text_hash"),
-    required("wording", LargeBinary),
-    required("meaning", LargeBinary),
+    required("joined", Integer, index=True),
+    required("encoded", Boolean, index=True),
+    *(required(name, LargeBinary) for name in ("wording", "addresses", "meaning")),  # see `sketches.py`
     required("text"),
     sa.Index("claims_by_cascade", "dataset", "news_id", unique=True),
     sqlite_autoincrement=True,
