@@ -27,7 +27,7 @@ def main(home: str, *files: str) -> None:
             for group in by_dataset(map(tuple, stored)):
                 changes.note(connection, ["claims"], *group)
         print("All: {}, {:.1f} s, {:.1f} s CPU".format(*timed(lambda: link_claims(workspace))))
-        some = tables.claims.update().where(tables.claims.c.text_hash.startswith("00"))
+        some = tables.claims.update().where(tables.claims.c.id % 256 == 0)
         workspace.sql.execute(some.values(linked=False))
         for what in ("A few", "None"):
             print("{}: {}, {:.2f} s, {:.2f} s CPU".format(what, *timed(lambda: link_claims(workspace))))

@@ -13,8 +13,10 @@ def required(name: str, kind: Any = sa.Text, **options: Any) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False, **options)
 
 
-def story(**options: Any) -> sa.Column[int]:
-    return sa.Column("story", sa.Integer, sa.ForeignKey("stories.id"), nullable=False, **options)
+def story(ondelete: str | None = None, **options: Any) -> sa.Column[int]:
+    return sa.Column(
+        "story", sa.Integer, sa.ForeignKey("stories.id", ondelete=ondelete), nullable=False, **options
+    )
 
 
 def upgrade() -> None:
@@ -48,13 +50,13 @@ def upgrade() -> None:
     op.add_column("reviews", sa.Column("story_review", sa.Integer))
     op.create_table(
         "story_views",
-        story(primary_key=True, autoincrement=False),
+        story("CASCADE", primary_key=True, autoincrement=False),
         required("member", primary_key=True),
         required("posts", sa.JSON),
     )
     op.create_table(
         "story_rankings",
-        story(primary_key=True, autoincrement=False),
+        story("CASCADE", primary_key=True, autoincrement=False),
         *(sa.Column(name, sa.Text) for name in ("dataset", "news_id")),
         required("severity", sa.Double),
         sa.Column("flag", sa.Text),

@@ -15,7 +15,7 @@ from rumorscope.features.text import Embeddings
 
 FOUNDERS = 32  # the first posts of a story stand for it, so that it cannot drift
 STORIES_COMPARED = 5
-SAME_STORY, MERGING_MARGIN = 0.66, 0.1
+SAME_STORY, MERGING_MARGIN = 0.67, 0.1
 MEANING_SHARE = 0.6
 SAME_TIME_BONUS, HALVED_AFTER_HOURS = 0.2, 2
 TIE_BONUS = 0.25

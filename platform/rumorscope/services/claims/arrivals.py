@@ -1,13 +1,16 @@
 """Reads what joining needs to know of new posts, and of the stories around them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cache
 
 import sqlalchemy as sa
 
-from rumorscope.analysis.sketches import meaning_matrix
+from rumorscope.analysis.sketches import LONGEST_CLAIM, meaning_matrix
 from rumorscope.analysis.stories import FOUNDERS, Arrival, Profile
+from rumorscope.features.languages import languages_of
 from rumorscope.matching.heads import SURELY_SAME
 from rumorscope.matching.pairs import Text, are_same_claim
 from rumorscope.services.claims.neighbours import Neighbour, Search
@@ -20,7 +23,7 @@ from rumorscope.store.sql.tables.columns import UtcTime
 NEAREST = 20
 COPY = 0.6  # a cosine of wordings
 # A post this close in meaning, in other words, may be a translation.
-TRANSLATED_MEANING, TRANSLATED_WORDING = 0.7, 0.25
+TRANSLATED_MEANING, TRANSLATED_WORDING = 0.65, 0.35
 MATCHES_READ = 20
 
 _others = story_posts.alias()
@@ -126,17 +129,20 @@ def text_of(row: Row) -> Text:
 
 
 def _translations(rows: list[Row], neighbours: list[list[Neighbour]], encoder: str) -> dict[Post, Neighbour]:
-    """The closest post in other words, where a comparison word by word finds that it makes the same claim."""
+    """The closest post in another language, where a comparison word by word finds the same claim."""
+    languages = cache(lambda text: languages_of(re.sub(r"[#@]\w+", " ", text[:LONGEST_CLAIM])))
+
+    def may_translate(row: Row, other: Neighbour) -> bool:
+        if other.meaning < TRANSLATED_MEANING or other.wording >= TRANSLATED_WORDING or other.unspaced == 2:
+            return False
+        own, others = languages(row["text"]), languages(other.claim["text"])
+        return bool(own and others) and own[0] not in others and others[0] not in own
+
     doubtful = [
         (row, closest)
         for row, near in zip(rows, neighbours, strict=True)
-        if (closest := next(filter(_may_translate, near), None))
+        if (closest := next((one for one in near[:NEAREST] if may_translate(row, one)), None))
     ]
     posts, others = [text_of(row) for row, _ in doubtful], [text_of(one.claim) for _, one in doubtful]
     answers = are_same_claim(posts, others, encoder)
     return {post_of(row): one for (row, one), is_same in zip(doubtful, answers, strict=True) if is_same}
-
-
-def _may_translate(neighbour: Neighbour) -> bool:
-    is_in_other_words = neighbour.wording < TRANSLATED_WORDING and neighbour.unspaced < 2
-    return is_in_other_words and neighbour.meaning >= TRANSLATED_MEANING

@@ -17,8 +17,8 @@ from rumorscope.store.sql.tables.columns import (
 )
 
 
-def _story(**options: Any) -> Column[int]:
-    return Column("story", Integer, sa.ForeignKey("stories.id"), nullable=False, **options)
+def _story(ondelete: str | None = None, **options: Any) -> Column[int]:
+    return Column("story", Integer, sa.ForeignKey("stories.id", ondelete=ondelete), nullable=False, **options)
 
 
 stories = sa.Table(
@@ -61,7 +61,7 @@ story_reviews = sa.Table(
 story_views = sa.Table(
     "story_views",
     metadata,
-    _story(primary_key=True, autoincrement=False),
+    _story("CASCADE", primary_key=True, autoincrement=False),
     required("member", primary_key=True),
     required("posts", JSON),  # hashes, so that no id outlasts its erasure
 )
@@ -70,7 +70,7 @@ story_views = sa.Table(
 story_rankings = sa.Table(
     "story_rankings",
     metadata,
-    _story(primary_key=True, autoincrement=False),
+    _story("CASCADE", primary_key=True, autoincrement=False),
     *(Column(name, Text) for name in ("dataset", "news_id")),  # of its first post, if it has any left
     required("severity", Double),
     Column("flag", Text),
