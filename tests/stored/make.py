@@ -37,12 +37,18 @@ EDGES = {
     "SAME_CLAIM": "similarity matched_by",
 }
 # Worked out anew at each reading, by code and starter models that may improve.
-DERIVED = ("risk_over_time", "cautions", "stale")
+DERIVED = {"risk_over_time", "cautions", "stale", "scored_at", "grown_at"}
+DERIVED |= {"priority", "flag", "reasons", "signals", "is_correction", "variants", "last_hour", "growth"}
+
+
+def story_of(news_id):
+    return ask(f"show {news_id}")["story"]
 
 
 def questions():
     yield from ("verdicts", "models", "review", "alerts", "fact-checks", "coordination --dataset town")
     yield from ("show 101", "show 111", "show new0", "claims 102", "query longest")
+    yield from ("watch list", f"review --story {story_of(102)}", f"review --story {story_of(105)}")
     yield from (f"GET /api/v1/{path}" for path in ("datasets", "runs/1", "exports/features?format=json"))
     yield from (f"GET {CASE}", "GET /api/v1/exports/cascade?format=graphml&id=112")
     query = 'query --limit 9999 --cypher "MATCH {} RETURN {} ORDER BY {}"'.format
@@ -97,6 +103,10 @@ def fill():
         }
         server.ask("POST /api/v1/posts", json={"dataset": "town", "posts": [reply]})
         wait_until(lambda: ask("GET /api/v1/runs/1", server)["state"] == "done", 300)
+    run(f"regroup {story_of(104)} --into {story_of(105)} --title 'Two posts that the desk merged'")
+    run(f"review --story {story_of(102)} --decision false --reviewer desk-1 --note 'One story'")
+    run("watch add dam --source bluesky --word dam --server https://bluesky.invalid")
+    run("watch pause dam")
     run("enrich")
     return token
 
