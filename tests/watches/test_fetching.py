@@ -83,9 +83,12 @@ def test_a_mastodon_thread_is_asked_of_the_address_that_was_checked(embedded, ma
         open_server.removeprefix("http://")
     }
 
-    names["open.test"] = [["127.0.0.1"], ["127.0.0.2"]]
     with pytest.raises(InputError, match="no such public post"):
         fetch_thread(embedded, f"{open_server}/@di/{mastodon.post('di', 'Secret', visibility='private')}")
+
+    names["open.test"] = [["127.0.0.1"], ["127.0.0.2"]]
+    with pytest.raises(InputError, match="private or loopback"):
+        fetch_thread(embedded, f"{open_server}/@ben/{answer}")
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "any.test"])

@@ -1,12 +1,15 @@
 """Whether a Bluesky post is one that a watch looks for."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
-from urllib.parse import urlsplit
 
-from rumorscope.folding import words_of
+from rumorscope.folding import LONGEST_WORD, folded, words_of
 from rumorscope.sources.options import Options
+
+HASHTAG, HOST = re.compile(r"(?<!\S)#(\w+)"), re.compile(r"\w+://(?:[^/?#@]*@)?([^/?#:]*)")
+SPACING = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
 
 
 class Interests:
@@ -14,11 +17,14 @@ class Interests:
 
     def __init__(self, options: Options, accounts: Iterable[str]) -> None:
         self.accounts, self.languages = set(accounts), set(options.languages)
-        self.tags = {tuple(words_of(tag)) for tag in options.tags}
+        self.tags = set(map(folded, options.tags))
         self.domains = tuple(f".{domain}" for domain in options.domains)
         self.phrases: dict[str, list[str]] = defaultdict(list)  # by their first word
         for words in map(words_of, options.words):
             self.phrases[words[0]].append(f" {' '.join(words)} ")
+        # Words in ASCII have a quicker test, which rules most posts out.
+        is_ascii = all(word.isascii() and len(word) < LONGEST_WORD for word in self.phrases)
+        self._ascii_starts = {word.encode() for word in self.phrases} if is_ascii else None
         self.by_language_alone = not any((options.words, options.tags, options.domains, options.accounts))
 
     def match(self, author: str, post: dict[str, Any]) -> bool:
@@ -30,33 +36,32 @@ class Interests:
             self.by_language_alone
             or author in self.accounts
             or bool(self.phrases and self._has_phrase(post["text"]))
-            or bool(self.tags and any(tuple(words_of(tag)) in self.tags for tag in _tags(post)))
-            or bool(self.domains and any(f".{host}".endswith(self.domains) for host in _hosts(post)))
+            or bool((self.tags or self.domains) and self._has_tag_or_link(post))
         )
 
     def _has_phrase(self, text: str) -> bool:
+        if self._ascii_starts is not None:
+            pieces = folded(text).encode("ascii", "replace").translate(SPACING).split()
+            if self._ascii_starts.isdisjoint(pieces):
+                return False
         words = words_of(text)
-        if self.phrases.keys().isdisjoint(words):
-            return False
         spaced = f" {' '.join(words)} "
         return any(
             phrase in spaced for first in self.phrases.keys() & words for phrase in self.phrases[first]
         )
 
-
-def _features(post: dict[str, Any], name: str) -> Iterator[str]:
-    return (one[name] for facet in post.get("facets") or () for one in facet["features"] if name in one)
-
-
-def _tags(post: dict[str, Any]) -> Iterator[str]:
-    """Some apps mark no tags, so those in the text count too."""
-    yield from _features(post, "tag")
-    yield from post.get("tags") or ()
-    if "#" in post["text"]:
-        yield from (word for word in post["text"].split() if word.startswith("#"))
-
-
-def _hosts(post: dict[str, Any]) -> Iterator[str | None]:
-    embed = post.get("embed") or {}
-    card = (embed.get("media") or embed).get("external")
-    return (urlsplit(link).hostname for link in (*_features(post, "uri"), *([card["uri"]] if card else ())))
+    def _has_tag_or_link(self, post: dict[str, Any]) -> bool:
+        features = [one for facet in post.get("facets") or () for one in facet["features"]]
+        if card := (embed := post.get("embed")) and (embed.get("media") or embed).get("external"):
+            features.append(card)
+        tags = [*(post.get("tags") or ())]
+        for feature in features:
+            if "tag" in feature:
+                tags.append(feature["tag"])
+            elif (host := HOST.match(feature.get("uri", ""))) and f".{host[1].lower()}".endswith(
+                self.domains
+            ):
+                return True
+        if "#" in post["text"]:  # some apps mark no tags
+            tags += HASHTAG.findall(post["text"])
+        return not self.tags.isdisjoint(map(folded, tags))

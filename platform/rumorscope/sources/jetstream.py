@@ -6,14 +6,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-import httpx2 as httpx
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
-from websockets.typing import Subprotocol
+import aiohttp
+from aiohttp import WSMsgType
+from yarl import URL
 
 from rumorscope.errors import Unavailable
 from rumorscope.readers.platforms.common import dig
-from rumorscope.sources.http import USER_AGENT, Refused, asked_wait, cause_of, proxy_for
+from rumorscope.sources.http import Answer, Refused, body_of, cause_of, new_session, proxy_for
 from rumorscope.sources.ledger import Ledger, gap, now
 from rumorscope.sources.sieve import POST, REPOST, WINDOW, Sieve, wanted_ids
 
@@ -28,9 +27,20 @@ LATEST_SKEW = 86_400  # seconds by which an event may lie in the future, and sti
 TOO_OLD = "Jetstream no longer had these events."
 
 
-class _WithoutRedirects(connect):
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        return exc
+Socket = aiohttp.ClientWebSocketResponse[Any]
+
+
+async def _refuse_unless_upgraded(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """This also keeps a redirect from being followed."""
+    response = await send(request)
+    if response.status != 101:
+        async with response:
+            raise Refused(
+                request.url.host or "", Answer(response.status, response.headers, await body_of(response))
+            )
+    return response
 
 
 class Stream:
@@ -40,7 +50,7 @@ class Stream:
     """
 
     def __init__(self, server: str, sieve: Sieve, ledger: Ledger) -> None:
-        self.url, self.sieve, self.ledger = httpx.URL(server), sieve, ledger
+        self.server, self.host, self.sieve, self.ledger = server, URL(server).host, sieve, ledger
         self.version = ledger.cursor.get("version", 2)
         self._recent: list[tuple[float, int]] = []
         self._may_rewind, self._is_first, self._has_gap = True, True, False
@@ -48,23 +58,23 @@ class Stream:
 
     async def follow(self) -> None:
         """Read until the connection ends, which is an error. What was read is stored first."""
-        self.sieve.events, self.sieve.marks = [], []
-        connection, self._is_first = await self._connect(), True
-        reader, newest = asyncio.create_task(self._read(connection)), self.ledger.cursor.get("newest")
-        try:
-            pause = 0.05
-            while not reader.done():
-                await self._rest(pause)
-                started = time.monotonic()
+        self.sieve.events, self.sieve.marks, self._is_first = [], [], True
+        newest = self.ledger.cursor.get("newest")
+        async with new_session(middlewares=[_refuse_unless_upgraded]) as session:
+            reader = asyncio.create_task(self._read(await self._connect(session)))
+            try:
+                pause = 0.05
+                while not reader.done():
+                    await self._rest(pause)
+                    started = time.monotonic()
+                    await self._store()
+                    pause = min(max(SHORTEST_PAUSE, time.monotonic() - started), LONGEST_PAUSE)
                 await self._store()
-                pause = min(max(SHORTEST_PAUSE, time.monotonic() - started), LONGEST_PAUSE)
-            await self._store()
-            await reader
-        finally:
-            reader.cancel()
-            connection.transport.abort()
-            # Or a server that hangs up early each time would never get us past the events that we have.
-            self._may_rewind = self.ledger.cursor.get("newest") != newest
+                await reader
+            finally:
+                reader.cancel()
+                # Or a server that hangs up early each time would never get us past what we have.
+                self._may_rewind = self.ledger.cursor.get("newest") != newest
 
     async def _rest(self, seconds: float) -> None:
         """Let a batch gather. If the watch is stopped meanwhile, store what there is."""
@@ -75,84 +85,73 @@ class Stream:
             await self._store()
             raise
 
-    async def _connect(self) -> ClientConnection:
+    async def _connect(self, session: aiohttp.ClientSession) -> Socket:
+        """Go on from the cursor or, if that is too old, from as near to it as the server can."""
         cursor = self.ledger.cursor
-        by_time = int((cursor["time"] - WINDOW) * 1e6) if "time" in cursor else None
-        is_same_wire = cursor.get("version") == self.version
-        position = cursor["resume" if self._may_rewind else "newest"] if is_same_wire else by_time
-        for start in (position, by_time, None):
+        starts = [int((cursor["time"] - WINDOW) * 1e6), None] if "time" in cursor else [None]
+        if cursor.get("version") == self.version:
+            starts.insert(0, cursor["resume" if self._may_rewind else "newest"])
+        while True:
             try:
-                return await self._open(start)
+                return await self._open(session, starts.pop(0))
             except Refused as refusal:
-                if refusal.error == "CursorTooOld" and start is not None:
+                if refusal.error == "CursorTooOld" and starts:
                     self._has_gap = True
                     continue
                 if refusal.status == 404:
-                    self.version = 3 - self.version
+                    self.version = 1 if self.version == 2 else 2
                     if self.version == 1:
-                        return await self._connect()
+                        return await self._connect(session)
+                if refusal.wait:
+                    await self.ledger.report(str(refusal))
+                    await asyncio.sleep(refusal.wait)
                 raise
-        raise AssertionError
 
-    async def _open(self, start: int | None) -> ClientConnection:
-        url, host = self.url, self.url.host
-        parameters: dict[str, Any] = {FILTERS[self.version]: [POST, REPOST]}
-        address = url.copy_with(
-            scheme=url.scheme.replace("http", "ws"),
-            path=url.path.rstrip("/") + PATHS[self.version],
-            params=parameters | ({} if start is None else {"cursor": start}),
-        )
+    async def _open(self, session: aiohttp.ClientSession, start: int | None) -> Socket:
+        query = {FILTERS[self.version]: [POST, REPOST]} | ({} if start is None else {"cursor": [str(start)]})
         try:
-            return await _WithoutRedirects(
-                str(address),
-                subprotocols=[Subprotocol("xrpc.v1.json")] if self.version == 2 else None,
-                user_agent_header=USER_AGENT,
-                proxy=proxy_for(url),
-                open_timeout=OPEN_SECONDS,
-                ping_interval=None,
-                max_size=LARGEST_FRAME,
-            )
-        except InvalidStatus as error:
-            response = error.response
-            refusal = Refused(host, response.status_code, bytes(response.body))
-            if response.status_code == 429 or "retry-after" in response.headers:
-                await self.ledger.report(str(refusal))
-                await asyncio.sleep(asked_wait(response.headers))
-            raise refusal from None
+            async with asyncio.timeout(OPEN_SECONDS):
+                return await session.ws_connect(
+                    URL(self.server + PATHS[self.version]).with_query(query),
+                    protocols=["xrpc.v1.json"] if self.version == 2 else [],
+                    proxy=proxy_for(URL(self.server)),
+                    max_msg_size=LARGEST_FRAME,
+                    decode_text=False,
+                )
         except TimeoutError:
-            raise Unavailable(f"{host} did not answer within {OPEN_SECONDS} seconds.") from None
-        except (OSError, EOFError, WebSocketException) as error:
-            raise Unavailable(f"{host} cannot be reached: {cause_of(error)}.") from None
+            raise Unavailable(f"{self.host} did not answer within {OPEN_SECONDS} seconds.") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unavailable(f"{self.host} cannot be reached: {cause_of(error)}.") from None
 
-    async def _read(self, connection: ClientConnection) -> None:
-        host = self.url.host
+    async def _read(self, socket: Socket) -> None:
         try:
             while True:
                 self._has_room.clear()
-                await self._read_batch(connection)
+                await self._read_batch(socket)
                 self._is_full.set()
                 await self._has_room.wait()
-        except ConnectionClosed as closed:
-            is_large = closed.sent is not None and closed.sent.code == 1009
-            cause = f"sent an event of over {LARGEST_FRAME >> 20} MB" if is_large else "hung up"
-            raise Unavailable(f"{host} {cause}.") from None
         except TimeoutError:
-            raise Unavailable(f"{host} sent nothing for {SILENT_SECONDS:g} seconds.") from None
+            raise Unavailable(f"{self.host} sent nothing for {SILENT_SECONDS:g} seconds.") from None
         finally:
             self._is_full.set()
 
-    async def _read_batch(self, connection: ClientConnection) -> None:
-        """Read until a batch is full. The deadline moves once a second, since each move is costly."""
-        sieve, clock = self.sieve, asyncio.get_running_loop().time
+    async def _read_batch(self, socket: Socket) -> None:
+        """Read until a batch is full. The deadline moves twice a second, since each move is costly."""
+        sieve, clock = self.sieve, time.monotonic
         async with asyncio.timeout(SILENT_SECONDS) as silence:
             moved = clock()
             while len(sieve.marks) < LARGEST_BATCH:
-                if other := sieve.read(await connection.recv(decode=False)):
+                kind, message, _ = await socket.receive()
+                if kind is not WSMsgType.TEXT and kind is not WSMsgType.BINARY:
+                    is_large = getattr(message, "code", None) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG
+                    raise Unavailable(f"{self.host} {'sent too large an event' if is_large else 'hung up'}.")
+                if other := sieve.read(message):
                     self._has_gap |= dig(other, "payload", "name") == "OutdatedCursor"
                     if dig(other, "error") == "ConsumerTooSlow":
-                        raise Unavailable(f"{self.url.host} hung up, as it was read too slowly.")
-                if sieve.marks and clock() > moved + 1:
-                    silence.reschedule((moved := clock()) + SILENT_SECONDS)
+                        raise Unavailable(f"{self.host} hung up, as it was read too slowly.")
+                if clock() > moved + 0.5 and sieve.marks:
+                    moved = clock()
+                    silence.reschedule(asyncio.get_running_loop().time() + SILENT_SECONDS)
 
     async def _store(self) -> None:
         sieve, cursor = self.sieve, self.ledger.cursor

@@ -1,6 +1,7 @@
 """The collector: a process that only runs the watches, so that no scoring holds them up."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -207,6 +208,7 @@ def main(seconds: float) -> None:
     pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows
     ended, deadline = end_of_input(), time.monotonic() + seconds
     with open_workspace() as workspace:
+        gc.freeze()  # or each burst of events has every object of every library scanned
         asyncio.run(collect(workspace, lambda: ended.is_set() or time.monotonic() > deadline))
 
 
