@@ -1,10 +1,10 @@
 import sqlalchemy as sa
-from chat import ChatStandIn
 from playwright.sync_api import expect
 
 from benchmarks.measuring import environment
 from benchmarks.visiting import serving
 from benchmarks.watches.stand_ins import Bluesky, reply
+from chat import ChatStandIn
 from dashboard.browsing import press, settled
 from rumorscope.services.jobs import runs
 from rumorscope.store.sql import changes, tables

@@ -91,10 +91,9 @@ class Rounds:
         """Send from a thread, since a chat service that stalls must not hold the ranking up."""
         self.total.alerts += alerts.raise_alerts(self.workspace)
         if (sent := self._sending).done():
-            self._sending = self._sender.submit(schedule.deliver, self.workspace)
+            self._sending = self._sender.submit(alerts.deliver_alerts, self.workspace)
             if error := sent.exception():
                 log.warning("%r", str(error))
-                self._due["alerts"] = time.monotonic() + self.workspace.settings.schedule_seconds
 
     def _datasets(self) -> list[str]:
         watched = tables.datasets.c.name.in_(sa.select(tables.watches.c.dataset))
@@ -105,7 +104,7 @@ class Rounds:
             return
         work()
         (least, factor), ended = PAUSES[part], time.monotonic()
-        self._due[part] = max(self._due.get(part, 0), ended + max(least, factor * (ended - started)))
+        self._due[part] = ended + max(least, factor * (ended - started))
 
     def _report(self, problems: list[str]) -> None:
         """Show a failure as each watch's last error, since collecting is of no use without the ranking."""

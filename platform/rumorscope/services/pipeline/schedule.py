@@ -118,9 +118,6 @@ def catch_up(workspace: Workspace, run: Run) -> None:
         alerts.deliver_alerts(workspace)
 
 
-deliver = alerts.deliver_alerts
-
-
 def _load_inbox(workspace: Workspace, run: Run) -> None:
     for path in inbox.dropped(workspace):
         name = str(path.relative_to(inbox.inbox_of(workspace)))
