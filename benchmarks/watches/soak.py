@@ -1,10 +1,12 @@
 """A long, busy stream into `rumorscope serve`: memory, disk, the time from event to triage, and page times.
 
-python -m benchmarks.watches.soak [--minutes 20] [--rate 1000]
+python -m benchmarks.watches.soak [--minutes 20] [--rate 1000] [--users 20]
 """
 
 import argparse
 import gc
+import heapq
+import random
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,17 +19,18 @@ import psutil
 import requests
 import sqlalchemy as sa
 
+from benchmarks.dashboard import browse, report, visits
 from benchmarks.measuring import embedded_workspace, environment
-from benchmarks.visiting import Visitor, serving
+from benchmarks.visiting import Call, Visitor, serving
 from benchmarks.watches.stand_ins import Bluesky
 from benchmarks.watches.traffic import HALF_LIVES, WORD, Traffic
 from rumorscope.services import Workspace
 from rumorscope.services.ingest import watches
 from rumorscope.sources.options import Options
-from rumorscope.store.sql.tables import activity, cascades, rankings, same_cascade, signals
+from rumorscope.store.sql.tables import activity, cascades, rankings, same_cascade, signals, story_posts
 
 TICK_SECONDS, POLL_SECONDS, VISIT_SECONDS, DRAIN_SECONDS = 0.1, 0.25, 3, 60
-SAMPLES_A_SECOND = 5
+SAMPLES_A_SECOND, STORY_SECONDS = 5, 120
 REPLAYED_EVENTS = 300_000  # that the stand-in keeps whole
 PAGES = ("/", "/posts", "/watches")
 
@@ -48,6 +51,7 @@ class Soak:
         self.workspace, self.traffic, self.visitor = workspace, traffic, Visitor(link)
         self.samples: list[Sample] = []
         self.visits: list[tuple[float, str, float]] = []  # when, which page, and its seconds
+        self.link, self.stories, self.calls = link, list[float](), list[Call]()
         self.sent, self.failed_visits, self.is_over = 0, 0, Event()
 
     def warm_up(self) -> None:
@@ -57,8 +61,13 @@ class Soak:
         self.drain(5 * DRAIN_SECONDS)
         self.samples = []
 
-    def run(self, seconds: float) -> None:
-        for work in (self._publish, self._visit):
+    def run(self, seconds: float, users: int, opens_stories: bool) -> None:
+        for work in (
+            self._publish,
+            self._visit,
+            *[self._open_stories] * opens_stories,
+            *[self._browse] * users,
+        ):
             Thread(target=work, daemon=True).start()
         started = shown = time.monotonic()
         print("minute      sent    stored  cascades  memory GB  disk MB  p95 to triage  slowest page")
@@ -85,7 +94,7 @@ class Soak:
         events, before = self.traffic.network.events, len(self.traffic.network.events)
         for cascade in self.traffic.advance(seconds):
             self.sent += 1
-            if np.random.random() < SAMPLES_A_SECOND / self.traffic.rate:
+            if random.random() < SAMPLES_A_SECOND / self.traffic.rate:
                 self.samples.append(Sample(cascade.root, cascade.size, time.monotonic()))
         for place in range(max(before - REPLAYED_EVENTS, 0), len(events) - REPLAYED_EVENTS):
             events[place] = events[0]
@@ -100,6 +109,29 @@ class Soak:
                 except requests.RequestException:
                     self.failed_visits += 1
                 self.is_over.wait(VISIT_SECONDS)
+
+    def _open_stories(self) -> None:
+        """Open a busy story now and then, and again until the panels that read the graph have come."""
+        while not self.is_over.wait(STORY_SECONDS):
+            started = time.monotonic()
+            for _, story, *_ in self._plan(1):
+                while any(call.is_waiting for call in self.visitor.open(story)):
+                    if self.is_over.wait(1.5):
+                        break
+                self.stories.append(time.monotonic() - started)
+
+    def _browse(self) -> None:
+        while not self.is_over.is_set():
+            with suppress(requests.RequestException):  # as the server stops
+                self.calls += browse(self.link, self._plan(2), lambda: not self.is_over.is_set())
+
+    def _plan(self, count: int) -> list[tuple[str, ...]]:
+        """Plan visits among the recent cascades that have drawn the most responses."""
+        hottest = heapq.nlargest(50, list(self.traffic.cascades)[-2000:], key=lambda one: one.size)
+        query = story_posts.select().where(story_posts.c.news_id.in_([one.root for one in hottest]))
+        stories = {row["news_id"]: row["story"] for row in self.workspace.sql.rows(query)}
+        planned = list(visits("bluesky", stories))
+        return random.sample(planned, min(count, len(planned)))
 
     def _look(self) -> int:
         """Time the samples that have arrived, and count the others."""
@@ -159,6 +191,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--rate", type=float, default=1000, help="Matching interactions a second.")
     parser.add_argument("--half-life", type=float, default=60, help="Of a post's appeal, in seconds.")
+    parser.add_argument("--users", type=int, default=0, help="More users, who browse without a pause.")
+    parser.add_argument("--no-stories", action="store_true", help="Open no page that reads the graph.")
     given = parser.parse_args()
     gc.disable()
     keep = HALF_LIVES * given.half_life
@@ -170,7 +204,7 @@ def main() -> None:
         with serving(environment(workspace.home)) as link:
             soak = Soak(workspace, traffic, link)
             soak.warm_up()
-            soak.run(60 * given.minutes)
+            soak.run(60 * given.minutes, given.users, not given.no_stories)
             watch = watches.find_watch(workspace, "soak")
         waits = [sample.seconds for sample in soak.samples]
         print(f"Stored {watch.stored:,} of {soak.sent:,} events. Last error: {watch.error}")
@@ -184,6 +218,12 @@ def main() -> None:
                 f"Page {page}: median {percentile(times, 50):.2f} s, longest {percentile(times, 100):.2f} s"
             )
         print(f"Pages that failed: {soak.failed_visits} of {len(soak.visits)}")
+        if stories := soak.stories:
+            print(
+                f"A story's graph panels: median {percentile(stories, 50):.0f} s, longest {max(stories):.0f} s"
+            )
+        if given.users:
+            report(f"{given.users} users", soak.calls)
 
 
 if __name__ == "__main__":

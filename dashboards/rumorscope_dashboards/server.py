@@ -16,6 +16,7 @@ from rumorscope.cli.output import note, say
 from rumorscope.errors import InputError
 from rumorscope.services import Workspace
 from rumorscope.services.admin import access
+from rumorscope.services.ingest.watches import are_running
 from rumorscope.services.jobs import runs
 from rumorscope.services.jobs.watching import Keeper
 from rumorscope_dashboards import cascade_cache
@@ -38,7 +39,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
         closing(runs.Runner(workspace)) as runner,
         closing(Keeper(workspace)),
     ):
-        workspace.mirror_elsewhere = runner.wake
+        workspace.mirror_elsewhere = lambda: runner.wake("mirror" if are_running(workspace) else "refresh")
         desk = Desk(workspace, runner, host)
         server = create_server(
             create_app(desk).server,

@@ -57,12 +57,6 @@ class Watches(BaseModel):
     watches: list[watches.Watch]
 
 
-@routes.errorhandler(watches.NoWatch)
-@routes.errorhandler(watches.NotAdmin)
-def _refusal(error: Exception) -> Response:
-    return answer({"error": str(error)}, status=404 if isinstance(error, watches.NoWatch) else 403)
-
-
 @routes.get("/watches", responses={200: Watches})
 @allow(VIEWER)
 def list_watches() -> Response:

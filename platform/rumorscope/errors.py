@@ -11,6 +11,14 @@ class InputError(RumorscopeError, ValueError):
     exit_code = 2
 
 
+class NotFound(InputError):
+    """There is no such cascade, story or watch."""
+
+
+class NotAllowed(InputError):
+    """The member's role does not allow it."""
+
+
 class Unavailable(RumorscopeError):
     """A server, a worker or a pretrained model cannot be had at present."""
 

@@ -9,7 +9,7 @@ from rumorscope.sources import jetstream, ledger
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(ledger, "FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(jetstream, "SHORTEST_PAUSE", 0.02)
+    monkeypatch.setattr(jetstream, "PAUSE", 0.02)
     monkeypatch.setattr(bluesky_client, "ROUND_SECONDS", 0.05)
     monkeypatch.setattr(collecting, "POLL_SECONDS", 0.03)
 

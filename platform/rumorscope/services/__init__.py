@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from rumorscope.services.ingest.watches import are_running
 from rumorscope.services.workspace import ERASED_AT, JOURNAL, Progress, Workspace, no_progress
 from rumorscope.settings import Settings, current_settings
 from rumorscope.store.graph import Busy, Graph
@@ -12,7 +14,16 @@ from rumorscope.store.sql.tables import facts, graph_changes
 
 __all__ = ["Workspace", "current_graph", "open_workspace", "recover"]
 
-POLL_SECONDS = 0.05
+POLL_SECONDS, RETRY_SECONDS, LONGEST_CATCH_UP = 0.05, 60, 600
+
+
+class _Awaited(NamedTuple):
+    change: int  # the last row of the graph's outbox that a reader asked for
+    asked_at: float
+    missed_at: float  # when a reader last gave up waiting for it
+
+
+_AWAITED: dict[str, _Awaited] = {}  # by workspace
 
 
 def open_workspace(settings: Settings | None = None, progress: Progress = no_progress) -> Workspace:
@@ -51,15 +62,21 @@ def current_graph(workspace: Workspace) -> Graph:
 
 
 def _wait_for_graph(workspace: Workspace, wake: Callable[[], None]) -> None:
-    """Later changes are not waited for, or a steady stream of posts would keep every reader out."""
-    numbers, deadline = sa.select(graph_changes.c.id), time.monotonic() + workspace.graph.patience
-    if not (listed := workspace.sql.values(numbers)):
-        workspace.sql.execute(
-            graph_changes.insert().values(kind="verdict", scope="", ids=[])
-        )  # for the writer
-    earlier = numbers.where(graph_changes.c.id <= max(listed, default=0)).limit(1)
-    wake()
+    """Later changes are not waited for, or a steady stream of posts would keep every reader out.
+
+    For the same reason, while watches run, a retry waits only for what the first try did.
+    """
+    numbers, started = sa.select(graph_changes.c.id), time.monotonic()
+    awaited = _AWAITED.get(workspace.id)
+    if not awaited or started > min(awaited.missed_at + RETRY_SECONDS, awaited.asked_at + LONGEST_CATCH_UP):
+        if not (listed := workspace.sql.values(numbers)):  # then list something, for the writer
+            workspace.sql.execute(graph_changes.insert().values(kind="verdict", scope="", ids=[]))
+        awaited = _Awaited(max(listed, default=0), started, started)
+        wake()
+    earlier = numbers.where(graph_changes.c.id <= awaited.change).limit(1)
     while workspace.sql.values(earlier) or not workspace.has_its_graph():
-        if time.monotonic() > deadline:
+        if time.monotonic() > started + workspace.graph.patience:
+            if are_running(workspace):
+                _AWAITED[workspace.id] = awaited._replace(missed_at=time.monotonic())
             raise Busy("The graph is being brought up to date.")
         time.sleep(POLL_SECONDS)

@@ -1,6 +1,7 @@
 """The steps that run in a helper process, and that process."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -26,6 +27,7 @@ from rumorscope.settings import Settings
 from rumorscope.store.sql import Row, tables
 
 REPORT_SECONDS = 0.5
+NICENESS = 7  # of the graph's writer beside the watches, whose ranking comes first
 
 
 def load_upload(
@@ -128,6 +130,8 @@ def _progress(
 
 def main(step: str) -> None:
     """Work off the step's jobs for each line of input."""
+    if step == "mirror" and hasattr(os, "nice"):
+        os.nice(NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its runner stops it
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     logging.getLogger("rumorscope").setLevel(logging.INFO)

@@ -21,7 +21,7 @@ PATHS = {2: "/xrpc/network.bsky.jetstream.subscribeEvents", 1: "/subscribe"}
 FILTERS = {2: "collections", 1: "wantedCollections"}
 LARGEST_FRAME, OPEN_SECONDS = 4 * 2**20, 15
 SILENT_SECONDS = 30.0  # the network is never silent for so long, so the stream has stalled or skipped
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 2.0  # seconds between two batches
+PAUSE = 0.7  # seconds between two batches
 LARGEST_BATCH = 20_000  # frames; then the socket waits
 LATEST_SKEW = 86_400  # seconds by which an event may lie in the future, and still move the cursor
 TOO_OLD = "Jetstream no longer had these events."
@@ -63,12 +63,11 @@ class Stream:
         async with new_session(middlewares=[_refuse_unless_upgraded]) as session:
             reader = asyncio.create_task(self._read(await self._connect(session)))
             try:
-                pause = 0.05
+                pause = 0.05  # so that a new watch has a cursor at once
                 while not reader.done():
                     await self._rest(pause)
-                    started = time.monotonic()
                     await self._store()
-                    pause = min(max(SHORTEST_PAUSE, time.monotonic() - started), LONGEST_PAUSE)
+                    pause = PAUSE
                 await self._store()
                 await reader
             finally:

@@ -32,6 +32,7 @@ from rumorscope.store.sql import (
     tables,
 )
 from rumorscope.store.sql.contents import STATED
+from rumorscope.store.sql.key_index import is_among
 from rumorscope.store.sql.packing import pack
 
 EXCERPT_CHARACTERS = 200
@@ -98,7 +99,7 @@ class Revision:
         self.touched.update(former, news_ids)
         self._index(before, stated)
         self._keep_old_texts(before, after, changed)
-        stays = np.isin(_hashes(before, "id", "cascade"), _hashes(stated, "id", "cascade"))
+        stays = is_among(_hashes(before, "id", "cascade"), _hashes(stated, "id", "cascade"))
         self._reworked.update(
             before["cascade"].filter(~stays | before["id"].is_in(changed.implode()).to_numpy()).unique()
         )
@@ -158,24 +159,24 @@ class Revision:
         placed, was_placed = _hashes(stated, "id", "cascade"), _hashes(before, "id", "cascade")
         ids, old_ids = _hashes(new, "id", "news_id"), _hashes(old, "id", "news_id")
         for lost in (
-            before["cascade"].filter(~np.isin(was_placed, placed)),
-            old["news_id"].filter(~np.isin(old_ids, ids)),
+            before["cascade"].filter(~is_among(was_placed, placed)),
+            old["news_id"].filter(~is_among(old_ids, ids)),
         ):
             for news_id in set(lost):
                 parts.pop(news_id, None)
-        is_stated = np.isin(placed, was_placed) & ~stated["id"].is_in(changed.implode()).to_numpy()
+        is_stated = is_among(placed, was_placed) & ~stated["id"].is_in(changed.implode()).to_numpy()
         restated = stated.filter(~(is_stated & stated["cascade"].is_in(list(parts)).to_numpy()))
-        differs = ~(np.isin(_hashes(new), _hashes(old)) & new["news_id"].is_in(list(parts)).to_numpy())
+        differs = ~(is_among(_hashes(new), _hashes(old)) & new["news_id"].is_in(list(parts)).to_numpy())
 
         # The graph takes single interactions if the others have changed in nothing but their reach.
         fields = [name for name in INTERACTIONS if name != "reach"]
-        edited = set(old["news_id"].filter(~np.isin(_hashes(old, *fields), _hashes(new, *fields))))
+        edited = set(old["news_id"].filter(~is_among(_hashes(old, *fields), _hashes(new, *fields))))
         old_news = contents.read(connection, "news", self.name, parts)
-        edited.update(old_news["id"].filter(~np.isin(_hashes(old_news), _hashes(corpus.news))))
+        edited.update(old_news["id"].filter(~is_among(_hashes(old_news), _hashes(corpus.news))))
         self._only_grown |= parts.keys() - edited
         new = new.filter(differs)
         for news_id, post, is_old in zip(
-            new["news_id"], new["id"], np.isin(ids[differs], old_ids), strict=True
+            new["news_id"], new["id"], is_among(ids[differs], old_ids), strict=True
         ):
             if news_id in self._only_grown:
                 self._grown["interaction" if is_old else "reply"].append((news_id, post))

@@ -9,7 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from filelock import Timeout
 
-from rumorscope.errors import InputError
+from rumorscope.errors import InputError, NotAllowed, NotFound
+from rumorscope.phrases import span_text
 from rumorscope.services.workspace import Workspace
 from rumorscope.sources.options import FACT_CHECKS, Options, without_secrets
 from rumorscope.store.sql import Row, changes
@@ -21,14 +22,6 @@ NOTABLE_LAG, MOMENT = 30, "%Y-%m-%d %H:%M"
 RATE_SPAN = timedelta(minutes=1)
 LOCK = "watches"  # held by the process that runs them
 UNRANKED_SINCE = "unranked since"  # a fact: all that was stored before this time has been ranked
-
-
-class NoWatch(InputError):
-    pass
-
-
-class NotAdmin(InputError):
-    pass
 
 
 @dataclass
@@ -76,14 +69,14 @@ class Watch:
     @property
     def lag_text(self) -> str | None:
         """How far triage trails the source."""
-        return None if self.lag is None else _span(self.lag + self.ranking_lag)
+        return None if self.lag is None else span_text(self.lag + self.ranking_lag)
 
     def troubles(self) -> list[str]:
         """Its last error, a ranking that has fallen behind, and its gaps, each in a sentence."""
         lines = [f"Last error, at {self.error_at:{MOMENT}} UTC: {self.error}"] if self.error_at else []
         if self.ranking_lag > NOTABLE_LAG:
             lines.append(
-                f"The ranking is {_span(self.ranking_lag)} behind. The most promising cascades go first."
+                f"The ranking is {span_text(self.ranking_lag)} behind. The most promising cascades go first."
             )
         for gap in self.gaps:
             since, until = (
@@ -105,7 +98,7 @@ def add_watch(
 ) -> Watch:
     options, keep_days = options.checked(source), KEEP_DAYS if keep_days is None else keep_days
     if not as_admin and (options.server or options.feed):
-        raise NotAdmin("Only an admin may name a server or a feed.")
+        raise NotAllowed("Only an admin may name a server or a feed.")
     if not NAME.fullmatch(name):
         raise InputError("A watch's name has up to 64 letters, digits, '_', '.' and '-', and no space.")
     if not 0 < keep_days <= MOST_DAYS:
@@ -150,14 +143,14 @@ def set_paused(workspace: Workspace, name: str, paused: bool) -> Watch:
 def remove_watch(workspace: Workspace, name: str, as_admin: bool = True) -> None:
     """Remove it with its token. Its posts stay until they expire."""
     if find_watch(workspace, name).names_a_server and not as_admin:
-        raise NotAdmin("Only an admin may remove a watch that names a server or a feed.")
+        raise NotAllowed("Only an admin may remove a watch that names a server or a feed.")
     workspace.sql.execute(watches.delete().filter_by(name=name))
 
 
 def find_watch(workspace: Workspace, name: str) -> Watch:
     listed = {watch.name: watch for watch in list_watches(workspace)}
     if name not in listed:
-        raise NoWatch(f"There is no watch {name!r}. The workspace has: {', '.join(listed) or 'none'}")
+        raise NotFound(f"There is no watch {name!r}. The workspace has: {', '.join(listed) or 'none'}")
     return listed[name]
 
 
@@ -209,13 +202,6 @@ def _watch(row: Row, running: bool, ranking_lag: float) -> Watch:
         ranking_lag=ranking_lag if row["dataset"] else 0.0,
         **{name: row[name] for name in ("error", "error_at", "gaps")},
     )
-
-
-def _span(seconds: float) -> str:
-    unit, length = next(
-        (pair for pair in (("d", 86_400), ("h", 3600), ("min", 60)) if seconds >= 2 * pair[1]), ("s", 1)
-    )
-    return f"{seconds / length:.0f} {unit}"
 
 
 def _age(time: datetime) -> float:

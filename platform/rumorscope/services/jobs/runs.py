@@ -30,6 +30,7 @@ WARM_SECONDS = {
     LOAD: 300,
     FETCH: 300,
     "refresh": 300,
+    "mirror": 60,
 }  # how long a helper stays after its last job, with its models
 # A job brings these along, so that its result does not depend on the host that takes it.
 SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights"}
@@ -53,7 +54,7 @@ class Runner:
         self.workspace, self.queues, self.is_closed = workspace, queues, False
         self.helpers: dict[str, subprocess.Popen[bytes]] = {}
         self.warm_until: dict[str, float] = {}
-        self.woken, self.needs_refresh = Event(), False
+        self.woken, self.needed = Event(), set[str]()
         self.thread = Thread(target=self._watch, daemon=True)
         self.thread.start()
 
@@ -72,9 +73,9 @@ class Runner:
         uploads.sweep(workspace)
         return number
 
-    def wake(self) -> None:
-        """Have the ranking and the graph brought up to date. It returns at once, even if SQL is busy."""
-        self.needs_refresh = True
+    def wake(self, step: str = "refresh") -> None:
+        """Queue a step, by default that for the ranking and the graph, without waiting for SQL."""
+        self.needed.add(step)
         self.woken.set()
 
     def close(self) -> None:
@@ -90,9 +91,8 @@ class Runner:
         while not self.is_closed:
             self.woken.clear()
             try:
-                if self.needs_refresh:
-                    self.needs_refresh = False
-                    with_retries(submit_once, self.workspace, "refresh")
+                while self.needed:
+                    with_retries(submit_once, self.workspace, self.needed.pop())
                 recover(self.workspace)  # so that an idle host also drops what was erased
                 self._tend_helpers()
             except Exception as error:

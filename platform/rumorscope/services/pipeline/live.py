@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import polars as pl
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from filelock import Timeout
 
 from rumorscope.errors import Unavailable
 from rumorscope.services import Workspace, open_workspace, recover
-from rumorscope.services.ingest import watches
+from rumorscope.services.ingest import inbox, watches
 from rumorscope.services.jobs import runs
 from rumorscope.services.jobs.watching import end_of_input, stop
 from rumorscope.services.models import registry
@@ -35,33 +36,47 @@ log = logging.getLogger(__name__)
 COLLECTOR = [sys.executable, "-P", "-m", "rumorscope.services.pipeline.collecting"]
 ROUND_SECONDS = 0.5  # the shortest
 # The least seconds between two runs of a part, and how many times its own duration it then waits.
-PAUSES = {"notices": (2, 10), "expiry": (10, 10), "details": (2, 8), "alerts": (1, 4), "graph": (300, 0)}
+PAUSES = {
+    "notices": (2, 10),
+    "expiry": (20, 20),
+    "details": (2, 4),
+    "alerts": (0, 4),
+    "delivery": (1, 0),
+    "graph": (300, 0),
+}
+BUSY_ROUND, OVERDUE = (
+    1.5,
+    60.0,
+)  # seconds; after such a round, features and verdicts wait until they are overdue
 
 
 class Rounds:
-    """Each round ranks the most promising of what changed. The slower parts get a share of the time."""
+    """Each round ranks the most promising of what changed. The other parts get a share of the time.
 
-    def __init__(self, workspace: Workspace, sender: ThreadPoolExecutor) -> None:
-        self.workspace, self.total = workspace, Run()
+    Those that may wait long, for the collector's lock or for a chat service, run in `threads`.
+    """
+
+    def __init__(self, workspace: Workspace, threads: ThreadPoolExecutor) -> None:
+        self.workspace, self.threads, self.total = workspace, threads, Run()
         self._signals = MostPromising(workspace)
         self._features, self._verdicts = (MostPromising(workspace, ROUND_COST // 3) for _ in range(2))
         self._due = {"graph": time.monotonic() + PAUSES["graph"][0]}
-        self._sender, self._sending = sender, Future[None]()
-        self._sending.set_result(None)
+        self._begun: dict[str, Future[None]] = {}
 
     def run(self) -> None:
-        workspace, run = self.workspace, Run()
+        workspace, run, started = self.workspace, Run(), time.monotonic()
+        self._in_thread("notices", apply_notices)
+        self._in_thread("expiry", expire)
         with run.part():
             recover(workspace)
-            self._now_and_then("notices", lambda: apply_notices(workspace))
-            self._now_and_then("expiry", lambda: expire(workspace))
-        with run.part():
             self._rank()
         with run.part():
-            self._now_and_then("details", self._add_details)
+            if time.monotonic() - started < BUSY_ROUND or started > self._due.get("details", 0) + OVERDUE:
+                self._now_and_then("details", self._add_details)
         with run.part():
-            self._now_and_then("alerts", self._alert)
-            self._now_and_then("graph", lambda: runs.submit_once(workspace, "mirror"))
+            self._now_and_then("alerts", self._raise_alerts)
+        self._in_thread("delivery", alerts.deliver_alerts)
+        self._in_thread("graph", partial(runs.submit_once, step="mirror"))
         self._report(run.problems)
 
     def finish(self) -> None:
@@ -87,13 +102,8 @@ class Rounds:
                 workspace, dataset, registry.current_name(workspace, dataset), self._verdicts
             )
 
-    def _alert(self) -> None:
-        """Send from a thread, since a chat service that stalls must not hold the ranking up."""
+    def _raise_alerts(self) -> None:
         self.total.alerts += alerts.raise_alerts(self.workspace)
-        if (sent := self._sending).done():
-            self._sending = self._sender.submit(alerts.deliver_alerts, self.workspace)
-            if error := sent.exception():
-                log.warning("%r", str(error))
 
     def _datasets(self) -> list[str]:
         watched = tables.datasets.c.name.in_(sa.select(tables.watches.c.dataset))
@@ -102,9 +112,19 @@ class Rounds:
     def _now_and_then(self, part: str, work: Callable[[], object]) -> None:
         if (started := time.monotonic()) < self._due.get(part, 0):
             return
-        work()
-        (least, factor), ended = PAUSES[part], time.monotonic()
-        self._due[part] = ended + max(least, factor * (ended - started))
+        try:
+            work()
+        finally:
+            (least, factor), ended = PAUSES[part], time.monotonic()
+            self._due[part] = ended + min(max(least, factor * (ended - started)), max(least, OVERDUE))
+
+    def _in_thread(self, part: str, work: Callable[[Workspace], object]) -> None:
+        if begun := self._begun.get(part):
+            if not begun.done():
+                return
+            if error := begun.exception():
+                log.warning("The watches' %s failed: %r", part, inbox.describe(error))
+        self._begun[part] = self.threads.submit(self._now_and_then, part, partial(work, self.workspace))
 
     def _report(self, problems: list[str]) -> None:
         """Show a failure as each watch's last error, since collecting is of no use without the ranking."""
@@ -127,8 +147,8 @@ def run_watches(
         raise Unavailable(
             "Another process runs the watches already: `serve`, `scheduler` or `watch run`."
         ) from None
-    with held, ThreadPoolExecutor(1) as sender:
-        rounds, deadline = Rounds(workspace, sender), time.monotonic() + seconds
+    with held, ThreadPoolExecutor() as threads:
+        rounds, deadline = Rounds(workspace, threads), time.monotonic() + seconds
         collector = _start_collector(seconds)
         try:
             while not is_over() and collector.poll() != 0:
@@ -145,6 +165,7 @@ def run_watches(
             pass
         finally:
             stop(collector)
+        threads.shutdown()
         if not is_over():
             rounds.finish()
     return rounds.total

@@ -61,7 +61,12 @@ def profile_entries(dataset: str, platform: str, user_ids: pl.Series | list[str]
 def without(entries: Entries, others: Entries) -> Entries:
     if not len(entries) or not len(others):
         return entries
-    return entries[~np.isin(_mixed(entries), _mixed(others))]
+    return entries[~is_among(_mixed(entries), _mixed(others))]
+
+
+def is_among(hashes: NDArray[np.integer], others: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """As `np.isin`, and many times quicker."""
+    return pl.Series(hashes).is_in(pl.Series(others).implode()).to_numpy()
 
 
 def _mixed(entries: Entries) -> Keys:
