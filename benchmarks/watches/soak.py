@@ -219,9 +219,7 @@ def main() -> None:
             )
         print(f"Pages that failed: {soak.failed_visits} of {len(soak.visits)}")
         if stories := soak.stories:
-            print(
-                f"A story's graph panels: median {percentile(stories, 50):.0f} s, longest {max(stories):.0f} s"
-            )
+            print(f"A story's graph: median {percentile(stories, 50):.0f} s, longest {max(stories):.0f} s")
         if given.users:
             report(f"{given.users} users", soak.calls)
 

@@ -59,10 +59,10 @@ class StandIn:
             )
 
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(start())
-        self.url = f"http://{self.host}:{next(iter(self._server.sockets)).getsockname()[1]}"
         self._thread = Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        self._server = asyncio.run_coroutine_threadsafe(start(), self._loop).result()
+        self.url = f"http://{self.host}:{next(iter(self._server.sockets)).getsockname()[1]}"
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -39,7 +39,6 @@ def test_a_known_hoax_arrives_rises_to_the_top_and_alerts_once(embedded, browser
                 bluesky.repost(f"reader{number}", news)
             expect(watch).to_contain_text("31stored")
             settled(page, "Watches")
-            page.screenshot(path="/tmp/watch-page.png")
 
             watch.get_by_role("link", name="Open in triage").click()
             rows = page.locator("#page a[href^='/cascade']")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
@@ -18,7 +19,9 @@ def add(workspace, source, server, name="w", dataset=None, keep_days=None, **opt
 
 def collect_until(workspace, condition):
     deadline = time.monotonic() + 60
-    asyncio.run(collect(workspace, lambda: bool(condition()) or time.monotonic() > deadline))
+    collecting = collect(workspace, lambda: bool(condition()) or time.monotonic() > deadline)
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running in this one
+        thread.submit(asyncio.run, collecting).result()
     assert time.monotonic() < deadline, workspace.sql.rows(tables.watches.select())
     apply_notices(workspace)
 

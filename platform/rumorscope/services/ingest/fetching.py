@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -54,10 +55,12 @@ def fetch_thread(
     source, found = parse_address(address)
     target, server = dataset_for(workspace, source, dataset), server and server_address(server)
     if source == BLUESKY:
-        post, haul = asyncio.run(bluesky.thread(server, unquote(found["account"]), found["key"]))
+        asking = bluesky.thread(server, unquote(found["account"]), found["key"])
     else:
         pasted = server_address(f"{found['scheme'] or 'https'}://{found['host']}")
-        post, haul = asyncio.run(mastodon.thread(server or pasted, bool(server), found["id"]))
+        asking = mastodon.thread(server or pasted, bool(server), found["id"])
+    with ThreadPoolExecutor(1) as thread:  # the caller's may have a loop running
+        post, haul = thread.submit(asyncio.run, asking).result()
     stored = with_retries(store_haul, workspace, target, haul, tables.KEEP_DAYS)
     with workspace.sql.transaction() as connection:
         if not (cascades := cascades_of(connection, target["name"], [post])):
