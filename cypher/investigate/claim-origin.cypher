@@ -2,8 +2,7 @@
 // $dataset: text
 // $id: text
 // $limit: integer = 20
-WITH $dataset + ':' + $id AS wanted
-MATCH (:News {key: wanted})-[:SAME_CLAIM*0..2]-(n:News)
+MATCH (:News {key: $dataset + ':' + $id})-[:SAME_CLAIM*0..2]-(n:News)
 WITH DISTINCT n
 RETURN n.posted_at AS time, n.dataset AS dataset, n.id AS id, n.author AS account,
     coalesce(n.title, n.text) AS text

@@ -10,9 +10,8 @@ WITH s.number AS story, n
 // Without OPTIONAL, Ladybug would read every account.
 OPTIONAL MATCH (n)<-[e:POSTED|ENGAGED]-(u:User)
 WHERE coalesce(e.carries, true)
-WITH u.platform AS platform, u.id AS account, story, max(CASE WHEN e.carries IS NULL THEN 1 ELSE 0 END) AS is_own
-WITH platform, account, count(*) AS false_stories, sum(is_own) AS posted
-WHERE false_stories > 1 AND account IS NOT NULL
-RETURN platform, account, false_stories, posted
+WITH u, count(DISTINCT story) AS false_stories, count(DISTINCT CASE WHEN e.carries IS NULL THEN story END) AS posted
+WHERE false_stories > 1 AND u.key IS NOT NULL
+RETURN u.platform AS platform, u.id AS account, false_stories, posted
 ORDER BY false_stories DESC, posted DESC, platform, account
 LIMIT $limit;
