@@ -1,14 +1,17 @@
 """Stories, links, fact-checks and groups in the graph: known answers and deltas, on both engines."""
 
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import patch
 
 import networkx
 import pytest
 
 from rumorscope.errors import InputError
 from rumorscope.services import current_graph
+from rumorscope.services.admin.erasure import Request, erase
 from rumorscope.services.export import export
 from rumorscope.services.investigate import story_spread
 from rumorscope.services.investigate.domains import domain_record
@@ -271,3 +274,15 @@ def test_a_graph_that_followed_each_change_of_its_stories_equals_a_new_one(morni
     with morning.sql.transaction() as connection:
         graph_changes.note_everything(connection)
     assert whole(morning) == found
+
+    erase(morning, Request("x", accounts=["ann", "u"]))
+    left = whole(morning)
+    assert not re.search(r"x:ann|x:u\b|river dam|chip", str(left))
+    assert left["Story"] == found["Story"]
+
+
+def test_posts_that_were_stored_without_their_links_share_them_too(embedded):
+    """As those of 0.1.0 were."""
+    with patch("rumorscope.corpus.records._with_details", lambda posts: posts):
+        store(embedded, [post("a", text=DAM), response("b", "a", 1, "u", "reply", text=f"See {CHECK}.")])
+    assert whole(embedded)["shares"] == [("default:a", DAM, True), ("default:b", CHECK, False)]

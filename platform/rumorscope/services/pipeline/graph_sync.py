@@ -9,6 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.corpus import Corpus
+from rumorscope.corpus.links import links_of
 from rumorscope.errors import Unavailable
 from rumorscope.services.pipeline import graph_stories
 from rumorscope.services.pipeline.coordination import members_of
@@ -99,6 +100,13 @@ def _growth(dataset: str, corpus: Corpus, edges: pl.DataFrame, changes: Changes)
     yield name, rows
 
 
+def _with_links(posts: pl.DataFrame) -> pl.DataFrame:
+    """Find the links of posts that have no details at all, since 0.1.0 stored none."""
+    is_bare = pl.all_horizontal(pl.col("links", "address", "language").is_null())
+    found = links_of(posts.select(pl.when(is_bare).then(pl.col("^(url|title|text)$")).name.keep()))
+    return posts.with_columns(pl.coalesce("links", found)) if found.count() else posts
+
+
 class _Reader:
     """Reads one snapshot of SQL as writes to the graph, a batch of cascades at a time."""
 
@@ -176,7 +184,10 @@ class _Reader:
             )
             interactions = interactions.join(affect, on="id", how="left", maintain_order="left")
             interactions = with_counted(interactions, read_counted(self.connection, dataset, news_ids))
-            yield Corpus(news, interactions, platform=self.platforms[dataset]), edges
+            yield (
+                Corpus(_with_links(news), _with_links(interactions), platform=self.platforms[dataset]),
+                edges,
+            )
 
     def _results(self, dataset: str, news_ids: set[str]) -> Iterator[Write]:
         for id_batch in pl.DataFrame({"id": list(news_ids)}).iter_slices(sql.IDS_AT_ONCE):
