@@ -48,19 +48,14 @@ def _stories(stories: list[Row]) -> Any:
         "Corrections and other replies are counted apart."
     )
     items = [
-        html.Div(
-            [
-                parts.link(
-                    story["title"] or parts.NO_TEXT, parts.story_address(story["story"]), className="excerpt"
-                ),
-                parts.faint(
-                    story["found_false"] and parts.tag("found false", "warm"),
-                    story["carried"] and f"carried by {counted(story['carried'], 'post')}",
-                    story["others"]
-                    and f"in {counted(story['others'], 'correction or reply', 'corrections or replies')}",
-                ),
-            ],
-            className="item",
+        parts.item(
+            parts.link(
+                story["title"] or parts.NO_TEXT, parts.story_address(story["story"]), className="excerpt"
+            ),
+            story["found_false"] and parts.tag("found false", "warm"),
+            story["carried"] and f"carried by {counted(story['carried'], 'post')}",
+            story["others"]
+            and f"in {counted(story['others'], 'correction or reply', 'corrections or replies')}",
         )
         for story in stories[:SHOWN_STORIES]
     ]
@@ -71,14 +66,9 @@ def _stories(stories: list[Row]) -> Any:
 
 def _links(links: list[Row]) -> Any:
     items = [
-        html.Div(
-            [
-                parts.link(link["link"], parts.address("/explore", link=link["link"]), className="excerpt"),
-                parts.faint(
-                    f"shared {counted(link['shares'], 'time')} in {counted(link['cascades'], 'thread')}"
-                ),
-            ],
-            className="item",
+        parts.item(
+            parts.link(link["link"], parts.address("/explore", link=link["link"]), className="excerpt"),
+            f"shared {counted(link['shares'], 'time')} in {counted(link['cascades'], 'thread')}",
         )
         for link in links
     ]

@@ -58,10 +58,9 @@ def story(scope: Scope) -> Network:
         name = names.account(user_id)
         return node("account", f"{names.platform}:{name}", platform=names.platform, account=name)
 
-    itself = node("story", given["story"])
-    for row in (row for row in posts if row["dataset"] in scope.names):
+    itself = node("story", given["story"], text=scope.across_platforms(posts[0]["title"] if posts else None))
+    for row in posts:
         names, facts = scope.names[row["dataset"]], {name: row[name] for name in POST_FACTS}
-        network.nodes[itself].setdefault("text", names.text(row["title"]))
         post = node(
             "post", f"{row['dataset']}:{names.post(row['id'])}", text=names.text(row["text"]), **facts
         )
@@ -70,11 +69,11 @@ def story(scope: Scope) -> Network:
         if row["account"]:
             network.edges.append((account(names, row["account"]), post, {"kind": "posted"}))
     posted = {edge[:2] for edge in network.edges}
-    for row in (row for row in engagements if row["post"] in written):
+    for row in engagements:
         post, names = written[row.pop("post")]
         if (ends := (account(names, row.pop("account")), post)) not in posted:
             network.edges.append((*ends, row | {"kind": "engaged"}))
-    for row in (row for row in shares if row["post"] in written):
+    for row in shares:
         post, names = written[row["post"]]
         link = node("link", str(names.text(row["link"])), domain=row["domain"])
         network.edges.append((post, link, {"kind": "shares", "weight": row["shares"]}))
