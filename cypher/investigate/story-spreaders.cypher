@@ -6,8 +6,7 @@ WHERE p.asserts AND coalesce(e.carries, true)
 // A post in two data sets is one cascade.
 WITH u.platform AS platform, u.id AS account, u.name AS name, n.id AS id,
     max(CASE WHEN e.carries IS NULL THEN 1 ELSE 0 END) AS is_own,
-    max(coalesce(e.reach, n.reach, n.size - 1, 0)) AS farthest, min(coalesce(e.first_at, n.epoch)) AS joined
-RETURN platform, account, name, sum(farthest) AS reach, sum(is_own) AS posted, sum(1 - is_own) AS passed_on,
-    min(joined) AS first_at
-ORDER BY reach DESC, posted DESC, first_at, platform, account
+    max(coalesce(e.reach, n.reach, n.size - 1, 0)) AS farthest
+RETURN platform, account, name, sum(farthest) AS reach, sum(is_own) AS posted, sum(1 - is_own) AS passed_on
+ORDER BY reach DESC, posted DESC, platform, account
 LIMIT $limit;

@@ -38,7 +38,9 @@ def at(seconds):
     return T0 + timedelta(seconds=seconds)
 
 
-def response(id, parent, at, user, kind="repost", stance="comment", text=None):
+def response(id, parent, at, user, kind="repost", stance=None, text=None):
+    """A bare repost gets its stance from enrichment, and any other a given one."""
+    stance = stance or (text and "comment")
     return post(id, parent, at, user_id=user, kind=kind, stance=stance, text=text)
 
 
@@ -132,7 +134,7 @@ KNOWN = {
     "story-spreaders": (
         {"story": 1},
         "account reach posted passed_on",
-        [("ann", 4, 1, 0), ("u", 2, 0, 1), ("v", 1, 0, 1), ("bob", 0, 1, 0), ("eva", 0, 1, 0)],
+        [("ann", 4, 1, 0), ("u", 2, 0, 1), ("v", 1, 0, 1), ("eva", 0, 1, 0), ("bob", 0, 1, 0)],
     ),
     "story-links": (
         {"story": 1},
@@ -178,7 +180,6 @@ def test_each_query_about_stories_gives_the_known_answer(morning):
     assert answers == {name: expected for name, (_, _, expected) in KNOWN.items()}
 
     assert [run_query(morning, "story-path", {"from": 1, "to": end}).rows for end in (4, 5)] == [[], []]
-    assert story_spread.spreaders(morning, 1, 2)[1]["first_at"] == at(60)
     with pytest.raises(InputError, match="There is no story 99"):
         story_spread.jumps(morning, 99)
     check_explorer(morning)

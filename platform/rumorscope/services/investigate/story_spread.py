@@ -1,21 +1,16 @@
 """How one story spread, from the graph: who carried it, with which links, and where it went."""
 
-from datetime import UTC, datetime
-
 from rumorscope.services.investigate.queries import run_query
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.sql import Row
 
 
 def spreaders(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:
-    """The accounts that carried it furthest: `platform`, `account`, `name`, `reach` and `first_at`.
+    """The accounts that carried it furthest: `platform`, `account`, `name` and `reach`.
 
     Each `posted` the claim so many times, and `passed_on` so many posts of others.
     """
-    return [
-        row | {"first_at": row["first_at"] and datetime.fromtimestamp(row["first_at"], UTC)}
-        for row in run_query(workspace, "story-spreaders", {"story": story, "limit": limit}).rows
-    ]
+    return run_query(workspace, "story-spreaders", {"story": story, "limit": limit}).rows
 
 
 def links(workspace: Workspace, story: int, limit: int = 10) -> list[Row]:

@@ -15,7 +15,9 @@ WORDS = dict.fromkeys(("news_id", "verdict", "basis", "flag", "reasons"), pl.Str
 
 # Whether a response spreads its post's claim: it backs it, or passes it on with no denial or doubt.
 _STANCE = pl.coalesce("stance", "given_stance", pl.lit("comment"))
-CARRIES = (_STANCE == "support") | (pl.col("kind").is_in(["repost", "quote"]) & (_STANCE == "comment"))
+CARRIES = (_STANCE == "support") | (
+    pl.col("kind").is_in(["repost", "quote"]) & ~_STANCE.is_in(["deny", "query"])
+)
 # Their links say nothing of where they lead, and none is ever opened.
 SHORTENERS = """
     t.co t.cn url.cn dwz.cn sinaurl.cn bit.ly bitly.com j.mp tinyurl.com goo.gl ow.ly buff.ly dlvr.it ift.tt
