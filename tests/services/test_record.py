@@ -130,11 +130,8 @@ def test_a_reply_is_appended_and_reaches_the_graph_alone(in_process, tmp_path):
     parts = in_process.sql.rows(tables.posts.select().order_by("part", "news_id"))
     assert parts[:2] == first
     assert [packing.unpack([part["stated"]], contents.STATED).height for part in parts[2:]] == [1, 1]
-    assert (counts["add_interactions"], counts["add_engagements"], counts.get("delete_cascades", 0)) == (
-        2,
-        2,
-        0,
-    )
+    assert (counts["add_interactions"], counts.get("delete_cascades", 0)) == (2, 0)
+    assert counts["add_engagements"] == 5  # of the new replies' authors, and of those whose reach they raise
     with separate_workspace(tmp_path) as whole:
         store(whole, [*THREAD, post("other"), post("its-reply", "other", 1), *late])
         update_features(whole)

@@ -187,7 +187,10 @@ def _form(view: View) -> Any:
         for one, title in TITLES.items()
         if member.may(ADMIN) or one != MASTODON
     ]
-    content = parts.form("watches-add", [dmc.SimpleGrid(inputs, cols={"base": 1, "sm": 2, "lg": 4}), *unused, add("Add the watch", mt="sm")])
+    content = parts.form(
+        "watches-add",
+        [dmc.SimpleGrid(inputs, cols={"base": 1, "sm": 2, "lg": 4}), *unused, add("Add the watch", mt="sm")],
+    )
     about = "Put commas between several words, tags or accounts. A post needs to match only one of them."
     return parts.card("Add a watch", content, about=about, tools=dmc.Group(sources))
 

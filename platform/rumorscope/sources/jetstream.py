@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import aiohttp
+import numpy as np
 from aiohttp import WSMsgType
 from yarl import URL
 
@@ -22,7 +23,7 @@ FILTERS = {2: "collections", 1: "wantedCollections"}
 LARGEST_FRAME, OPEN_SECONDS = 4 * 2**20, 15
 SILENT_SECONDS = 30.0  # the network is never silent for so long, so the stream has stalled or skipped
 PAUSE = 0.7  # seconds between two batches
-LARGEST_BATCH = 20_000  # frames; then the socket waits
+LARGEST_BATCH = 50_000  # frames; then the socket waits
 LATEST_SKEW = 86_400  # seconds by which an event may lie in the future, and still move the cursor
 TOO_OLD = "Jetstream no longer had these events."
 
@@ -52,7 +53,7 @@ class Stream:
     def __init__(self, server: str, sieve: Sieve, ledger: Ledger) -> None:
         self.server, self.host, self.sieve, self.ledger = server, URL(server).host, sieve, ledger
         self.version = ledger.cursor.get("version", 2)
-        self._recent: list[tuple[float, int]] = []
+        self._recent = np.empty((2, 0))  # the times and positions within the window
         self._may_rewind, self._is_first, self._has_gap = True, True, False
         self._has_room, self._is_full = asyncio.Event(), asyncio.Event()
 
@@ -139,7 +140,7 @@ class Stream:
         sieve, clock = self.sieve, time.monotonic
         async with asyncio.timeout(SILENT_SECONDS) as silence:
             moved = clock()
-            while len(sieve.marks) < LARGEST_BATCH:
+            while len(sieve.marks) < 2 * LARGEST_BATCH:
                 kind, message, _ = await socket.receive()
                 if kind is not WSMsgType.TEXT and kind is not WSMsgType.BINARY:
                     is_large = getattr(message, "code", None) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG
@@ -157,28 +158,33 @@ class Stream:
         events, marks, sieve.events, sieve.marks = sieve.events, sieve.marks, [], []
         self._is_full.clear()
         self._has_room.set()
-        latest = time.time() + LATEST_SKEW
-        marks = [mark for mark in marks if 0 < mark[0] < latest and 0 <= mark[1] < 2**63]
-        if not marks and not events:
+        if not marks:
             return
         haul = sieve.sift(events, await self.ledger.followed(wanted_ids(events)))
-        if marks:
-            haul.cursor = self._cursor_after(marks)
+        times, positions = np.array(marks).reshape(-1, 2).T  # exact, even for microseconds
+        is_sound = (times > 0) & (times < time.time() + LATEST_SKEW) & (positions >= 0) & (positions < 2**53)
+        if is_sound.any():
+            haul.cursor = self._cursor_after(times[is_sound], positions[is_sound])
             haul.reached_at = min(datetime.fromtimestamp(haul.cursor["time"], UTC), now())
-            first, reached = marks[0][0], cursor.get("time")
+            first, reached = times[is_sound][0], cursor.get("time")
             if self._is_first and reached and first > reached + (0 if self._has_gap else SILENT_SECONDS):
                 since, until = (datetime.fromtimestamp(one, UTC) for one in (reached, first))
                 haul.gap = gap(since, until, TOO_OLD)
+            self._is_first = False
         await self.ledger.store(haul)
-        if marks:
-            self._is_first = self._has_gap = False
+        self._has_gap &= self._is_first
 
-    def _cursor_after(self, marks: list[tuple[float, int]]) -> dict[str, Any]:
-        cursor, (latest, newest) = self.ledger.cursor, max(marks)
+    def _cursor_after(self, times: np.ndarray, positions: np.ndarray) -> dict[str, Any]:
+        cursor, latest, newest = (
+            self.ledger.cursor,
+            float(times.max()),
+            int(positions[times == times.max()].max()),
+        )
         if cursor.get("version") != self.version:
-            self._recent = []
+            self._recent = self._recent[:, :0]
         elif latest < cursor["time"]:  # these came again
             latest, newest = cursor["time"], cursor["newest"]
-        self._recent = [mark for mark in (*self._recent, *marks) if mark[0] >= latest - WINDOW]
-        resume = min((position for _, position in self._recent), default=newest)
+        recent = np.hstack([self._recent, [times, positions]])
+        self._recent = recent[:, recent[0] >= latest - WINDOW]
+        resume = int(self._recent[1].min(initial=newest))
         return {"version": self.version, "time": latest, "newest": newest, "resume": resume}

@@ -36,7 +36,7 @@ class Sieve:
     def __init__(self, interests: Interests) -> None:
         self.interests = interests
         self.events: list[Event] = []  # read, and not yet sifted
-        self.marks: list[tuple[float, int]] = []  # the time and the cursor of each frame since then
+        self.marks: list[float] = []  # the time and then the position of each frame since then
         self._waiting: dict[str, list[Event]] = defaultdict(list)  # by the post that they wait for
         self._waited: dict[str, list[Event]] = {}  # the same, in the span before `_since`
         self._since = 0.0
@@ -53,7 +53,7 @@ class Sieve:
                 time = cursor / 1e6
             else:
                 return frame
-            self.marks.append((time, int(cursor)))
+            self.marks += (time, float(cursor))
             if commit and commit.get("collection") in (POST, REPOST):
                 self.events.append(self._commit(time, event["did"], commit, message))
             elif "account" in event and (notice := _state_of(event["account"])):
