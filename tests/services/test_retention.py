@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from remains import everything
 from rumorscope.services.admin.erasure import forget_accounts
+from rumorscope.services.claims.stories import curating, review
 from rumorscope.services.ingest.collected import store_haul
 from rumorscope.services.pipeline.removal import expiry
 from rumorscope.services.pipeline.removal.expiry import expire
@@ -61,6 +62,7 @@ def test_a_deleted_reply_leaves_the_reasons_at_once_and_a_replay_does_not_bring_
     assert notify(workspace, ("deleted post", "never-held", "denial")) == 1
     (after,) = ranked_cascades(workspace)
     assert (after["flag"], after["interactions"]) == (before["flag"], 1)
+    assert DENIAL not in str([after, workspace.sql.rows(tables.story_rankings.select())])
     collect(workspace, THREADS[:3])
     assert "secret" not in tidied(workspace)
     assert state(workspace)["responds"].rows() == [("default:answer", "default:dam")]
@@ -161,3 +163,23 @@ def test_no_table_keeps_a_row_once_all_posts_have_gone(embedded, how):
     }
     assert filled <= {"facts", "datasets", "jobs", "key_index", "networks", "changes"}
     assert not any(embedded.sql.values(sa.select(tables.key_index.c.entries)))
+
+
+def test_a_decided_storys_own_statement_outlasts_its_posts_and_matches_later_ones(embedded):
+    collect(embedded, THREADS[:3])
+    score(embedded)
+    (story,) = (row["story"] for row in ranked_cascades(embedded))
+    curating.set_title(embedded, story, "Larkford's dam has burst and the police are evacuating the town")
+    review.decide(embedded, story, "ana", 0, "false", [("default", "dam")])
+    notify(embedded, ("deleted post", "dam", "denial", "answer"))
+    assert not re.findall("the larkford dam|secret", tidied(embedded))
+
+    collect(embedded, [post("again", at=600, text=THREADS[0]["text"])])
+    score(embedded)
+    first = ranked_cascades(embedded)[0]
+    assert (first["id"], first["flag"], first["story"], first["inherited_decision"]) == (
+        "again",
+        "repeat",
+        story,
+        "false",
+    )

@@ -108,5 +108,9 @@ def delete_dataset(connection: sa.Connection, dataset: str) -> None:
         if "dataset" in table.c and table is not tables.models:
             connection.execute(table.delete().filter_by(dataset=dataset))
     connection.execute(tables.datasets.delete().filter_by(name=dataset))
+    if not connection.scalar(sa.select(tables.datasets.c.name).where(tables.datasets.c.synthetic).limit(1)):
+        is_invented = tables.fact_checks.c.id.startswith(tables.SYNTHETIC_CHECK)
+        if connection.execute(tables.fact_checks.delete().where(is_invented)).rowcount:
+            claim_rows.renew_version(connection, claim_rows.FACT_CHECKS_VERSION)
     is_its = tables.facts.c.name.endswith(f":{dataset}", autoescape=True) | (tables.facts.c.name == GROWTH_AT)
     connection.execute(tables.facts.delete().where(is_its))
