@@ -122,10 +122,9 @@ def _show_morning(workspace: "Workspace", limit: int | None, as_json: bool) -> N
         )
         return
     say(
-        f"An invented morning of floods in Larkford: {len(result['verdicts'])} posts in five languages, "
-        "their replies and reposts, three fact-checks, and no labels.\nEach row is a story: one claim, with "
-        "all the posts that make it."
+        f"An invented morning of floods in Larkford: {len(result['verdicts'])} posts in five languages, with no labels."
     )
+    say("Each row is a story: one claim, with all the posts that make it.")
     say()
     describe_stories(stories[: limit or SHOWN_STORIES], len(stories))
 

@@ -5,6 +5,7 @@ import time
 
 import sqlalchemy as sa
 
+from rumorscope.services.claims.neighbours import sweep_index
 from rumorscope.services.ingest import rejected, uploads
 from rumorscope.services.models.files import drop_copies
 from rumorscope.services.workspace import ERASED_AT, Workspace
@@ -30,6 +31,7 @@ def sweep_host(workspace: Workspace, traces: set[str] | None = None) -> None:
     if (embedded := workspace.embedded_graph()).file.exists() or not workspace.settings.graph_url:
         with workspace.lock("mirror"):
             embedded.delete()  # deleted rows would linger in its file; it is made anew when it is next read
+    sweep_index(workspace)
     scrub(workspace.sql, traces)
     with atomically(workspace.cache / "swept") as partial:
         partial.write_text(erased_at)

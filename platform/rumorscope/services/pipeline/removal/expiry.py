@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 import polars as pl
 import sqlalchemy as sa
 
+from rumorscope.services.claims.neighbours import sweep_index
 from rumorscope.services.ingest.revising import committing, record_version
 from rumorscope.services.pipeline.removal.shares import Share, write_shares
 from rumorscope.services.review.cases import ASSIGNMENT, NOTE
@@ -93,4 +94,5 @@ def tidy(workspace: Workspace) -> None:
         connection.execute(tables.facts.delete().filter_by(name=UNTIDY_SINCE))
         if not workspace.settings.graph_url:
             graph_changes.note_everything(connection)  # deleted rows linger in the embedded graph's file
+    sweep_index(workspace)
     scrub(workspace.sql, traces=())
