@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from chat import ChatStandIn
 from dashboard.browsing import press, settled
+from rumorscope.services.jobs import queue, runs
 from rumorscope.services.review import cases
 
 
@@ -39,6 +40,17 @@ def test_a_pasted_address_is_fetched_only_when_asked_and_a_refusal_is_shown(new_
         assert "fetch=" not in page.url
         page.get_by_label("Search").press("Enter")
         expect(page.locator("#stories-pasted")).to_contain_text(re.compile("failed.*private"))
+
+
+def test_a_thread_opens_once_it_has_been_fetched(new_page, link, team_desk):
+    address, fetched = "https://social.example/@someone/123456", {"dataset": "known", "id": "n1"}
+    with team_desk.sql.transaction() as connection:
+        stated = {"arguments": {"address": address}, "result": fetched, "state": runs.DONE}
+        queue.add(connection, runs.FETCH, run=700, member="ben", **stated)
+    page = new_page()
+    page.goto(link)
+    page.goto(f"/posts?search={address}&fetch=700")
+    expect(page).to_have_url(re.compile(r"/cascade\?dataset=known&id=n1$"))
 
 
 def test_the_alerts_page_says_that_a_test_has_nowhere_to_go(new_page, link):

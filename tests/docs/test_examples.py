@@ -123,15 +123,21 @@ def test_the_tutorial_finds_what_it_says(follow, home):
     def output(start):
         return next(text for command, text in printed.items() if command.startswith(f"rumorscope {start}"))
 
-    ranked = re.findall(r"^0\.\d+ .*? (1\d\d) ", output("analyze"), re.MULTILINE)
-    assert sorted(ranked[:6]) == ["101", "102", "103", "104", "105", "111"]
-    assert re.search(r"Similar posts:.*\b102\b", output("show 101"), re.DOTALL)
-    assert "from 2011" in output("query denials")
-    assert all(f"alerts-{number}" in output("query early-amplifiers") for number in range(1, 5))
-    assert "alerts-1, alerts-2, alerts-3, alerts-4\n" in output("coordination --group 1")
-    assert sorted(re.findall(r"^default +(\d+)", output("fact-checks"), re.MULTILINE)) == ["101", "102"]
-    assert "Reviews of a similar claim" in output("claims 102")
-    assert "alerts-1" not in (home / "case-101.html").read_text("utf-8")
+    listed = re.findall(r"^0\.\d+ +(\w+) +(\d+) +(\d+) ", output("demo"), re.MULTILINE)
+    assert listed[:5] == [
+        ("repeat", "3", "6"),
+        ("repeat", "9", "3"),
+        ("disputed", "11", "5"),
+        ("disputed", "8", "1"),
+        ("claim", "14", "2"),
+    ]
+    assert "tested it this morning" in output("stories 11")
+    assert re.search(r"demo-chat.*\bes\b.*\bpt\b", output("query story-jumps"), re.DOTALL)
+    assert "worried-in-mossgate" in output("query story-spreaders")
+    assert ", ".join(f"valley-alerts-{number}" for number in range(1, 6)) in output("coordination")
+    assert re.search(r"water-5 +\d+ +false \(inherited\)", output("stories 11  "))
+    assert re.search(r"valley-truth\.example +2 ", output("query false-domains"))
+    assert "worried-in-mossgate" not in (home / "water.html").read_text("utf-8")
 
 
 def test_no_excuse_outlives_its_example():

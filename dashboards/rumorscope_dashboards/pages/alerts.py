@@ -46,14 +46,7 @@ def destinations(view: View) -> Any:
 
 @live.panel(page)
 def latest(view: View) -> Any:
-    items = [
-        html.Div(
-            [_line(alert), parts.faint(parts.when(alert["created_at"]), in_a_line(alert["reasons"]))],
-            className="item",
-        )
-        for alert in alerts.list_alerts(desk.workspace, SHOWN)
-    ]
-    return items or parts.faint(NONE_YET)
+    return list(map(_item, alerts.list_alerts(desk.workspace, SHOWN))) or parts.faint(NONE_YET)
 
 
 @page.action(ADMIN)
@@ -75,6 +68,12 @@ def card() -> Any:
     is_failing = any(state["error"] for state in alerts.delivery_states(desk.workspace))
     more = parts.link("Some were not delivered" if is_failing else "See all", page.path)
     return parts.card("Alerts", *(lines or [parts.faint(NONE_YET)]), tools=more)
+
+
+def _item(alert: Row) -> Any:
+    reasons = [html.Div(parts.reason(reason), className="reason") for reason in alert["reasons"]]
+    facts = parts.faint(parts.when(alert["created_at"]), alert["dataset"], alert["synthetic"] and "synthetic")
+    return html.Div([_line(alert), *reasons, facts], className="item")
 
 
 def _line(alert: Row, **props: Any) -> Any:

@@ -121,9 +121,8 @@ def _show_morning(workspace: "Workspace", limit: int | None, as_json: bool) -> N
             result | {"load": report, "verdicts": result["verdicts"][:limit], "stories": stories[:limit]}
         )
         return
-    say(
-        f"An invented morning of floods in Larkford: {len(result['verdicts'])} posts in five languages, with no labels."
-    )
+    posts = len(result["verdicts"])
+    say(f"An invented morning of floods in Larkford: {posts} posts in five languages, with no labels.")
     say("Each row is a story: one claim, with all the posts that make it.")
     say()
     describe_stories(stories[: limit or SHOWN_STORIES], len(stories))
