@@ -1,8 +1,10 @@
 """Near-duplicate posts, by the cosine of their character n-grams."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import connected_components
@@ -14,57 +16,61 @@ from rumorscope.features.text import post_text
 SAME_CLAIM = 0.3
 LARGEST_SHARE, SMALL_GROUP = 0.4, 100
 OPENING = 300  # characters
-COMMON_SHARE = 0.15  # of all squared weight; it changes the speed, and no result
-ROUNDING = 1e-4
-
-Weights = NDArray[np.float32]
-Sparse = tuple[Rows, Rows, Weights]  # starts, places, values
+NEIGHBOURS, PAIRS_AT_ONCE = 30, 10_000
+WIDTH, PLACES_A_GRAM = 1024, 4  # of the random projection
+LEAST_PROJECTED = SAME_CLAIM - 0.12  # four times the projection's error
+MOST_SCANNED, POSTS_AT_ONCE = 8000, 500  # among fewer, a scan is quicker than building an HNSW graph
 
 
 def near_duplicates(news: pl.DataFrame) -> csr_matrix:
-    """`[news, news]`, with each such pair's cosine. Only openings count: long articles share much.
+    """`[news, news]`, with the cosine of each post and its near-duplicates among its 30 nearest posts.
 
-    Nearly every pair shares the commonest n-grams, so those are left out of the index. They add at most
-    the product of their lengths in the two posts, and are summed only where that could be enough.
+    Only openings count: long articles share much.
     """
     counts = ngram_counts(news.select(title=pl.lit(""), text=post_text().str.head(OPENING)))
     vectors = tfidf(counts, *fit_idf(counts))
-    squares = vectors.power(2)
-    commonest = np.argsort(-vectors.getnnz(axis=0))
-    is_common = np.zeros(len(commonest), bool)
-    is_common[commonest] = squares.sum(axis=0).A1[commonest].cumsum() < COMMON_SHARE * news.height
-    index = vectors.multiply(~is_common).tocsc()
-    index.eliminate_zeros()
-    posts, grams = ((one.indptr, one.indices, one.data) for one in (vectors, index))
-    later, earlier, cosines = _pairs(posts, grams, np.sqrt(squares @ is_common))
-    half = csr_matrix((cosines, (later, earlier)), (news.height, news.height))
+    posts, others = _near_pairs(vectors)
+    batches = (slice(start, start + PAIRS_AT_ONCE) for start in range(0, len(posts), PAIRS_AT_ONCE))
+    exact = (vectors[posts[batch]].multiply(vectors[others[batch]]).sum(axis=1).A1 for batch in batches)
+    cosines = np.concatenate([np.empty(0, np.float32), *exact])
+    is_near = cosines >= SAME_CLAIM
+    half = csr_matrix((cosines[is_near], (posts[is_near], others[is_near])), (news.height, news.height))
     return half + half.T
 
 
-@njit(cache=True)
-def _pairs(posts: Sparse, grams: Sparse, common_length: Weights) -> tuple[Rows, Rows, Weights]:
-    (starts, columns, weights), (firsts, holders, held) = posts, grams
-    later, earlier, cosines = [], [], []
-    ends = firsts[:-1].copy()  # of each n-gram's holders so far
-    vector, shared = np.zeros(len(ends), np.float32), np.zeros(len(common_length), np.float32)
-    for post in range(len(shared)):
-        own = slice(starts[post], starts[post + 1])
-        vector[columns[own]] = weights[own]
-        for gram in columns[own]:
-            for at in range(firsts[gram], ends[gram]):
-                shared[holders[at]] += vector[gram] * held[at]
-            ends[gram] = min(ends[gram] + 1, firsts[gram + 1])
-        for other in range(post):
-            if shared[other] + common_length[post] * common_length[other] >= SAME_CLAIM - ROUNDING:
-                cosine = np.float32(0)
-                for at in range(starts[other], starts[other + 1]):
-                    cosine += vector[columns[at]] * weights[at]
-                if cosine >= SAME_CLAIM:
-                    later.append(post)
-                    earlier.append(other)
-                    cosines.append(cosine)
-        vector[columns[own]], shared[:post] = 0, 0
-    return np.array(later), np.array(earlier), np.array(cosines)
+def _near_pairs(vectors: csr_matrix) -> Rows:
+    """`[2, pairs]`, the lower row first, of rows that are near in a random projection."""
+    worded = np.flatnonzero(vectors.getnnz(axis=1))
+    pairs = [np.empty((2, 0), np.int64)]
+    if len(worded) > 1:
+        for start, found in _nearest(_projected(vectors[worded])):
+            rows, ranks = np.nonzero(np.arange(found.keys.shape[1]) < found.counts[:, None])
+            near = found.distances[rows, ranks] <= 1 - LEAST_PROJECTED
+            pairs.append(worded[[start + rows[near], found.keys[rows, ranks][near].astype(np.int64)]])
+    ends = np.sort(np.hstack(pairs), axis=0)
+    return np.unique(ends[:, ends[0] < ends[1]], axis=1)
+
+
+def _projected(vectors: csr_matrix) -> NDArray[np.int8]:
+    dice, places = np.random.default_rng(0), PLACES_A_GRAM * vectors.shape[1]
+    signs, starts = dice.choice([-1, 1], places), np.arange(0, places + 1, PLACES_A_GRAM)
+    columns, shape = dice.integers(WIDTH, size=places), (vectors.shape[1], WIDTH)
+    dense = (vectors @ csr_matrix((signs, columns, starts), shape, np.float32)).toarray()
+    return (dense * (127 / np.abs(dense).max(axis=1, keepdims=True))).round().astype(np.int8)
+
+
+def _nearest(points: NDArray[np.int8]) -> Iterator[tuple[int, Any]]:
+    """For each batch, its first row and usearch's matches."""
+    from usearch.index import Index, MetricKind, search
+
+    count = min(NEIGHBOURS + 1, len(points))
+    if len(points) > MOST_SCANNED:
+        graph = Index(ndim=WIDTH, metric="cos", dtype="i8")
+        graph.add(np.arange(len(points)), points, threads=1)  # so that folds are the same in every run
+        yield 0, graph.search(points, count)
+        return
+    for rows in np.array_split(np.arange(len(points)), 1 + len(points) // POSTS_AT_ONCE):
+        yield rows[0], search(points, points[rows], count, MetricKind.Cos, exact=True)
 
 
 def claim_groups(cosines: csr_matrix) -> Rows:

@@ -29,13 +29,20 @@ IDS_A_FILE = 250_000  # bounds what a change must write again
 BLANK = 2**40  # added to the key of an erased post, whose signs are replaced by noise
 SWEPT_EVERY = 86_400  # seconds
 
+_MEANINGS = (
+    sa.select(*claims.c["id", "meaning"])
+    .where(claims.c.id > sa.bindparam("after"), claims.c.id <= sa.bindparam("last"))
+    .order_by(claims.c.id)
+)
+
 
 class MeaningIndex:
     def __init__(self, cache: Path) -> None:
         self.root, self.lock = cache / "meanings", FileLock(cache / "meanings.lock")
         self.opened: list[Path] | None = None
         self.graphs: list[Index] = []
-        self.read_to, self.ids, self.vectors = 0, np.empty(0, np.int64), meaning_matrix([])
+        self.read_to, self.ids = 0, np.empty(0, np.int64)
+        self.vectors = np.empty((MOST_RECENT, WIDTH), np.float32)  # its first rows are those of `ids`
 
     def follow(self, connection: sa.Connection, last_id: int) -> None:
         """Take in the claims up to this one, which is encoded."""
@@ -48,19 +55,19 @@ class MeaningIndex:
                     _sweep(connection, file)
             if (present := [folder, *_files(folder)]) != self.opened:
                 self.opened, self.graphs = present, [_open(file, view=True) for file in present[1:]]
-                self.read_to, self.ids, self.vectors = _filed_to(folder), self.ids[:0], self.vectors[:0]
+                self.read_to, self.ids = _filed_to(folder), self.ids[:0]
         if last_id > self.read_to:
             ids, vectors = _read(connection, self.read_to, last_id)
-            self.ids, self.vectors = np.append(self.ids, ids), np.vstack([self.vectors, vectors])
-            self.read_to = last_id
+            self.vectors[len(self.ids) : len(self.ids) + len(ids)] = vectors
+            self.read_to, self.ids = last_id, np.append(self.ids, ids)
 
     def nearest(self, vectors: Embeddings, below: Rows, count: int) -> list[Rows]:
         """For each vector, the ids under its `below` of about the nearest claims. Some may be erased.
 
         Up to `count` come from the files, and as many from the recent claims.
         """
-        found = []
-        for cosines, end in zip(vectors @ self.vectors.T, np.searchsorted(self.ids, below), strict=True):
+        found, recent = [], self.vectors[: len(self.ids)]
+        for cosines, end in zip(vectors @ recent.T, np.searchsorted(self.ids, below), strict=True):
             found.append(
                 self.ids[np.argpartition(-cosines[:end], count)[:count] if end > count else slice(end)]
             )
@@ -139,8 +146,7 @@ def _add(connection: sa.Connection, graph: "Index", after_id: int, last_id: int)
 
 
 def _read(connection: sa.Connection, after_id: int, last_id: int) -> tuple[Rows, Embeddings]:
-    query = sa.select(*claims.c["id", "meaning"]).where(claims.c.id > after_id, claims.c.id <= last_id)
-    rows = [row for row in connection.execute(query.order_by(claims.c.id)) if row[1]]
+    rows = [row for row in connection.execute(_MEANINGS, {"after": after_id, "last": last_id}) if row[1]]
     return np.array([row[0] for row in rows], np.int64), meaning_matrix([row[1] for row in rows])
 
 

@@ -39,8 +39,8 @@ def plan(
         grouping.take(arrival)
 
     members: dict[int, list[Row]] = defaultdict(list)
-    for story in sorted(founders):
-        members[grouping.surviving(story)] += founders[story]
+    for story in sorted(founders):  # two tell which is the claim, and whether it stands alone
+        members[grouping.surviving(story)] += [row for row in founders[story] if not row["denies"]][:2]
     for row in new:
         members[grouping.story_of(post_of(row))].append(row | {"denies": None})
     joined = [members[story] for story in sorted({grouping.story_of(post_of(row)) for row in new})]
