@@ -4,6 +4,7 @@
 """
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -21,6 +22,7 @@ from rumorscope.corpus import Records
 from rumorscope.corpus.records import POSTS
 from rumorscope.corpus.tables import conform
 from rumorscope.defaults import TEXT_ENCODER
+from rumorscope.features.languages import languages_of
 from rumorscope.services import Workspace
 from rumorscope.services.claims.arrivals import arrivals_of
 from rumorscope.services.claims.linking import link_claims
@@ -28,6 +30,7 @@ from rumorscope.services.claims.neighbours import Search
 from rumorscope.services.ingest.loading import load_records
 from rumorscope.store.sql import tables
 from rumorscope.store.sql.caches import cached_vectors
+from training.matching import corpora
 from training.signals.cache import cached_encode
 
 THRESHOLDS = SAME_STORY + np.arange(-0.08, 0.081, 0.01)
@@ -39,6 +42,7 @@ TWITTER_EPOCH = 1_288_834_974_657  # milliseconds; a tweet's id counts from it
 def rows(data: Path) -> Iterator[tuple[str, float, float]]:
     yield from _pheme(data / "pheme_stories/posts.csv")
     yield from _mide22(data / "mide22/EN/mide22_en_misinfo_tweets.tsv")
+    yield from _translations("held_out")
 
 
 def _pheme(file: Path) -> Iterator[tuple[str, float, float]]:
@@ -93,6 +97,29 @@ def _mide22(file: Path) -> Iterator[tuple[str, float, float]]:
         yield (
             f"MiDe22: % of the {kind} in those stories that are set apart as denials",
             100 * denies.mean(),
+            np.nan,
+        )
+
+
+def _translations(name: str) -> Iterator[tuple[str, float, float]]:
+    """Model-written claims, and then posts about them a month apart, so that time ties nothing."""
+    examples = corpora.written(name)
+    texts = list(dict.fromkeys([*(one.claim.text for one in examples), *(one.post for one in examples)]))
+    news = pl.DataFrame({"text": texts}).with_row_index("id")
+    time = pl.from_epoch(10**9 + pl.col("id").cast(int) * 30 * 86_400).dt.replace_time_zone("UTC")
+    with joined(news.with_columns(pl.col("id").cast(pl.String), time=time)) as workspace:
+        story = {texts[int(row["news_id"])]: row["story"] for row in members(workspace).to_dicts()}
+    outcomes = defaultdict(list)
+    for one in examples:
+        is_translated = languages_of(one.claim.text)[0] not in languages_of(one.post)
+        kind = f"{one.stance}, in {'another' if is_translated else 'its'} language"
+        outcomes[one.stance if one.stance == "other" else kind].append(
+            story[one.post] == story[one.claim.text]
+        )
+    for kind, joins in sorted(outcomes.items()):
+        yield (
+            f"Written: % of {len(joins)} posts that join the claim's story: {kind}",
+            100 * np.mean(joins),
             np.nan,
         )
 

@@ -20,8 +20,8 @@ MEANING_SHARE = 0.6
 SAME_TIME_BONUS, HALVED_AFTER_HOURS = 0.2, 2
 TIE_BONUS = 0.25
 # In a language that the encoder hardly knows all posts lie together, so meaning needs shared words too.
+# With no embedding, it is guessed from those alone.
 MEANING_WITHOUT_WORDS, MEANING_A_WORDING = 0.4, 2
-MEANING_BEYOND_WORDING = 0.35  # what is usual, and so is assumed for a post with no embedding
 
 Key = tuple[str, str]  # of a post or a known claim
 
@@ -100,9 +100,7 @@ def likeness(first: Profile, second: Profile, is_tied: bool = False) -> float:
     wording = sum(first.wording[term] * second.wording[term] for term in shared)
     wording /= first.lengths[1] * second.lengths[1]
     lengths = first.lengths[0] * second.lengths[0]
-    meaning = (
-        first.meaning @ second.meaning / lengths if lengths else min(1, MEANING_BEYOND_WORDING + wording)
-    )
+    meaning = first.meaning @ second.meaning / lengths if lengths else min(1, MEANING_A_WORDING * wording)
     if not is_tied:
         meaning = min(meaning, MEANING_WITHOUT_WORDS + MEANING_A_WORDING * wording)
     bonus = SAME_TIME_BONUS / (1 + _hours_apart(first.hours, second.hours) / HALVED_AFTER_HOURS)
