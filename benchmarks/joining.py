@@ -89,7 +89,7 @@ def fill(workspace: Workspace, texts: list[str], size: int) -> None:
             meanings = meaning_bytes(vectors[first[batch]] + vectors[second[batch]] + noise)
             posts = [{"dataset": "old", "news_id": f"{at:09}"} for at in range(start, batch.stop)]
             done = {"linked": True, "encoded": True, "matched": tables.MATCHED, "joined": tables.MATCHED}
-            claims = [
+            claims: list[sql.Row] = [
                 post
                 | done
                 | {"posted_at": START - timedelta(seconds=size - at), "text": texts[first[at]]}

@@ -96,17 +96,17 @@ def _mide22(file: Path) -> Iterator[tuple[str, float, float]]:
         denies = posts.filter(pl.col("story").is_in(decided["story"].implode()), label=label)["denies"]
         yield (
             f"MiDe22: % of the {kind} in those stories that are set apart as denials",
-            100 * denies.mean(),
+            100 * denies.to_numpy().mean(),
             np.nan,
         )
 
 
 def _translations(name: str) -> Iterator[tuple[str, float, float]]:
-    """Model-written claims, and then posts about them a month apart, so that time ties nothing."""
+    """Model-written claims, and then posts about them days apart, so that time ties nothing."""
     examples = corpora.written(name)
     texts = list(dict.fromkeys([*(one.claim.text for one in examples), *(one.post for one in examples)]))
     news = pl.DataFrame({"text": texts}).with_row_index("id")
-    time = pl.from_epoch(10**9 + pl.col("id").cast(int) * 30 * 86_400).dt.replace_time_zone("UTC")
+    time = pl.from_epoch(10**9 + pl.col("id").cast(int) * 5 * 86_400).dt.replace_time_zone("UTC")
     with joined(news.with_columns(pl.col("id").cast(pl.String), time=time)) as workspace:
         story = {texts[int(row["news_id"])]: row["story"] for row in members(workspace).to_dicts()}
     outcomes = defaultdict(list)

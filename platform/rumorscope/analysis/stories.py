@@ -100,7 +100,9 @@ def likeness(first: Profile, second: Profile, is_tied: bool = False) -> float:
     wording = sum(first.wording[term] * second.wording[term] for term in shared)
     wording /= first.lengths[1] * second.lengths[1]
     lengths = first.lengths[0] * second.lengths[0]
-    meaning = first.meaning @ second.meaning / lengths if lengths else min(1, MEANING_A_WORDING * wording)
+    meaning = (
+        float(first.meaning @ second.meaning) / lengths if lengths else min(1, MEANING_A_WORDING * wording)
+    )
     if not is_tied:
         meaning = min(meaning, MEANING_WITHOUT_WORDS + MEANING_A_WORDING * wording)
     bonus = SAME_TIME_BONUS / (1 + _hours_apart(first.hours, second.hours) / HALVED_AFTER_HOURS)

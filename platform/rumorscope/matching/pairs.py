@@ -68,7 +68,7 @@ def denials(
         )
         chances = heads.stance_shares(pairs)[:, heads.STANCES.index("denies")]
     else:
-        chances = [(cues[post, NEGATIVE] > cues[claim, NEGATIVE]).any() for post, claim in doubtful]
+        chances = np.array([(cues[post] > cues[claim])[NEGATIVE].any() for post, claim in doubtful])
     for (post, claim), chance in zip(doubtful, chances, strict=True):
         is_refuting = cues[post, REFUTATION] > 0 and not cues[claim, REFUTATION]
         answers[post] |= bool(is_refuting or chance >= LEAST_DENIES)

@@ -75,9 +75,11 @@ class Search:
             meaning, sharing = vectors[others[row]] @ vectors[row], set(sharers[row].tolist())
             measured = zip(others[row].tolist(), wording.tolist(), meaning.tolist(), strict=True)
             kept = [
-                Neighbour(known[at], *pair, known[at]["id"] in sharing, scripts[at] + scripts[row])
-                for at, *pair in measured
-                if sum(pair) >= NEAR or pair[0] >= SAME_WORDING or known[at]["id"] in sharing
+                Neighbour(
+                    known[at], by_words, by_meaning, known[at]["id"] in sharing, scripts[at] + scripts[row]
+                )
+                for at, by_words, by_meaning in measured
+                if by_words + by_meaning >= NEAR or by_words >= SAME_WORDING or known[at]["id"] in sharing
             ]
             return sorted(kept, key=lambda neighbour: -neighbour.wording - neighbour.meaning)
 

@@ -38,7 +38,7 @@ def store_links(connection: sa.Connection, rows: list[Row], neighbours: list[lis
 
     changed = {}
     for post, links in found.items():
-        rivals = (Link(order[other], *rest) for other, *rest in (*links, *before[post]) if other in order)
+        rivals = (Link(order[link[0]], *link[1:]) for link in (*links, *before[post]) if link[0] in order)
         if (kept := {(posts[link.other], *link[1:]) for link in strongest(rivals)}) != before[post]:
             changed[post] = sorted(kept)
     for group in claim_rows.by_dataset(changed):
