@@ -73,7 +73,7 @@ def test_a_missing_profile_gives_no_label_away(encoder):
 def test_the_signals_effects_add_up_to_the_log_odds_but_for_a_small_start(fusion):
     for verdict in fusion.judge(SOME):
         signals = of_kind(verdict, "signal")
-        assert {one["signal"] for one in signals} == TITLES.keys()
+        assert {one["signal"] for one in signals} == TITLES.keys() - {"phrasing"}
         log_odds = np.log(verdict["risk"] / (1 - verdict["risk"]))
         assert sum(one["effect"] for one in signals) == pytest.approx(log_odds, abs=0.6)
 

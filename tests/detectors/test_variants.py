@@ -17,7 +17,7 @@ VARIANTS = {
     for detectors in BY_DETECTOR.values()
     for detector, conditions in detectors.items()
     for name, condition in conditions.items()
-} | {"bccu frozen": ("bccu", {"fine_tune": False})}
+} | {"bccu frozen": ("bccu", {"fine_tune": False}), "fusion phrasing": ("fusion", {"phrasing_layer": 1})}
 
 
 @pytest.fixture(scope="module")

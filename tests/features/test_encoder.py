@@ -9,7 +9,7 @@ from sentence_transformers import SentenceTransformer
 from rumorscope.defaults import TEXT_ENCODER
 from rumorscope.features import packed_bert
 from rumorscope.features.packed_bert import PackedBert
-from rumorscope.features.text import downloaded, load_encoder
+from rumorscope.features.text import _AnyEncoder, downloaded, load_encoder, lower_layers
 
 TEXTS = [
     "The dam has burst",
@@ -32,6 +32,12 @@ def test_the_packed_encoder_gives_what_sentence_transformers_does(monkeypatch, b
     assert together == pytest.approx(theirs.encode(TEXTS, normalize_embeddings=True), abs=tolerance)
     assert together == pytest.approx(np.vstack([ours.encode([text]) for text in TEXTS]), abs=tolerance)
     assert ours.tokenize(TEXTS) == theirs.tokenizer(TEXTS, add_special_tokens=False)["input_ids"]
+
+
+def test_both_kinds_of_encoder_stop_at_a_lower_layer():
+    cut = load_encoder(lower_layers(TEXT_ENCODER, 3)).encode(TEXTS[:3])
+    assert cut == pytest.approx(_AnyEncoder(TEXT_ENCODER).cut(3).encode(TEXTS[:3]), abs=5e-3)
+    assert cut != pytest.approx(load_encoder(TEXT_ENCODER).encode(TEXTS[:3]), abs=0.05)
 
 
 def test_a_model_of_another_kind_is_left_to_sentence_transformers(encoder, tmp_path):

@@ -14,7 +14,7 @@ from rumorscope.affect.lexicon import lexicon_scores
 from rumorscope.affect.tokens import split_clauses
 from rumorscope.corpus import Corpus
 from rumorscope.features.bert import token_states
-from rumorscope.features.text import Embeddings, body_text, encode, post_text, title_text
+from rumorscope.features.text import Embeddings, body_text, encode, lower_layers, post_text, title_text
 from rumorscope.features.word_vectors import token_means
 
 BARE_REPOST = "repost"
@@ -97,6 +97,16 @@ class Extractors:
         titles, bodies = np.split(np.vstack([vectors, np.zeros_like(vectors[0])])[rows.to_numpy()], 2)
         news = corpus.news.with_columns(title_embedding=titles, body_embedding=bodies)
         return _marked(corpus, "encoder", name, news=news)
+
+    def with_layer_means(self, corpus: Corpus, name: str, layer: int) -> Corpus:
+        """Gives each post its `layer_mean`: the mean of the encoder's states at that layer, or zeros."""
+        if corpus.extractors.get("layer means") == (encoder := lower_layers(name, layer)):
+            return corpus
+        texts = corpus.news.select(post_text()).to_series()
+        means = (
+            self.encode(encoder, texts.to_list() or ["."])[: len(texts)] * (texts != "").to_numpy()[:, None]
+        )
+        return _marked(corpus, "layer means", encoder, news=corpus.news.with_columns(layer_mean=means))
 
     def with_token_means(self, corpus: Corpus, name: str) -> Corpus:
         """Gives each post its `token_mean`."""

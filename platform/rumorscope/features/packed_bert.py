@@ -84,6 +84,11 @@ class PackedBert:
         }
         return other
 
+    def cut(self, layers: int) -> Self:
+        other = copy(self)
+        other.config = self.config | {"num_hidden_layers": min(layers, self.config["num_hidden_layers"])}
+        return other
+
     @torch.inference_mode()
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
         return self.embed(self.inputs(texts)).numpy()

@@ -15,6 +15,7 @@ from rumorscope.hub import is_out_of_reach
 
 Embeddings = NDArray[np.float32]
 LONGEST_BODY = 8192
+LOWER_LAYERS = ", up to layer "
 OWN_KERNELS = {"use_kernels": False}  # or on a GPU `transformers` may fetch code from the hub, and run it
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"  # a character of a script without spaces
 
@@ -28,6 +29,9 @@ class Encoder(Protocol):
         """Whole, and without special tokens."""
 
     def encode(self, texts: list[str]) -> Embeddings: ...
+
+    def cut(self, layers: int) -> "Encoder":
+        """An encoder that stops after this many layers, or after all if it has fewer."""
 
 
 def title_text() -> pl.Expr:
@@ -66,8 +70,16 @@ def downloaded(name: str) -> Path | None:
     return Path(config).parent if isinstance(config, str) else None
 
 
+def lower_layers(name: str, layers: int) -> str:
+    """The name of the encoder that is this one's first layers alone."""
+    return f"{name}{LOWER_LAYERS}{layers}"
+
+
 @cache
 def load_encoder(name: str) -> Encoder:
+    whole, is_cut, layers = name.partition(LOWER_LAYERS)
+    if is_cut:
+        return load_encoder(whole).cut(int(layers))
     if packed := _packed(name):
         return packed
     general = _AnyEncoder(name)  # this downloads it
@@ -84,12 +96,16 @@ def _packed(name: str) -> Encoder | None:
 
 
 class _AnyEncoder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, **config: int) -> None:
         from sentence_transformers import SentenceTransformer
 
+        self.name = name
         with pretrained(f"The text encoder {name}", "RUMORSCOPE_TEXT_ENCODER"):
             self.model = SentenceTransformer(
-                name, local_files_only=is_out_of_reach(name), model_kwargs=dict(OWN_KERNELS)
+                name,
+                local_files_only=is_out_of_reach(name),
+                model_kwargs=dict(OWN_KERNELS),
+                config_kwargs=config,
             )
 
     @property
@@ -102,6 +118,10 @@ class _AnyEncoder:
     def encode(self, texts: list[str]) -> Embeddings:
         vectors = self.model.encode(texts, batch_size=16, normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(vectors, np.float32)
+
+    def cut(self, layers: int) -> Encoder:
+        most = self.model.transformers_model.config.num_hidden_layers
+        return _AnyEncoder(self.name, num_hidden_layers=min(layers, most))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
@@ -39,6 +39,7 @@ class Fusion(Detector):
     affect_model: str = AFFECT_MODEL
     text_encoder: str = TEXT_ENCODER
     without: Several[Signal] = ()
+    phrasing_layer: NonNegativeInt = 0  # off, as it encodes each post a second time
     certainty: Annotated[float, Field(ge=0, le=1)] = 0.7
 
     def __post_init__(self) -> None:
@@ -49,6 +50,8 @@ class Fusion(Detector):
         corpus = extractors.with_post_affect(
             extractors.with_affect(corpus, self.affect_model), self.affect_model
         )
+        if "phrasing" in self._signals():
+            corpus = extractors.with_layer_means(corpus, self.text_encoder, self.phrasing_layer)
         if set(ENCODED) <= set(self.without):
             return corpus
         return extractors.with_token_means(
@@ -102,7 +105,8 @@ class Fusion(Detector):
         return before != sum(array.size for array in self.arrays.values())
 
     def _signals(self) -> list[Signal]:
-        return [signal for signal in get_args(Signal) if signal not in self.without]
+        left_out = self.without if self.phrasing_layer else (*self.without, "phrasing")
+        return [signal for signal in get_args(Signal) if signal not in left_out]
 
     def _read(self, corpus: Corpus) -> tuple[Reading, Stack, dict[str, Arrays]]:
         if not self._unpacked or self._unpacked[0] is not self.arrays:

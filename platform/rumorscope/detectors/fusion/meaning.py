@@ -25,7 +25,9 @@ def meanings(corpus: Corpus) -> Floats:
 LINEAR: dict[Signal, Callable[[Corpus], Floats]] = {
     "meaning": meanings,
     "vocabulary": lambda corpus: corpus.news["token_mean"].to_numpy(),
+    "phrasing": lambda corpus: corpus.news["layer_mean"].to_numpy(),
 }
+STANDARDISED = ("phrasing",)  # a middle layer's states lie close together, and vary most in a few columns
 
 
 def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
@@ -33,6 +35,17 @@ def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
     weights = weights * _has_text(posts)[:, None]
     dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, LINEAR_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
+
+
+def fit_standardised(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+    """Fit on standardised columns, and return the same model for the columns as they are."""
+    has_text = _has_text(posts)
+    if not has_text.any():
+        return fit_linear(posts, goals, weights)
+    centre, scale = posts[has_text].mean(axis=0), (posts[has_text].std(axis=0) + 1e-4) * posts.shape[1] ** 0.5
+    learnt = fit_linear((posts - centre) / scale * has_text[:, None], goals, weights)
+    unscaled = learnt["weights"] / scale[:, None, None]
+    return {"weights": unscaled, "bias": learnt["bias"] - np.tensordot(centre, unscaled, 1)}
 
 
 def linear_scores(learnt: Arrays, posts: Floats) -> Floats:

@@ -15,10 +15,12 @@ from rumorscope.detectors.fusion import figures
 from rumorscope.detectors.fusion.counted import VIEWS, Counted
 from rumorscope.detectors.fusion.meaning import (
     LINEAR,
+    STANDARDISED,
     familiarity,
     fit_familiarity,
     fit_linear,
     fit_similar,
+    fit_standardised,
     linear_scores,
     meanings,
     similar_scores,
@@ -55,7 +57,9 @@ class Reading:
         counted = {name: view.fit(corpus, goals, weights) for name, view in VIEWS.items() if name in signals}
         learnt: dict[str, Arrays] = {name: one.learnt for name, one in counted.items()}
         learnt |= {
-            name: fit_linear(read(corpus), goals, weights) for name, read in LINEAR.items() if name in signals
+            name: (fit_standardised if name in STANDARDISED else fit_linear)(read(corpus), goals, weights)
+            for name, read in LINEAR.items()
+            if name in signals
         }
         if "similar-posts" in signals:
             similar = fit_similar(meanings(corpus), goals, weights)

@@ -8,7 +8,7 @@ import numpy as np
 from rumorscope.detectors.contract import Floats
 
 Signal = Literal[
-    "post-words", "meaning", "vocabulary", "similar-posts", "style", "author", "profile",
+    "post-words", "meaning", "vocabulary", "phrasing", "similar-posts", "style", "author", "profile",
     "reply-words", "stances", "emotions", "stages", "pace", "accounts",
 ]  # fmt: skip
 
@@ -16,6 +16,7 @@ TITLES: dict[Signal, str] = {
     "post-words": "the post's words",
     "meaning": "the post's meaning",
     "vocabulary": "the kinds of word in the post",
+    "phrasing": "the post's phrasing",
     "similar-posts": "similar posts that the model learnt from",
     "style": "the post's style and emotion",
     "author": "the author's record",
@@ -32,7 +33,7 @@ REMEMBERING: tuple[Signal, ...] = ("similar-posts", "author", "accounts")
 ENCODED: tuple[Signal, ...] = ("meaning", "vocabulary", "similar-posts")
 # What users' data may lack as a whole.
 SOURCES: dict[str, tuple[Signal, ...]] = {
-    "post text": ("post-words", *ENCODED, "style"),
+    "post text": ("post-words", *ENCODED, "phrasing", "style"),
     "reply text": ("reply-words", "stances", "emotions", "stages"),
     "known accounts": ("author", "accounts"),
     "profile": ("profile",),
