@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
@@ -32,10 +32,9 @@ WORDS = HashingVectorizer(
 @dataclass(eq=False, kw_only=True)
 class BiGCN(NeuralDetector):
     name = "bigcn"
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 10
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 5e-3
-    weight_decay: NonNegativeFloat = 0.01
     words: PositiveInt = 5000
     hidden: PositiveInt = 64
     dropout: Share = 0.5
