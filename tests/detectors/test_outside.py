@@ -163,6 +163,11 @@ def test_cached_scores_follow_the_outside_code_and_two_settings_compare(lab, emb
     assert scores()["Shouting mark=!"] == 0
 
 
+def test_a_setting_may_be_any_text(lab):
+    detector = rumorscope.create_detector("lab:Shouting", mark="~a long prompt " * 99)
+    assert rumorscope.evaluate(CORPUS, detector, fold="flood").metrics["roc_auc"] == 0.5
+
+
 def test_a_module_in_the_current_folder_is_found(lab, tmp_path, monkeypatch):
     (tmp_path / "beside_the_data.py").write_text(LAB)
     monkeypatch.chdir(tmp_path)

@@ -88,7 +88,7 @@ def _trusted(name: str, reference: str | None) -> str | None:
 
 
 def _installed() -> dict[str, str]:
-    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS)}
+    return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINTS)}
 
 
 def _imported(reference: str) -> type[Detector]:
@@ -104,6 +104,8 @@ def _imported(reference: str) -> type[Detector]:
         found = resolve_name(reference)
     except (ImportError, AttributeError, SyntaxError) as error:
         raise InputError(f"The detector {reference} could not be imported: {error}") from error
+    if isinstance(found, Detector):
+        raise InputError(f"{reference} is an instance. Name its class, and give the settings with --set.")
     return _as_class(found, reference)
 
 

@@ -71,7 +71,7 @@ def _by_label(detectors: Sequence[Named] | Mapping[str, Named]) -> dict[str, Det
         differences = (
             f"{name}={setting_text(value)}"
             for name, value in asdict(detector).items()
-            if any(other.get(name, value) != value for other in namesakes)
+            if any(repr(other.get(name, value)) != repr(value) for other in namesakes)
         )
         return " ".join([detector.name, *differences])
 

@@ -1,6 +1,7 @@
 """What decides a detector's scores beside the data, so that a cached score is never that of older code."""
 
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,13 @@ def code_digest(kind: type[Detector]) -> str:
 
 def file_times(settings: dict[str, Any]) -> list[float]:
     """When the files that the settings name, such as a lexicon or a model's folder, last changed."""
-    paths = [Path(value).expanduser() for value in settings.values() if value and isinstance(value, str)]
-    return [one.stat().st_mtime for path in paths if path.exists() for one in (path, *sorted(path.glob("*")))]
+    times = []
+    for value in settings.values():
+        with suppress(OSError, RuntimeError, ValueError):  # most text names no file
+            if value and isinstance(value, str):
+                path = Path(value).expanduser()
+                times += [file.stat().st_mtime for file in (path, *sorted(path.glob("*"))) if file.exists()]
+    return times
 
 
 @cache
