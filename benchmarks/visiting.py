@@ -62,7 +62,8 @@ class Visitor:
         self.session.trust_env = False
         self.session.headers["Authorization"] = f"Bearer {secret}"
         listed = self.session.get(f"{self.origin}/_dash-dependencies").json()
-        self.callbacks = {one["output"].strip(".").partition(".")[0]: one for one in listed}
+        on_server = (callback for callback in listed if not callback.get("clientside_function"))
+        self.callbacks = {callback["output"].strip(".").partition(".")[0]: callback for callback in on_server}
 
     def open(self, address: str) -> list[Call]:
         """The page, then each of its panels in turn."""
