@@ -12,7 +12,6 @@ from werkzeug.exceptions import HTTPException
 
 from rumorscope.errors import InputError, NotAllowed, NotFound, RumorscopeError, Unavailable
 from rumorscope.services.admin.access import VIEWER
-from rumorscope.services.review import verdicts
 from rumorscope.services.review.cases import Conflict
 from rumorscope_dashboards import (
     access,
@@ -31,14 +30,7 @@ from rumorscope_dashboards.outcomes import describe, in_page_words
 FOLDER = Path(__file__).parent
 REACT = "19.2.4"  # Mantine needs 19, which Dash holds but does not choose
 LARGEST_REQUEST = 2**20
-STATUSES = {
-    Conflict: 409,
-    NotFound: 404,
-    verdicts.NotFound: 404,
-    NotAllowed: 403,
-    InputError: 400,
-    Unavailable: 503,
-}
+STATUSES = {Conflict: 409, NotFound: 404, NotAllowed: 403, InputError: 400, Unavailable: 503}
 # The libraries' routes that the dashboard needs. Their others stay shut.
 FOR_VIEWERS = {
     *("/", "/<path:path>", "/_dash-layout", "/_dash-dependencies", "/_dash-update-component"),

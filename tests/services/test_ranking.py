@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from rumorscope.services.investigate.queries import run_query
+from rumorscope.services.pipeline import ranking
 from rumorscope.services.pipeline.alerts import list_alerts, raise_alerts
 from rumorscope.services.pipeline.analyze import analyse
 from rumorscope.services.pipeline.features import enrich
@@ -112,6 +113,19 @@ def test_a_disputed_claim_raises_an_alert_once_it_grows_fast(embedded):
     store(embedded, [post(f"r{n}", "a", 2000 + n) for n in range(12)])
     score(embedded)
     assert (raise_alerts(embedded), list_alerts(embedded)[0]["kind"]) == (1, "disputed")
+
+
+def test_a_cascade_that_grows_while_it_is_ranked_still_gets_its_ranking(embedded, monkeypatch):
+    store(embedded, spreading("a", HOAX, 0, denials=8))
+    assess = ranking.assess
+
+    def assess_as_a_reply_comes(signals):
+        store(embedded, [post("late", "a", 3000)])
+        return assess(signals)
+
+    monkeypatch.setattr(ranking, "assess", assess_as_a_reply_comes)
+    score(embedded)
+    assert flags(embedded) == {"a": "disputed"}
 
 
 def test_a_decision_re_ranks_old_posts_and_withdrawing_it_undoes_that(cli, embedded):

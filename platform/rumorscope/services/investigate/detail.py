@@ -7,6 +7,7 @@ from typing import Any, cast
 from rumorscope.analysis.shape import cascade_shapes
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.tables import DETAILS
+from rumorscope.errors import NotFound
 from rumorscope.features.lifecycle import STAGES
 from rumorscope.features.stages import STATISTICS, stage_features
 from rumorscope.services.claims.known import known_claims
@@ -42,7 +43,7 @@ INTERACTION_FIELDS = (
 def read_cascade(workspace: Workspace, dataset: str, news_id: str) -> Corpus:
     corpus, _ = cascades.read_cascades(workspace, dataset, [news_id])
     if not len(corpus):
-        raise verdicts.NotFound(f"There is no longer a cascade {news_id!r} in {dataset}")
+        raise NotFound(f"There is no longer a cascade {news_id!r} in {dataset}")
     return corpus
 
 

@@ -1,9 +1,9 @@
 """One domain's record: where its links were shared. It is never a verdict on the site."""
 
+from rumorscope.errors import NotFound
 from rumorscope.services import current_graph
 from rumorscope.services.investigate.exploring import link_typed
 from rumorscope.services.investigate.queries import MOST_ROWS, run_query
-from rumorscope.services.review.verdicts import NotFound
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.graph import cypher
 from rumorscope.store.sql import Row

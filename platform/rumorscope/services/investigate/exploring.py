@@ -8,10 +8,9 @@ import polars as pl
 from xxhash import xxh3_64_hexdigest
 
 from rumorscope.corpus.links import links_of
-from rumorscope.errors import InputError
+from rumorscope.errors import InputError, NotFound
 from rumorscope.services import current_graph
 from rumorscope.services.investigate.queries import story_key
-from rumorscope.services.review.verdicts import NotFound
 from rumorscope.services.workspace import Workspace
 from rumorscope.store.graph import Session, cypher
 from rumorscope.store.sql import Row

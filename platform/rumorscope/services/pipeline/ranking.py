@@ -16,7 +16,7 @@ from rumorscope.services.review import search
 from rumorscope.services.review.growth import in_last_hour, present_minutes
 from rumorscope.services.review.verdicts import IS_CURRENT, RISK
 from rumorscope.services.workspace import Workspace
-from rumorscope.services.workspace.cascades import recording
+from rumorscope.services.workspace.cascades import Revisions, recording
 from rumorscope.signals.priority import Signals
 from rumorscope.signals.ranking import assess
 from rumorscope.store import sql
@@ -80,7 +80,7 @@ def _store(
     """Rank these cascades. Those that have not `changed` are written only if their ranking has."""
     query = (
         sa.select(
-            *cascades.c["news_id", "revision", "interactions"],
+            *cascades.c["news_id", "interactions"],
             signals.c.revision.label("read"),
             *signals.c[*STORED, "stated_reach"],
             RISK.label("risk"),
@@ -93,6 +93,7 @@ def _store(
     matches = defaultdict(list)
     with workspace.sql.snapshot() as connection:
         rows = {row["news_id"]: row for row in sql.stream(connection, query)}
+        revisions = Revisions(connection, dataset, rows)
         before = {row["news_id"]: row for row in sql.select_cascades(connection, rankings, dataset, rows)}
         for match in known_claims(connection, dataset, rows):
             matches[match.news_id].append(match)
@@ -114,14 +115,12 @@ def _store(
         )
         if new != before.get(news_id):
             renewed[news_id] = new | {"dataset": dataset, "news_id": news_id}
-    with recording(workspace, dataset, {one: rows[one]["revision"] for one in renewed}) as (
-        connection,
-        unchanged,
-    ):
-        sql.delete_cascades(connection, rankings, dataset, unchanged)
-        sql.insert(connection, rankings, [renewed[news_id] for news_id in unchanged])
-        graph_changes.note(connection, "verdict", dataset, unchanged)
-        moved = [(dataset, news_id) for news_id in rows if news_id in unchanged or news_id in changed]
+    with recording(workspace, dataset, revisions, or_grown=True, any_profile=True) as (connection, standing):
+        written = sorted(renewed.keys() & standing.keys())
+        sql.delete_cascades(connection, rankings, dataset, written)
+        sql.insert(connection, rankings, [renewed[news_id] for news_id in written])
+        graph_changes.note(connection, "verdict", dataset, written)
+        moved = [(dataset, news_id) for news_id in {*written, *(changed & rows.keys())}]
         story_rows.note(connection, story_rows.stories_of(connection, moved).values())
 
 

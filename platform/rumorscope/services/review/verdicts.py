@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 import sqlalchemy as sa
 
 from rumorscope.defaults import UNFAMILIAR
-from rumorscope.errors import InputError
+from rumorscope.errors import InputError, NotFound
 from rumorscope.services.workspace import Workspace
 from rumorscope.store import sql
 from rumorscope.store.sql import Row
@@ -60,10 +60,6 @@ def verdict_history(workspace: Workspace, dataset: str, news_id: str) -> list[Ro
 def current_verdict(workspace: Workspace, dataset: str, news_id: str) -> Verdict | None:
     query = verdicts.select().filter_by(dataset=dataset, news_id=news_id, current=True)
     return next(map(verdict_of, workspace.sql.rows(query)), None)
-
-
-class NotFound(InputError):
-    pass
 
 
 def dataset_of(workspace: Workspace, news_id: str, dataset: str | None = None) -> str:

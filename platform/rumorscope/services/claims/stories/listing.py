@@ -6,11 +6,11 @@ from typing import Any, Literal, TypedDict
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
+from rumorscope.errors import NotFound
 from rumorscope.folding import words_of
 from rumorscope.services.review import ranked
 from rumorscope.services.review.growth import growth_table
 from rumorscope.services.review.memberships import IS_CORRECTION
-from rumorscope.services.review.verdicts import NotFound
 from rumorscope.services.workspace import Workspace
 from rumorscope.signals.priority import Flag, priority_of
 from rumorscope.signals.reasons import Reason, story_spread_reasons

@@ -88,7 +88,7 @@ def _deliver(workspace: Workspace, target: Webhook | Channel) -> str | None:
         return before["error"]
     try:
         _send_waiting(workspace, target)
-        state = before | UNTRIED | {"digest_at": _send_digest(workspace, target, before["digest_at"])}
+        state: Row = before | UNTRIED | {"digest_at": _send_digest(workspace, target, before["digest_at"])}
     except Unavailable as error:
         failures, lost = before["failures"] + 1, int(time.monotonic() - began)
         pause = max(2 ** min(failures, 10) * (failures > PROMPT_RETRIES), PAUSE_PER_SECOND_LOST * lost)

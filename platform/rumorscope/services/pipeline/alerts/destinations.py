@@ -70,7 +70,7 @@ class Channel:
         from apprise import Apprise, AppriseAsset  # slow to import
 
         logging.getLogger("apprise").propagate = False  # its lines may quote a URL
-        no_images = dict.fromkeys(("image_url_mask", "image_url_logo", "app_url"), "")
+        no_images: Row = dict.fromkeys(("image_url_mask", "image_url_logo", "app_url"), "")
         asset = AppriseAsset(app_id="Rumorscope", app_desc="Rumorscope", http_redirects=False, **no_images)
         self._apprise, self._secret_parts = (
             Apprise(asset=asset),
