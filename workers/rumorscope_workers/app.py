@@ -22,7 +22,7 @@ setup_logging.connect(start_logging)
 
 @cache
 def workspace() -> Workspace:
-    """Opened by the first task, as a pool process has little time to start."""
+    """Open the workspace once. The first task does so, as a pool process has little time to start."""
     return with_retries(open_workspace, settings)
 
 

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 def tick_and_log(workspace: Workspace) -> None:
-    """No failure ends the schedule: the next run tries again."""
+    """Run one tick and log its outcome. A failure is only logged, so that the next tick tries again."""
     try:
         run = tick(workspace)
     except Exception:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(broker: Broker, queues: list[str], concurrency: int) -> int:
-    """Runs until it is told to stop, and gives the exit code."""
+    """Run a worker until it is told to stop, and return its exit code."""
     if concurrency > 1:
         # The pool's processes share the cores, and read these when they import their libraries.
         for variable in ("OMP_NUM_THREADS", "POLARS_MAX_THREADS"):

@@ -1,4 +1,4 @@
-"""The main job."""
+"""The `analyze` and `demo` commands."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, Any

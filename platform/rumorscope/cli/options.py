@@ -39,7 +39,7 @@ Since = Annotated[
 def filters(
     dataset: str | None, flag: str | None, since: str | None, search: str | None, only_open: bool
 ) -> dict[str, Any]:
-    """The options that the lists of posts and of stories share, as the fields of their filters."""
+    """Check the options that the lists of posts and of stories share, and return them as filter fields."""
     if flag and flag.lower() not in FLAGS:
         raise InputError(f"--flag {flag}: choose one of {', '.join(FLAGS)}")
     if len(search or "") > LONGEST_SEARCH:
@@ -60,7 +60,7 @@ def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
 
 
 def detector_settings(given: list[str] | None) -> dict[str, Any]:
-    """A value with commas is a list. The detector converts the text to each setting's type."""
+    """Parse `--set` options. A value with commas is a list, and the detector converts the types."""
     return {
         name.replace("-", "_"): text.split(",") if "," in text else text
         for name, text in pairs("--set", given).items()
@@ -77,7 +77,7 @@ def age(text: str | None) -> timedelta | None:
 
 
 def moment(text: str | None) -> datetime | None:
-    """The time that --since names: an age before now, or a date or time, in UTC unless it has a zone."""
+    """Parse --since: an age before now, or a date or time, in UTC unless it has a zone."""
     if text is None:
         return None
     with suppress(InputError, OverflowError):

@@ -1,4 +1,4 @@
-"""Asking the graph."""
+"""The `query` command: named investigations and Cypher over the graph."""
 
 import sys
 from typing import Annotated, Any

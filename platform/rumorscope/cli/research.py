@@ -121,7 +121,7 @@ def experiment(
 
 
 def _check_writable(flag: str, file: Path | None, *suffixes: str) -> None:
-    """Before a long run, not after it."""
+    """Refuse an output path that cannot be written, before a long run starts."""
     if file and (
         file.is_dir() or not file.parent.is_dir() or (suffixes and file.suffix.lower() not in suffixes)
     ):
@@ -130,7 +130,7 @@ def _check_writable(flag: str, file: Path | None, *suffixes: str) -> None:
 
 
 def _check_report(report: Path | None) -> None:
-    """The user did not name the JSON file, so it is replaced only as part of an earlier report."""
+    """Refuse a report whose JSON would replace a file that is not part of an earlier report."""
     _check_writable("--report", report, ".html")
     if report and (beside := report.with_suffix(".json")).exists() and not report.exists():
         raise InputError(f"--report {report}: its JSON would replace {beside}. Choose another name.")

@@ -1,4 +1,4 @@
-"""Decisions, on the same cases as the dashboard."""
+"""The `review` command, which decides the same cases as the dashboard."""
 
 import getpass
 import sys
@@ -72,7 +72,7 @@ def review(
 def _ticked(
     workspace: "Workspace", story: int, left_out: list[str], dataset: str | None
 ) -> set[tuple[str, str]]:
-    """The asserting posts that `stories ID` last listed to this user, or all if it never has."""
+    """Return the asserting posts that `stories ID` last listed to this user, or all if it never has."""
     from rumorscope.services.claims.stories.contents import posts_named
     from rumorscope.services.claims.stories.review import posts_seen
 

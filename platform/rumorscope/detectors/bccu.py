@@ -114,7 +114,7 @@ def _stacked(states: list[bytes], width: int) -> tuple[Floats, Rows]:
 
 
 class Network(nn.Module):
-    """Figure 1. The fused features meet the mean of BERT's states and the profile in one layer (eq. 16)."""
+    """One layer over the fused features, the mean of BERT's states and the profile (figure 1, eq. 16)."""
 
     def __init__(
         self,

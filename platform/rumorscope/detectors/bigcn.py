@@ -41,7 +41,7 @@ class BiGCN(NeuralDetector):
     drop_edges: Share = 0.2
 
     def _fit_inputs(self, corpus: Corpus) -> Arrays:
-        """The commonest words, as hashes, and their inverse document frequencies."""
+        """Return the commonest words, as hashes, and their inverse document frequencies."""
         counts = _word_counts(_posts(corpus)["text"])
         holders = counts.getnnz(axis=0)
         words = np.argsort(-holders, kind="stable")[: np.clip(np.count_nonzero(holders), 1, self.words)]
@@ -56,7 +56,7 @@ class BiGCN(NeuralDetector):
 
 
 def _posts(corpus: Corpus) -> pl.DataFrame:
-    """Each cascade's root and then its interactions, the cascades in the corpus's order."""
+    """Return each cascade's root and then its interactions, the cascades in the corpus's order."""
     text = pl.concat_str("title", "text", separator=" ", ignore_nulls=True)
     roots = corpus.news.select("id", news_id="id", parent_id=pl.lit(None, pl.String), text=text)
     posts = pl.concat([roots, corpus.interactions.select(roots.columns)])
@@ -65,7 +65,7 @@ def _posts(corpus: Corpus) -> pl.DataFrame:
 
 
 def _word_counts(texts: pl.Series) -> csr_matrix:
-    """A row for each text. Each distinct one is read once, since most reposts have none."""
+    """Count each text's words. Each distinct text is read once, since most reposts have none."""
     plain = texts.fill_null("").str.replace_all(r"https?://\S+|@\w+", " ")
     return WORDS.transform(plain.unique().sort())[plain.rank("dense").to_numpy() - 1]
 
@@ -84,7 +84,7 @@ class Trees:
         self.is_blank = np.diff(self.tfidf.indptr) == 0
 
     def batch(self, rows: np.ndarray, drop_edges: float, random: np.random.Generator | None) -> Arrays:
-        """The network's arguments. In training, each edge is dropped with that chance (DropEdge)."""
+        """Return the network's arguments. In training, each edge is dropped with that chance (DropEdge)."""
         graph = np.repeat(np.arange(len(rows)), self.size[rows])
         roots = self.size[rows].cumsum() - self.size[rows]
         shift = (self.first[rows] - roots)[graph]

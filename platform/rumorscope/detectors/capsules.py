@@ -7,13 +7,13 @@ from rumorscope.detectors.layers import attend, step_mask
 
 
 def squash(vectors: Tensor) -> Tensor:
-    """Eq. 11: keeps each vector's direction, and brings its length under one."""
+    """Bring each vector's length under one, and keep its direction (eq. 11)."""
     square = vectors.square().sum(dim=-1, keepdim=True)
     return vectors * (square + 1e-9).sqrt() / (1 + square)
 
 
 def leaky_softmax(logits: Tensor, dim: int) -> Tensor:
-    """With one more capsule, at a logit of zero, that takes what fits none of the others."""
+    """Apply a softmax with one more capsule, at a logit of zero, that takes what fits none of the others."""
     leak = torch.zeros_like(logits.narrow(dim, 0, 1))
     return torch.cat([leak, logits], dim).softmax(dim).narrow(dim, 1, logits.shape[dim])
 

@@ -34,7 +34,7 @@ REFERENCE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 
 
 def detector_names() -> list[str]:
-    """Our detectors, and then those of installed packages."""
+    """List our detectors, and then those of installed packages."""
     return list(DETECTORS | _installed())
 
 
@@ -55,7 +55,7 @@ def detector_settings(detector: Named) -> list[str]:
 
 
 def create_detector(name: Named = DETECTOR, **settings: Any) -> Detector:
-    """An unfitted detector, from a name, `MODULE:CLASS`, a class, a detector or a scikit-learn classifier."""
+    """Create an unfitted detector from a name, `MODULE:CLASS`, class, detector or scikit-learn classifier."""
     return detector_class(name).with_settings((asdict(name) if isinstance(name, Detector) else {}) | settings)
 
 
@@ -76,7 +76,7 @@ def load_detector(folder: str | Path, detector: "Named | None" = None) -> Detect
 
 
 def _trusted(name: str, reference: str | None) -> str | None:
-    """What leads to a saved model's class without importing anything on the model's word."""
+    """Return the name or reference of a saved model's class if it is ours, installed or already imported."""
     if reference is None:
         return name if name in DETECTORS else None
     module, _, attribute = reference.partition(":")

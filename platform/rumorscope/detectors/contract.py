@@ -1,4 +1,4 @@
-"""What every detector does. `rumorscope.testing.check_detector` holds one to it."""
+"""The base class of every detector. `rumorscope.testing.check_detector` tests its contract."""
 
 import json
 from abc import ABC, abstractmethod
@@ -36,7 +36,10 @@ Several = Annotated[
 
 @dataclass(eq=False, kw_only=True)
 class Detector(ABC):
-    """The fields are settings. What is learnt lies in `classes` and `arrays`, and is saved with no pickle."""
+    """The base class of detectors, whose dataclass fields are their settings.
+
+    What is learnt lies in `classes` and `arrays`, and is saved with no pickle.
+    """
 
     name: ClassVar[str]  # by default, the class's own
     reference: ClassVar[str]  # MODULE:CLASS
@@ -54,7 +57,7 @@ class Detector(ABC):
 
     @classmethod
     def with_settings(cls, settings: dict[str, Any]) -> Self:
-        """Checks the settings, and converts those given as text."""
+        """Create a detector from these settings, checking them and converting those given as text."""
         known = [field.name for field in fields(cls)]
         if unknown := set(settings) - set(known):
             raise InputError(f"{cls.name} has no setting {min(unknown)!r}: it has {', '.join(known)}")
@@ -66,15 +69,15 @@ class Detector(ABC):
 
     @classmethod
     def code(cls) -> list[Any]:
-        """The classes whose source decides its scores, and any text that does. Cached scores follow them."""
+        """Return the classes and texts that decide its scores. Cached scores expire when they change."""
         return [cls]
 
     def prepare(self, corpus: Corpus, extractors: Extractors) -> Corpus:
-        """Adds the costly, label-free columns that this detector reads, unless they are there."""
+        """Add the costly, label-free columns that this detector reads, unless they are there."""
         return corpus
 
     def fit(self, corpus: Corpus) -> Self:
-        """Learns from the labelled cascades."""
+        """Train on the labelled cascades."""
         corpus = corpus.select(labelled_by_content(corpus))
         self.classes, self.arrays = classes_of(corpus), {}
         self.affect_version = self._installed_affect()
@@ -84,19 +87,19 @@ class Detector(ABC):
         return self
 
     def predict_proba(self, corpus: Corpus) -> Probabilities:
-        """A row for each of `corpus.news`, a column for each of `classes`."""
+        """Return probabilities: a row for each of `corpus.news`, a column for each of `classes`."""
         self._check_fitted()
         if not len(corpus):
             return np.empty((0, len(self.classes)))
         return self._predict(self.prepare(corpus, Extractors()))
 
     def classify(self, corpus: Corpus) -> tuple[Probabilities, Rows]:
-        """The probabilities, and the place in `classes` of the label to give when one must be given."""
+        """Return the probabilities, and the index in `classes` of each cascade's predicted label."""
         probabilities = self.predict_proba(corpus)
         return probabilities, probabilities.argmax(axis=1)
 
     def judge(self, corpus: Corpus, suspicious: Sequence[str] = ()) -> list[dict[str, Any]]:
-        """For each cascade: its `risk`, `probabilities` and `verdict`, with any `reason` and `evidence`."""
+        """Return each cascade's `risk`, `probabilities` and `verdict`, with any `reason` and `evidence`."""
         probabilities = self.predict_proba(corpus)
         table = verdict_table(
             corpus.news["id"], probabilities, self.classes, suspicious_among(self.classes, suspicious)
@@ -106,12 +109,12 @@ class Detector(ABC):
         ]
 
     def trained_on(self, corpus: Corpus) -> NDArray[np.bool_]:
-        """Which of `corpus.news` the detector has learnt from. Its score for those is no prediction."""
+        """Return a mask of the `corpus.news` that it was trained on. A score for those is no prediction."""
         self._check_fitted(to_score=False)
         return np.isin(keys_of(corpus.platform, corpus.news["id"]), self.arrays["trained_on"])
 
     def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
-        """Erases these from the detector's snapshot, if it keeps one. Says whether anything was there."""
+        """Erase these accounts and cascades from what the model keeps, and return whether any was there."""
         return False
 
     def save(self, folder: str | Path) -> None:
@@ -138,7 +141,7 @@ class Detector(ABC):
         return detector
 
     def is_outdated(self) -> bool:
-        """Whether its affect model has changed since it learnt, so that its inputs mean something else."""
+        """Return whether its affect model has changed since training, which changes what its inputs mean."""
         return self.affect_version != self._installed_affect()
 
     def _installed_affect(self) -> str | None:
@@ -180,7 +183,10 @@ def classes_of(corpus: Corpus) -> list[str]:
 
 
 def labelled_by_content(corpus: Corpus) -> pl.Series:
-    """Ordered by content, so that neither the ids nor the order of rows steers a seeded shuffle."""
+    """Return the labelled cascades' ids, ordered by content.
+
+    Neither the ids nor the order of rows can then steer a seeded shuffle.
+    """
     pace = corpus.interactions.group_by(id="news_id").agg(size=pl.len(), span=pl.col("age").max())
     labelled = corpus.news.drop_nulls("label").join(pace, on="id", how="left")
     return labelled.sort("text", "title", "size", "span", "label", "id")["id"]

@@ -102,7 +102,10 @@ class CSteer(NeuralDetector):
         )
 
     def _stages(self, corpus: Corpus) -> Floats:
-        """The 13 features, then a flag for each stage that is there: an empty stage is not a neutral one."""
+        """Return the 13 stage features, and a flag for each stage that has interactions.
+
+        The flags tell an empty stage from a neutral one.
+        """
         table = stage_features(
             corpus.news, with_stages(corpus.interactions, self.segmentation, self.boundary_stretch)
         )
@@ -123,7 +126,10 @@ def _text(corpus: Corpus) -> Floats:
 
 
 def _aligned(width: int) -> nn.Module:
-    """Means over a crowd differ little between cascades. Standardised, they train as fast as the text."""
+    """Build a layer that standardises its input and projects it to `WIDTH`.
+
+    Means over a crowd differ little between cascades. Standardised, they train as fast as the text.
+    """
     return nn.Sequential(nn.BatchNorm1d(width, eps=1e-4, affine=False), nn.Linear(width, WIDTH))
 
 

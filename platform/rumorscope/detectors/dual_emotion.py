@@ -70,7 +70,7 @@ def _mlp(*widths: int, dropout: float) -> nn.Module:
 
 
 class FeaturesOnly(nn.Module):
-    """Section 4.3.1: five layers over the emotion features, and no words."""
+    """A five-layer MLP over the emotion features alone (section 4.3.1)."""
 
     def __init__(self, emotions: int, classes: int, dropout: float) -> None:
         super().__init__()
@@ -81,7 +81,10 @@ class FeaturesOnly(nn.Module):
 
 
 class Network(nn.Module):
-    """Eq. 19-20. A domain's vector, added to one that all share, attends over the words' states."""
+    """A classifier over the pooled word states and the emotion features (eq. 19-20).
+
+    A domain's vector, added to one that all share, attends over the words' states.
+    """
 
     def __init__(
         self, reader: nn.Module, hidden: int, emotions: int, domains: int, classes: int, dropout: float

@@ -28,7 +28,10 @@ RESERVED = ("random_state", "memory")
 
 @dataclass(eq=False, kw_only=True)
 class Estimator(Detector):
-    """A saved model holds its training table, and is fitted again when loaded: so it needs no pickle."""
+    """A detector around a scikit-learn classifier.
+
+    A saved model holds its training table, and is fitted again when loaded, so it needs no pickle.
+    """
 
     template: ClassVar[BaseEstimator]
     affect_model: str = AFFECT_MODEL
@@ -68,7 +71,7 @@ class Estimator(Detector):
         return softmax(np.column_stack([0 * margins, margins]) if margins.ndim == 1 else margins, axis=1)
 
     def _features(self, corpus: Corpus) -> pl.DataFrame:
-        """Counts and ages span many powers of ten, so each value is taken as its inverse hyperbolic sine."""
+        """Return the feature table under arcsinh, since counts and ages span many powers of ten."""
         return feature_table(corpus, self.affect_model).select(pl.exclude("news_id", "label").arcsinh())
 
     @threadpool_limits.wrap(limits=1)  # sums split over threads round differently
@@ -87,7 +90,10 @@ class Estimator(Detector):
 
 
 def estimator_detector(found: Any, reference: str) -> type[Estimator]:
-    """A detector class whose settings are the classifier's plain parameters. `reference` named it, if any."""
+    """Build a detector class whose settings are the classifier's plain parameters.
+
+    `reference` is the `MODULE:CLASS` that named it, if any.
+    """
     template = found
     if isinstance(found, type) and issubclass(found, BaseEstimator):
         with suppress(TypeError):  # it needs arguments
@@ -112,7 +118,7 @@ def estimator_detector(found: Any, reference: str) -> type[Estimator]:
 
 
 def _standardised(features: pl.DataFrame, arrays: Arrays) -> Floats:
-    """What is missing becomes the training median."""
+    """Standardise the features. A missing value becomes the training median."""
     return np.nan_to_num((features.to_numpy() - arrays["centre"]) / arrays["scale"]).round(5)
 
 
@@ -136,7 +142,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _parsed(value: Any) -> Any:
-    """A setting from the command line or from JSON, as the number, truth value or tuple that it spells."""
+    """Parse a setting from the command line or JSON into the number, truth value or tuple that it spells."""
     if isinstance(value, list):
         return tuple(map(_parsed, value))
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""A corpus as what researchers' own models read: a table of features, or a graph."""
+"""Turns a corpus into input for researchers' own models: a table of features, or a graph."""
 
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def feature_table(corpus: Corpus, affect_model: str = AFFECT_MODEL) -> pl.DataFrame:
-    """A row for each cascade: `news_id`, `label`, and numbers named `SIGNAL_FEATURE`, as `fusion` reads them.
+    """Return each cascade's `news_id`, `label` and fusion's features, which are named `SIGNAL_FEATURE`.
 
     A row depends on its cascade alone. What a cascade cannot show is null.
     """
@@ -38,7 +38,7 @@ def feature_table(corpus: Corpus, affect_model: str = AFFECT_MODEL) -> pl.DataFr
 
 
 def to_pyg(corpus: Corpus, text_encoder: str | None = None, affect_model: str = AFFECT_MODEL) -> "HeteroData":
-    """One graph of `news`, `interaction` and `user` nodes, each with `x`, `features` (its columns) and `id`.
+    """Build a graph of `news`, `interaction` and `user` nodes, with `x`, `features` (its columns) and `id`.
 
     News come in the corpus's order, with `y`: a label's place in `classes`, or -1. With a `text_encoder`
     they also have an `embedding`. docs/detectors.md lists the edges.

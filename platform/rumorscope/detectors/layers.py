@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 
 def step_mask(lengths: Tensor, steps: int) -> Tensor:
-    """`[batch, steps]`, true where a step is not padding."""
+    """Return a `[batch, steps]` mask that is true where a step is not padding."""
     return torch.arange(steps, device=lengths.device) < lengths[:, None]
 
 
@@ -32,7 +32,7 @@ class BiRecurrent(nn.Module):
 
 
 class AdditiveAttention(nn.Module):
-    """C-STEER eq. 18-20, masked before the softmax: `[batch, steps, width]` to `[batch, width]`.
+    """Masked attention pooling (C-STEER eq. 18-20): `[batch, steps, width]` to `[batch, width]`.
 
     A sequence with no steps gives zeros.
     """
@@ -48,7 +48,7 @@ class AdditiveAttention(nn.Module):
 
 
 def masked_max(states: Tensor, lengths: Tensor) -> Tensor:
-    """`[batch, steps, width]` to `[batch, width]`. A sequence with no steps gives zeros."""
+    """Max-pool `[batch, steps, width]` to `[batch, width]`. A sequence with no steps gives zeros."""
     hidden = ~step_mask(lengths, states.shape[1])[:, :, None]
     return states.masked_fill(hidden, -1e9).max(dim=1).values * (lengths > 0)[:, None]
 
@@ -59,7 +59,7 @@ def masked_mean(states: Tensor, lengths: Tensor) -> Tensor:
 
 
 def attend(queries: Tensor, states: Tensor, lengths: Tensor) -> Tensor:
-    """Scaled dot-product attention. The result has the queries' shape, `[batch, n, width]`."""
+    """Apply scaled dot-product attention. The result has the queries' shape, `[batch, n, width]`."""
     mask = step_mask(lengths, states.shape[1])[:, None]
     scores = queries @ states.transpose(1, 2) / states.shape[2] ** 0.5
     return (scores.masked_fill(~mask, -1e9).softmax(dim=2) * mask) @ states
@@ -75,7 +75,7 @@ class Recurrent(nn.Module):
 
 
 class Convolutions(nn.Module):
-    """Windows of one to four steps, side by side. Padding must be zeros."""
+    """Convolutions over windows of one to four steps, concatenated. Padding must be zeros."""
 
     WINDOWS = (1, 2, 3, 4)
 

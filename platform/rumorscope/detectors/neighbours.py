@@ -23,7 +23,10 @@ PEER = ("peer", "co_engaged", "user")
 
 
 def news_features(corpus: Corpus) -> Floats:
-    """Mean valence and emotions. The paper's other feature, the publication time, gives the label away."""
+    """Return each cascade's mean valence and emotions.
+
+    The paper's other feature, the publication time, is left out because it gives the label away.
+    """
     means = corpus.interactions.group_by(id="news_id").agg(
         pl.col("valence", *EMOTIONS).cast(pl.Float64).mean()
     )
@@ -34,7 +37,7 @@ def news_features(corpus: Corpus) -> Floats:
 def sample(
     owners: NDArray[Any], wanted: Rows, most: int, random: np.random.Generator | None
 ) -> tuple[Rows, Rows]:
-    """Up to `most` edges for each wanted node, as (position in `wanted`, edge).
+    """Sample up to `most` edges for each wanted node, as (position in `wanted`, edge).
 
     `owners` is sorted, with each node's heaviest edge first. Scoring takes the heaviest. Training draws
     half of the heaviest `2 * most`, so that it sees the kind of neighbour that scoring will.
@@ -50,7 +53,10 @@ def sample(
 
 
 class Neighbourhoods:
-    """A training cascade is taken out of the snapshot that it sees, so it looks as a new one would."""
+    """Builds the sampled graph for a batch of cascades.
+
+    A training cascade is taken out of the snapshot that it sees, so it looks as a new one would.
+    """
 
     def __init__(
         self, corpus: Corpus, edges: pl.DataFrame, snapshot: Snapshot, fanout: tuple[int, int]
@@ -127,7 +133,7 @@ class _History:
         return account.astype(np.int64) * 2**32 + news
 
     def edge(self, account: Rows, news: Rows) -> Rows:
-        """The snapshot's edge between each account and news, or `TOP`."""
+        """Return the snapshot's edge between each account and news, or `TOP`."""
         cell = self._cell(account, news)
         place = np.searchsorted(self.cells, cell)
         return np.where(self.cells[place] == cell, self.order[place], TOP)
@@ -137,7 +143,7 @@ class _History:
 
 
 def _user_features(totals: Floats) -> Floats:
-    """The stance distribution, and activeness. Stance shares add up to one a cascade."""
+    """Return each user's stance distribution and activeness. Stance shares add up to one a cascade."""
     cascades = np.maximum(totals.sum(axis=1, keepdims=True).round(), 1)
     return np.hstack([totals / cascades, np.log(cascades)])
 

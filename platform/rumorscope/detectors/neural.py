@@ -34,7 +34,10 @@ FEWEST_STEPS = 8  # an epoch, so that a small data set is not left undertrained
 
 @dataclass(eq=False, kw_only=True)
 class NeuralDetector(Detector):
-    """AdamW on a class-weighted loss. `patience` and `tune_threshold` hold out a tenth of the cascades."""
+    """A detector trained by AdamW on a class-weighted loss.
+
+    `patience` and `tune_threshold` hold out a tenth of the cascades.
+    """
 
     epochs: PositiveInt = 14
     patience: NonNegativeInt = 0
@@ -46,16 +49,16 @@ class NeuralDetector(Detector):
     device: Literal["auto", "cpu"] = "auto"
 
     def _fit_inputs(self, corpus: Corpus) -> Arrays:
-        """What the inputs need from the training set, such as a vocabulary or a snapshot."""
+        """Return what the inputs need from the training set, such as a vocabulary or a snapshot."""
         return {}
 
     @abstractmethod
     def _batches(self, corpus: Corpus, arrays: Arrays) -> Batches:
-        """A function from rows of the corpus to the network's arguments: arrays, tensors or PyG graphs."""
+        """Return a function from rows of the corpus to the network's arguments: arrays, tensors or graphs."""
 
     @abstractmethod
     def _network(self, arrays: Arrays) -> nn.Module:
-        """An untrained network, from a batch's entries to logits `[rows, classes]`."""
+        """Build an untrained network, from a batch's entries to logits `[rows, classes]`."""
 
     def _parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
         return [{"params": network.parameters()}]
@@ -125,7 +128,10 @@ class NeuralDetector(Detector):
     def _settle_norms(
         self, network: nn.Module, batches: Batches, rows: Rows, random: np.random.Generator
     ) -> None:
-        """Running statistics lag behind the weights, and on a small data set they never catch up."""
+        """Recompute the batch norms' statistics with the final weights.
+
+        Running statistics lag behind the weights, and on a small data set they never catch up.
+        """
         network.eval()
         norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm1d)]
         for norm in norms:
@@ -153,7 +159,10 @@ class NeuralDetector(Detector):
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Sums split over threads round differently, and training magnifies that into another model."""
+    """Run PyTorch on one thread.
+
+    Sums split over threads round differently, and training magnifies that into another model.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -168,7 +177,7 @@ def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:
 
 
 def _best_threshold(margins: Floats, targets: Rows) -> float:
-    """By macro-F1. Of thresholds that do equally well, the nearest to zero."""
+    """Return the threshold with the best macro-F1. Of equally good ones, take the nearest to zero."""
     points = np.unique(np.quantile(margins, np.linspace(0, 1, 41)))
     candidates = sorted([0.0, *(points[1:] + points[:-1]) / 2], key=abs)
     return max(candidates, key=lambda threshold: f1_score(targets, margins > threshold, average="macro"))

@@ -36,7 +36,7 @@ class SentimentBiLstm(WordedDetector):
 
 
 class Network(nn.Module):
-    """Figure 12: the title's reading and the two features meet in one dense layer."""
+    """One dense layer over the encoded title and the two emotion features (figure 12)."""
 
     def __init__(self, reader: nn.Module, width: int, classes: int, dropout: float) -> None:
         super().__init__()

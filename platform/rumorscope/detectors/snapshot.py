@@ -72,7 +72,7 @@ class Snapshot:
         return {PREFIX + field.name: getattr(self, field.name) for field in fields(self)}
 
     def account_rows(self, platform: str, user_ids: pl.Series | list[str]) -> Rows:
-        """`TOP` for an account that the snapshot does not know."""
+        """Return each account's row, or `TOP` for one that the snapshot does not know."""
         keys = keys_of(platform, user_ids)
         rows = np.searchsorted(self.accounts, keys)
         return np.where(np.searchsorted(self.accounts, keys, "right") > rows, rows, TOP)
@@ -81,7 +81,7 @@ class Snapshot:
         return rows_of(pl.Series(keys_of(platform, news_ids)), pl.Series(self.news))
 
     def without(self, platform: str, user_ids: list[str], news_ids: list[str]) -> Self:
-        """A snapshot with no trace of these accounts and cascades, nor of accounts known only from them."""
+        """Return a copy without these accounts and cascades, and without accounts known only from them."""
         kept_news = ~np.isin(self.news, keys_of(platform, news_ids))
         kept_accounts = ~np.isin(self.accounts, keys_of(platform, user_ids))
         engaged = kept_accounts[self.engaged_account] & kept_news[self.engaged_news]

@@ -13,7 +13,7 @@ Probabilities = NDArray[np.float64]
 
 
 def suspicious_among(classes: Sequence[str], named: Sequence[str] = ()) -> list[str]:
-    """The classes whose probabilities add up to the risk."""
+    """Return the classes whose probabilities add up to the risk."""
     named = [label.strip().lower() for label in named]
     if unknown := set(named) - set(classes):
         raise InputError(f"--suspicious {min(unknown)}: the labels are {', '.join(classes)}")

@@ -1,4 +1,4 @@
-"""What the two detectors share that read a post word by word, beside a row of emotion features."""
+"""The base of the two detectors that read a post word by word, beside a row of emotion features."""
 
 from abc import abstractmethod
 from dataclasses import dataclass

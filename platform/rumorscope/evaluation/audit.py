@@ -28,7 +28,7 @@ Guess = Callable[[Rows, Rows], Rows]  # from training and test rows, to the test
 
 
 def audit(folds: Folds) -> dict[str, Any]:
-    """Each probe's macro-F1 on these folds, and the share of test posts with a copy in training."""
+    """Return each probe's macro-F1 on these folds, and the share of test posts with a copy in training."""
     is_transfer = folds.target is not folds.source
     news = pl.concat(map(_fields, [folds.source, folds.target][: 1 + is_transfer]))
     parts = [(trained, tested + is_transfer * len(folds.source)) for trained, tested in folds.parts.values()]
@@ -90,7 +90,10 @@ def _by_tree(columns: pl.DataFrame, targets: Rows) -> Guess:
 
 
 def _by_author(authors: pl.Series, targets: Rows) -> Guess:
-    """An author's commonest class. New authors get the commonest class of those with one post."""
+    """Build a probe that guesses an author's commonest class.
+
+    New authors get the commonest class of those with one post.
+    """
     author = rows_of(authors, authors.drop_nulls().unique().sort())
 
     def guess(trained: Rows, tested: Rows) -> Rows:

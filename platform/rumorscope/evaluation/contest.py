@@ -19,7 +19,7 @@ RESAMPLES, LEAST_SHARE_WON = 400, 0.95
 
 
 def first_folds(folds: Folds) -> Folds:
-    """As many of the folds as it takes to hold enough cascades."""
+    """Keep the first folds, as many as it takes to hold out `ENOUGH_HELD_OUT` cascades."""
     sizes = np.cumsum([len(tested) for _, tested in folds.parts.values()])
     return replace(
         folds, parts=dict(list(folds.parts.items())[: np.searchsorted(sizes, ENOUGH_HELD_OUT) + 1])
@@ -57,7 +57,7 @@ def skill(held_out: pl.DataFrame, suspicious: list[str]) -> dict[str, Any]:
 def contest(
     folds: Folds, held_out: pl.DataFrame, current: Detector, extractors: Extractors
 ) -> dict[str, Any]:
-    """The macro-F1 of the new model's `held_out` predictions, and the current model's on the same cascades.
+    """Compare the macro-F1 of the `held_out` predictions with the current model's on the same cascades.
 
     Where the current model has seen a fold, it is trained again on its own cascades outside that fold.
     """
@@ -86,7 +86,7 @@ def contest(
 
 
 def _roc_auc(is_positive: NDArray[np.bool_], values: NDArray[np.float64]) -> float:
-    """By ranks, as scikit-learn's checks would take most of the bootstrap's time."""
+    """Compute ROC AUC from ranks, as scikit-learn's checks would take most of the bootstrap's time."""
     ranks = rankdata(values)
     return float(0.5 + (ranks[is_positive].mean() - ranks[~is_positive].mean()) / len(ranks))
 

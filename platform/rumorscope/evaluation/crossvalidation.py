@@ -26,7 +26,7 @@ class Evaluation:
     metrics: dict[str, Any]
 
     def report(self) -> Report:
-        """The scores in the shape that `experiment` gives, for a table or a file."""
+        """Return the scores in the shape that `experiment` gives, for a table or a file."""
         scores, as_set = self.metrics, dict(zip(("experiment", "condition"), AS_SET, strict=True))
         splits = [
             {name: one[name] for name in ("split", "folds", "notes", "audit")}
@@ -49,7 +49,7 @@ def evaluate(
     suspicious: Sequence[str] = (),
     bench: Bench | None = None,
 ) -> Evaluation:
-    """Cross-validates on the labelled cascades, each cut at the age `within`.
+    """Cross-validate on the labelled cascades, each cut at the age `within`.
 
     `folds` has `news_id` and `fold`, and takes the place of `split`. With `fold`, only that one is tested.
     """
@@ -69,7 +69,7 @@ def evaluate(
 def with_hard_split(
     corpus: Corpus, split: str | None, given: pl.DataFrame | None, fold: str | None, suspicious: Sequence[str]
 ) -> list[Folds]:
-    """The folds asked for and, since a random split flatters, the hard split to stand beside that one."""
+    """Return the folds asked for and, since a random split flatters, the hard split beside that one."""
     asked = split_folds(corpus, split, given, suspicious).only(fold)
     if split == "random" and given is None:
         with suppress(Unsplittable):
@@ -89,7 +89,7 @@ def measure(
     seeds: int,
     bootstrap: Bootstrap | None = None,
 ) -> list[Evaluation]:
-    """An evaluation for each condition. The seeds follow the detector's own, on the same folds."""
+    """Evaluate the detector under each condition. The seeds follow the detector's own, on the same folds."""
     if seeds < 1:
         raise InputError("Give one seed or more")
     runs = [

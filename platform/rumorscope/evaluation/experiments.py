@@ -61,7 +61,7 @@ def experiment(
 
 
 def _by_label(detectors: Sequence[Named] | Mapping[str, Named]) -> dict[str, Detector]:
-    """A detector goes by its name and, where others have that too, by the settings in which they differ."""
+    """Create the detectors, each under its name and the settings in which it differs from namesakes."""
     if isinstance(detectors, Mapping):
         return {label: create_detector(detector) for label, detector in detectors.items()}
     created = list(map(create_detector, [detectors] if isinstance(detectors, str) else detectors))

@@ -15,7 +15,7 @@ SHARE = {"tickformat": ".1~%"}
 
 
 def scores(results: Results) -> go.Figure:
-    """Macro-F1, with the spread over seeds."""
+    """Plot Macro-F1, with the spread over seeds."""
     figure = _figure(
         xaxis=SHARE | {"title": "macro-F1"},
         yaxis={"range": [len(results) - 0.5, -0.5], "showgrid": True},

@@ -41,7 +41,7 @@ class Folds:
         ]
 
     def with_duplicates(self) -> "Folds":
-        """With the near-duplicates found once, for both the audit and the bootstrap."""
+        """Return the folds with their near-duplicates, found once for both the audit and the bootstrap."""
         is_needless = self.similar is not None or self.target is not self.source
         return self if is_needless else replace(self, similar=near_duplicates(self.source.news))
 
@@ -54,7 +54,10 @@ class Folds:
 def split_folds(
     corpus: Corpus, split: str | None, given: pl.DataFrame | None, suspicious: Sequence[str], seed: int = 0
 ) -> Folds:
-    """`given` has `news_id` and `fold`, and takes the place of a split. What it omits is left out."""
+    """Split the labelled cascades into folds.
+
+    `given` has `news_id` and `fold`, and takes the place of a split. What it omits is left out.
+    """
     corpus, similar = _labelled(corpus), None
     if given is None:
         split = split or default_split(corpus.news)
@@ -83,7 +86,7 @@ def split_folds(
 
 
 def transfer_folds(source: Corpus, target: Corpus, suspicious: Sequence[str]) -> Folds:
-    """Trains on the source, less the posts that the target has too, by id or by text."""
+    """Make one fold that tests on the target, and trains on the source less the ids and texts they share."""
     source, target = _labelled(source), _labelled(target)
     if (classes := classes_of(source)) != classes_of(target):
         raise InputError(

@@ -25,7 +25,7 @@ class Bootstrap:
 
     @classmethod
     def of(cls, folds: Folds) -> Self:
-        """Over events where several are tested and each was held out whole, and otherwise over claims."""
+        """Resample events where several are tested and each was held out whole, and otherwise claims."""
         news, is_transfer = folds.target.news, folds.target is not folds.source
         tested = news["event"].gather(np.concatenate([rows for _, rows in folds.parts.values()]))
         is_held_out = all(
@@ -38,7 +38,7 @@ class Bootstrap:
         return cls(folds, "claims", claim_groups(similar))
 
     def intervals(self, seeds: Sequence[pl.DataFrame]) -> dict[str, Any]:
-        """The 95% intervals of the mean over these seeds' predictions. The seeds are drawn too."""
+        """Return the 95% intervals of the mean over these seeds' predictions. The seeds are drawn too."""
         dice, classes = np.random.default_rng(0), pl.Series(self.folds.classes)
         tested = self.groups[rows_of(seeds[0]["news_id"], self.folds.target.news["id"])]
         distinct, group = np.unique(tested, return_inverse=True)
@@ -71,7 +71,7 @@ class Bootstrap:
 
 
 def _scores(confusions: Floats, risks: Floats) -> dict[str, Floats]:
-    """Each resample's scores, from its `[label, predicted]` and its `[is suspicious, risk level]` counts."""
+    """Score each resample from its `[label, predicted]` and its `[is suspicious, risk level]` counts."""
     right = confusions.diagonal(axis1=1, axis2=2)
     others, suspicious = risks[:, 0], risks[:, 1]
     pairs_won = (suspicious * (others.cumsum(axis=1) - others / 2)).sum(axis=1)

@@ -20,7 +20,7 @@ ESCAPES = str.maketrans(
 
 
 def latex_table(splits: list[dict[str, Any]]) -> str:
-    """Scores in percent, each with its 95% interval."""
+    """Format the scores as a table, in percent, each with its 95% interval."""
     is_varied = any(result["experiment"] != "compare" for split in splits for result in split["results"])
     titles = ["Split", "Detector", "Condition"][: 2 + is_varied]
     lines = [rf"\begin{{tabular}}{{{'l' * len(titles)}{'r' * len(SCORES)}}}", r"\toprule"]

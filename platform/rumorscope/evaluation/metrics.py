@@ -15,7 +15,10 @@ AVERAGED = ("macro_f1", "accuracy", "roc_auc", "pr_auc", "calibration_error", "a
 
 
 def metrics(predictions: pl.DataFrame, classes: list[str], suspicious: list[str]) -> dict[str, Any]:
-    """The areas under curves and the calibration are of the risk, against having a suspicious label."""
+    """Score pooled predictions.
+
+    The areas under curves and the calibration are of the risk, against having a suspicious label.
+    """
     labels, predicted = predictions["label"].to_numpy(), predictions["predicted"].to_numpy()
     scored = sorted({*labels, *predicted})
     f1 = f1_score(labels, predicted, labels=scored, average=None, zero_division=0)
@@ -42,7 +45,10 @@ def metrics(predictions: pl.DataFrame, classes: list[str], suspicious: list[str]
 
 
 def over_seeds(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Means, with standard deviations under `spread`. The two tables are the first seed's."""
+    """Average the runs' scores, with standard deviations under `spread`.
+
+    The two tables are the first seed's.
+    """
     values = {name: [run[name] for run in runs] for name in AVERAGED if runs[0][name] is not None}
     return (
         runs[0]
@@ -56,7 +62,10 @@ def over_seeds(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def mcnemar(one: pl.DataFrame, other: pl.DataFrame) -> dict[str, Any]:
-    """The exact test, on two tables of the same cascades: how many each alone got right, and the p-value."""
+    """Run McNemar's exact test on two tables of the same cascades.
+
+    Return how many each alone got right, and the p-value.
+    """
     first, second = ((table["predicted"] == table["label"]) for table in (one, other))
     only_first, only_second = int((first & ~second).sum()), int((second & ~first).sum())
     p = binomtest(only_first, only_first + only_second).pvalue if only_first + only_second else 1

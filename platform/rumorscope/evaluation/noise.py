@@ -14,7 +14,10 @@ Random = np.random.Generator
 
 
 def drop_tokens(corpus: Corpus, share: float, random: Random) -> Corpus:
-    """A token is a word or a Chinese character. Whatever was extracted from the texts is made anew."""
+    """Drop a share of the words and Chinese characters.
+
+    Whatever was extracted from the texts is made anew.
+    """
 
     def thinned(texts: pl.Series) -> pl.Series:
         tokens = texts.str.extract_all(r"\p{Han}|[^\s\p{Han}]+\s*|\s+")
@@ -35,7 +38,7 @@ def jitter_times(corpus: Corpus, seconds: float, random: Random) -> Corpus:
 
 
 def flip_emotions(corpus: Corpus, share: float, random: Random) -> Corpus:
-    """A flipped text's valence changes sign, and each of its emotions becomes the next one."""
+    """Flip a share of the texts: the valence changes sign, and each emotion becomes the next one."""
     following = dict(zip(EMOTIONS, EMOTIONS[1:] + EMOTIONS[:1], strict=True))
 
     def flipped(rows: pl.DataFrame) -> pl.DataFrame:
@@ -58,7 +61,7 @@ def flip_emotions(corpus: Corpus, share: float, random: Random) -> Corpus:
 
 
 def delete_edges(corpus: Corpus, share: float, random: Random) -> Corpus:
-    """Cuts accounts from cascades: their interactions there stay, as nobody's."""
+    """Cut a share of the accounts from their cascades. Their interactions stay, with no author."""
     edge = corpus.interactions.select(pl.struct("news_id", "user_id").rank("dense")).to_series()
     is_kept = ~_draw(len(edge) + 1, share, random).gather(edge)
     return replace(

@@ -16,7 +16,7 @@ DECISIVE_CODE = ("affect", "corpus", "detectors", "features", "evaluation/noise.
 
 @cache
 def code_digest(kind: type[Detector]) -> str:
-    """A digest of our own code and, for an outside detector, of each package that its classes come from."""
+    """Hash our own code and, for an outside detector, each package that its classes come from."""
     classes = [base for part in kind.code() if isinstance(part, type) for base in part.__mro__]
     packages = {base.__module__.partition(".")[0] for base in classes} - sys.stdlib_module_names
     texts = [kind.reference, *(part for part in kind.code() if isinstance(part, str))]
@@ -24,7 +24,7 @@ def code_digest(kind: type[Detector]) -> str:
 
 
 def file_times(settings: dict[str, Any]) -> list[float]:
-    """When the files that the settings name, such as a lexicon or a model's folder, last changed."""
+    """Return when the files that the settings name, such as a lexicon or a model's folder, last changed."""
     times = []
     for value in settings.values():
         with suppress(OSError, RuntimeError, ValueError):  # most text names no file
@@ -36,7 +36,11 @@ def file_times(settings: dict[str, Any]) -> list[float]:
 
 @cache
 def _package_digest(name: str) -> str:
-    """A lone module counts together with those beside it. Code with no file holds for this process alone."""
+    """Hash a package's files.
+
+    A lone module counts together with those beside it, and code with no file gets a digest for this process
+    alone.
+    """
     module = sys.modules.get(name)
     if name == "rumorscope":
         roots = [Path(__file__).parents[1] / part for part in DECISIVE_CODE]

@@ -27,7 +27,10 @@ class Report(dict[str, Any]):
     """An experiment's `settings` and `splits`, fit for JSON, with the forms that a paper needs."""
 
     def table(self) -> pl.DataFrame:
-        """A row for each split, detector and condition. `_low` and `_high` bound a score's 95% interval."""
+        """Return a row for each split, detector and condition.
+
+        `_low` and `_high` bound a score's 95% interval.
+        """
         rows = [
             {"split": split["split"]}
             | {name: one[name] for name in ("detector", "experiment", "condition", "cascades", "seeds")}
@@ -56,7 +59,7 @@ def _with_bounds(scores: dict[str, Any], name: str) -> dict[str, float | None]:
 
 
 def interval_text(scores: dict[str, Any]) -> str:
-    """The interval of macro-F1. Results that 0.1.0 stored have none."""
+    """Format the interval of macro-F1. Results that 0.1.0 stored have none."""
     interval = scores.get("intervals", {}).get("macro_f1")
     return "{:.1%} to {:.1%}".format(*interval) if interval else ""
 
@@ -69,7 +72,10 @@ def score_text(scores: dict[str, Any], name: str) -> str:
 
 
 def result_rows(results: Iterable[dict[str, Any]]) -> list[dict[str, str]]:
-    """`change` and McNemar's `p` are against the same detector as it was set."""
+    """Format results as table rows.
+
+    `change` and McNemar's `p` are against the same detector as it was set.
+    """
     return [
         {name: one[name] for name in ("detector", "experiment", "condition")}
         | {SCORES["macro_f1"]: score_text(one, "macro_f1"), INTERVAL: interval_text(one)}

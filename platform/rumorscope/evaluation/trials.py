@@ -32,7 +32,7 @@ class Memo(Protocol):
 
 @dataclass(frozen=True)
 class Bench:
-    """What a run may lean on. A workspace brings its caches, and a `memo` that outlasts the process."""
+    """The extractors, cache and callbacks of a run. A workspace's `memo` outlasts the process."""
 
     extractors: Extractors = field(default_factory=Extractors)
     memo: Memo = field(default_factory=dict[str, Answers])
@@ -55,7 +55,7 @@ class Trials:
         self._fitted = lru_cache(maxsize=1)(self._fit)
 
     def predictions(self, detector: Detector, conditions: Sequence[Condition]) -> list[pl.DataFrame]:
-        """For each condition: `news_id`, `predicted`, `risk`, `probabilities`, `label` and `fold`."""
+        """Return a table a condition: `news_id`, `predicted`, `risk`, `probabilities`, `label` and `fold`."""
         tables: list[list[pl.DataFrame]] = [[] for _ in conditions]
         # Those that share a trained model come together, as only the last one is kept.
         order = sorted(range(len(conditions)), key=lambda one: self._training(detector, conditions[one]))
@@ -83,7 +83,7 @@ class Trials:
 
     @staticmethod
     def _training(detector: Detector, condition: Condition) -> str:
-        """All that decides the trained model, but for the data."""
+        """Return, as JSON, all that decides the trained model except the data."""
         settings = asdict(detector.with_settings(asdict(detector) | condition.settings))
         cut = None if detector.cuts_by_age or condition.within is None else condition.within.total_seconds()
         return json.dumps([settings, cut, condition.shuffled, detector.name])

@@ -13,7 +13,7 @@ STATE = np.dtype("<f2")
 
 
 def token_states(name: str, positions: int, texts: list[str]) -> list[bytes]:
-    """For each text, `[tokens, width]` half-precision values. The first token is [CLS]."""
+    """Return each text's `[tokens, width]` half-precision states. The first token is [CLS]."""
     import torch
 
     model = _frozen_bert(name)

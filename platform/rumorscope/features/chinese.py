@@ -8,7 +8,7 @@ from rumorscope.features.languages import plausible_languages
 
 
 def chinese_ids(corpus: Corpus) -> pl.Series:
-    """The ids of the cascades that may be Chinese, and cannot be Japanese."""
+    """Return the ids of the cascades that may be Chinese, and cannot be Japanese."""
     with_han = corpus.interactions.filter(pl.col("text").str.contains(r"\p{Han}"))["news_id"].unique()
     may_be = post_words().str.contains(r"\p{Han}") | pl.col("id").is_in(with_han.implode())
     corpus = corpus.select(corpus.news.filter(may_be)["id"])
@@ -21,7 +21,7 @@ def chinese_ids(corpus: Corpus) -> pl.Series:
 
 
 def _has_simplified(text: str) -> bool:
-    """Whether a character is in mainland China's character set, and not in Japan's."""
+    """Return whether a character is in mainland China's character set, and not in Japan's."""
     return any(
         one.isalpha() and one.encode("gb2312", "ignore") and not one.encode("shift_jis", "ignore")
         for one in text

@@ -14,7 +14,7 @@ FEWEST_SHARED = 2  # the search below finds just these pairs
 
 
 def co_engagement(engagements: pl.DataFrame, most: int = 10) -> pl.DataFrame:
-    """For each `user_id`, its `most` strongest `other_id` among those that share two or more cascades.
+    """Return each `user_id`'s `most` strongest `other_id` among those that share two or more cascades.
 
     `synchrony` is their mean emotional similarity in the `shared` cascades. `weight` is the product of the
     two, divided by its largest value. Ties go by relative time and content, not by id.
@@ -52,7 +52,7 @@ Sparse = tuple[Rows, NDArray[np.uint32], NDArray[np.int64]]
 
 @numba.njit(cache=True)
 def _strongest(by_user: Sparse, by_news: Sparse, most: int) -> tuple[Rows, Rows, Rows]:
-    """The sparse product of the matrix with itself, a row at a time, keeping only each row's best.
+    """Multiply the sparse matrix by its transpose, a row at a time, keeping only each row's best.
 
     Nearly all pairs meet once. Bits, which fit the processor's cache, find the others before any sum is kept.
     """

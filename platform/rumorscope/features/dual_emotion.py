@@ -27,7 +27,7 @@ SMOOTHING = 0.05  # one word in twenty, so that a post with no positive word has
 def emotion_features(
     corpus: Corpus, features: Features = "dual", without: Part | None = None, comments: int = 100
 ) -> NDArray[np.float32]:
-    """A row for each post. With no comments, the social emotion and the gap are zeros."""
+    """Return each post's emotion features. With no comments, the social emotion and the gap are zeros."""
     columns = [name for part, names in PARTS.items() if part != without for name in names]
     first = corpus.interactions.select("news_id", "has_words", *columns).filter("has_words")
     first = first.filter(pl.int_range(pl.len()).over("news_id") < comments)
@@ -48,7 +48,7 @@ def emotion_features(
 
 
 def polarity_and_group(corpus: Corpus) -> NDArray[np.float32]:
-    """The post's polarity, and its comments' majority: 1 for novelty, 0 for expectation, 0.5 for a tie."""
+    """Return each post's polarity, and its comments' majority: 1 for novelty, 0 for expectation, else 0.5."""
     novelty, expectation = (
         pl.sum_horizontal(f"{emotion}_words" for emotion in group) for group in (NOVELTY, EXPECTATION)
     )
@@ -58,7 +58,7 @@ def polarity_and_group(corpus: Corpus) -> NDArray[np.float32]:
 
 
 def _by_post(corpus: Corpus, interactions: pl.DataFrame, pool: pl.Expr) -> NDArray[np.float64]:
-    """NaN for a post with no interactions."""
+    """Pool the interactions into a row for each post. A post with none gets NaN."""
     pooled = interactions.group_by(id="news_id").agg(pool)
     aligned = corpus.news.select("id").join(pooled, on="id", how="left", maintain_order="left")
     return aligned.drop("id").cast(pl.Float64).to_numpy()

@@ -23,7 +23,7 @@ MOST_SCANNED, POSTS_AT_ONCE = 8000, 500  # among fewer, a scan is quicker than b
 
 
 def near_duplicates(news: pl.DataFrame) -> csr_matrix:
-    """`[news, news]`, with the cosine of each post and its near-duplicates among its 30 nearest posts.
+    """Return the `[news, news]` cosines of each post and the near-duplicates among its 30 nearest posts.
 
     Only openings count: long articles share much.
     """
@@ -39,7 +39,7 @@ def near_duplicates(news: pl.DataFrame) -> csr_matrix:
 
 
 def _near_pairs(vectors: csr_matrix) -> Rows:
-    """`[2, pairs]`, the lower row first, of rows that are near in a random projection."""
+    """Return the `[2, pairs]` rows that are near in a random projection, the lower row first."""
     worded = np.flatnonzero(vectors.getnnz(axis=1))
     pairs = [np.empty((2, 0), np.int64)]
     if len(worded) > 1:
@@ -60,7 +60,7 @@ def _projected(vectors: csr_matrix) -> NDArray[np.int8]:
 
 
 def _nearest(points: NDArray[np.int8]) -> Iterator[tuple[int, Any]]:
-    """For each batch, its first row and usearch's matches."""
+    """Yield each batch's first row and usearch's matches."""
     from usearch.index import Index, MetricKind, search
 
     count = min(NEIGHBOURS + 1, len(points))
@@ -74,7 +74,7 @@ def _nearest(points: NDArray[np.int8]) -> Iterator[tuple[int, Any]]:
 
 
 def claim_groups(cosines: csr_matrix) -> Rows:
-    """Posts share a group when a chain of near-duplicates joins them.
+    """Group the posts that a chain of near-duplicates joins.
 
     Among many short posts, loose chains join nearly all. The bar then rises until no group is that large.
     """

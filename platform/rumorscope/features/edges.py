@@ -9,7 +9,7 @@ DAY = 86_400
 
 
 def engagements(interactions: pl.DataFrame, weights: EdgeWeights = (0.4, 0.4, 0.2)) -> pl.DataFrame:
-    """A row for each account in each cascade: the means over its interactions, and its stance shares."""
+    """Return a row for each account in each cascade: its interactions' means, and its stance shares."""
     valence, moment = pl.col("valence"), ("news_id", "age")
     running_mean = (valence.cum_sum() / valence.cum_count()).over("news_id")
     # Interactions of one moment share a mean, since their order is arbitrary.

@@ -23,7 +23,7 @@ ALL_STANCES = (*STANCES, BARE_REPOST)
 
 @dataclass(frozen=True)
 class Extractors:
-    """By default the models themselves. A workspace puts its caches in front of them."""
+    """Adds model outputs to a corpus. It calls the models directly, unless a workspace gives it caches."""
 
     affect_model: Callable[[str], AffectModel] = load_model
     encode: Callable[[str, list[str]], Embeddings] = encode
@@ -31,7 +31,7 @@ class Extractors:
     token_states: Callable[[str, int, list[str]], list[bytes]] = token_states
 
     def with_affect(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each interaction `valence`, `intensity`, `emotion`, `stance` and each emotion's share."""
+        """Give each interaction `valence`, `intensity`, `emotion`, `stance` and each emotion's share."""
         if corpus.extractors.get("affect") == name:
             return corpus
         scored = self._affect(name, corpus.interactions.select(own_words(pl.col("text"))).to_series())
@@ -45,7 +45,7 @@ class Extractors:
         return _marked(corpus, "affect", name, interactions=interactions)
 
     def with_post_affect(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each post its `valence` and each emotion's share."""
+        """Give each post its `valence` and each emotion's share."""
         if corpus.extractors.get("post affect") == name:
             return corpus
         scored = self._affect(name, corpus.news.select(post_words()).to_series())
@@ -53,7 +53,7 @@ class Extractors:
         return _marked(corpus, "post affect", name, news=news)
 
     def with_emotion_sequences(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each post its `emotion_sequence`: the likeliest emotion of each clause, in order."""
+        """Give each post its `emotion_sequence`: the likeliest emotion of each clause, in order."""
         if corpus.extractors.get("clause affect") == name:
             return corpus
         clauses = corpus.news.select("id", words=post_clauses()).explode("words").drop_nulls()
@@ -69,7 +69,7 @@ class Extractors:
         )
 
     def with_lexicon(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives posts and interactions their `lexicon_scores`, and `has_words`."""
+        """Give posts and interactions their `lexicon_scores`, and `has_words`."""
         if corpus.extractors.get("lexicon") == name:
             return corpus
 
@@ -84,7 +84,7 @@ class Extractors:
         return _marked(corpus, "lexicon", name, news=news, interactions=interactions)
 
     def with_embeddings(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each post a `title_embedding` and a `body_embedding`: zeros where it has no such text."""
+        """Give each post a `title_embedding` and a `body_embedding`: zeros where it has no such text."""
         if corpus.extractors.get("encoder") == name:
             return corpus
         texts = pl.concat(corpus.news.select(title=title_text(), body=body_text()).get_columns())
@@ -99,7 +99,7 @@ class Extractors:
         return _marked(corpus, "encoder", name, news=news)
 
     def with_layer_means(self, corpus: Corpus, name: str, layer: int) -> Corpus:
-        """Gives each post its `layer_mean`: the mean of the encoder's states at that layer, or zeros."""
+        """Give each post its `layer_mean`: the mean of the encoder's states at that layer, or zeros."""
         if corpus.extractors.get("layer means") == (encoder := lower_layers(name, layer)):
             return corpus
         texts = corpus.news.select(post_text()).to_series()
@@ -109,14 +109,14 @@ class Extractors:
         return _marked(corpus, "layer means", encoder, news=corpus.news.with_columns(layer_mean=means))
 
     def with_token_means(self, corpus: Corpus, name: str) -> Corpus:
-        """Gives each post its `token_mean`."""
+        """Give each post its `token_mean`."""
         if corpus.extractors.get("token means") == name:
             return corpus
         means = self.token_means(name, corpus.news.select(post_text()).to_series().to_list())
         return _marked(corpus, "token means", name, news=corpus.news.with_columns(token_mean=means))
 
     def with_token_states(self, corpus: Corpus, name: str, positions: int) -> Corpus:
-        """Gives each post its `token_states`."""
+        """Give each post its `token_states`."""
         if corpus.extractors.get("bert") == (made_by := f"{name} {positions}"):
             return corpus
         states = self.token_states(name, positions, corpus.news.select(post_text()).to_series().to_list())
@@ -128,7 +128,7 @@ class Extractors:
 
 
 def post_words() -> pl.Expr:
-    """All of a post counts, whatever it quotes, but no name in it."""
+    """Select a post's title and body, with whatever it quotes, and without mentions."""
     text = pl.concat_str(title_text().replace("", None), body_text(), separator=". ", ignore_nulls=True)
     return text.str.replace_all(r"@[\w·-]+", " ").str.strip_chars()
 
@@ -138,7 +138,7 @@ def post_clauses() -> pl.Expr:
 
 
 def labelled(scores: pl.DataFrame) -> pl.DataFrame:
-    """An affect model's scores, with the likeliest `emotion` and `stance`."""
+    """Add the likeliest `emotion` and `stance` to an affect model's scores."""
 
     def likeliest(names: tuple[str, ...]) -> pl.Series:
         return pl.Series(names).gather(scores.select(names).to_numpy().argmax(axis=1))
@@ -147,7 +147,7 @@ def labelled(scores: pl.DataFrame) -> pl.DataFrame:
 
 
 def _once_each(texts: pl.Series, score: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
-    """The texts as `words`, with their scores. Each distinct one is scored once."""
+    """Return the texts as `words`, with their scores. Each distinct one is scored once."""
     words = texts.to_frame("words")
     distinct = words.unique()
     return words.join(

@@ -18,7 +18,7 @@ LOOKALIKES = {"pcm", "wuu", "yue", "zxx"}
 
 
 def plausible_languages(corpus: Corpus) -> list[list[str]]:
-    """ISO 639 codes for each cascade, the likeliest first. Replies speak for a post that says little."""
+    """Return each cascade's ISO 639 codes, the likeliest first. A short post is read with its replies."""
     posts = corpus.news.select(news_id="id", text=post_words().str.replace_all(r"#[a-zA-Z]\w*", " "))
     if (short := posts.filter(pl.col("text").str.len_bytes() < SHORT)).height:
         first = corpus.interactions.select("news_id", "text").drop_nulls()
@@ -39,7 +39,10 @@ def languages_of(text: str) -> list[str]:
 
 
 def main_languages(corpus: Corpus) -> list[str]:
-    """The commonest first. A cascade's vote is shared among its plausible languages."""
+    """Return the corpus's languages, the commonest first.
+
+    A cascade's vote is shared among its plausible languages.
+    """
     votes: Counter[str] = Counter()
     for codes in plausible_languages(corpus):
         votes.update(dict.fromkeys(codes, 1 / max(1, len(codes))))

@@ -16,7 +16,7 @@ STRAGGLER_FACTOR = 10
 def with_stages(
     interactions: pl.DataFrame, segmentation: Segmentation = "pace", stretch: float = 1
 ) -> pl.DataFrame:
-    """Adds `speed`, in interactions an hour, and `stage`, which is null in cascades of one or two.
+    """Add `speed`, in interactions an hour, and `stage`, which is null in cascades of one or two.
 
     `stretch` multiplies the ages of the boundaries, to test how much they matter.
     """
@@ -39,7 +39,7 @@ def with_stages(
 
 
 def boundaries(interactions: pl.DataFrame, segmentation: Segmentation) -> pl.DataFrame:
-    """The ages between which the burst lies, ends included. It is empty when they are reversed."""
+    """Return the ages between which the burst lies, ends included. It is empty when they are reversed."""
     long_enough = interactions.select("news_id", "age", "speed").filter(
         pl.len().over("news_id") >= FEWEST_FOR_STAGES
     )
@@ -53,7 +53,7 @@ def boundaries(interactions: pl.DataFrame, segmentation: Segmentation) -> pl.Dat
 
 
 def with_speed(interactions: pl.DataFrame) -> pl.DataFrame:
-    """Speed over the √n interactions on either side, so that the window follows the cascade's own pace."""
+    """Add `speed`, over the √n interactions on either side, so that the window follows the cascade's pace."""
     age, row = pl.col("age"), pl.col("row")
     # Stragglers do not count towards n, so a late one leaves the window, and the boundaries, alone.
     timely = age <= STRAGGLER_FACTOR * age.quantile(0.75, "lower").clip(1)
@@ -72,7 +72,7 @@ def with_speed(interactions: pl.DataFrame) -> pl.DataFrame:
 
 
 def _pace_boundaries(interactions: pl.DataFrame) -> pl.DataFrame:
-    """The burst is the stretch around the main peak, from 50% of it on the way up to 20% on the way down."""
+    """Find the burst: the stretch around the main peak, from 50% of it on the way up to 20% going down."""
     speed, step = pl.col("speed"), pl.int_range(pl.len())
     last_slow = step.filter((step < speed.arg_max()) & (speed < RISING_SHARE * speed.max())).max()
     first_slow = step.filter((step > speed.arg_max()) & (speed < FALLING_SHARE * speed.max())).min()
@@ -83,7 +83,7 @@ def _pace_boundaries(interactions: pl.DataFrame) -> pl.DataFrame:
 
 
 def revivals() -> pl.Expr:
-    """Aggregates a cascade: how often its speed fell under 20% of its peak so far, then regained 50%."""
+    """Count how often a cascade's speed fell under 20% of its peak so far, then regained 50%."""
     share = pl.col("speed") / pl.col("speed").cum_max()
     is_fast = (share >= RISING_SHARE).filter((share >= RISING_SHARE) | (share < FALLING_SHARE))
     return (is_fast & ~is_fast.shift()).sum().cast(pl.Int64)

@@ -13,7 +13,7 @@ COLUMNS = 2**20
 
 
 def ngram_counts(news: pl.DataFrame) -> csr_matrix:
-    """One to three characters in scripts written without spaces, and two to five elsewhere."""
+    """Count n-grams: one to three characters in scripts written without spaces, and two to five elsewhere."""
     text = post_text()
     texts = news.select(
         spaced=text.str.replace_all(UNSPACED, " "),
@@ -30,7 +30,7 @@ def ngram_counts(news: pl.DataFrame) -> csr_matrix:
 
 
 def fit_idf(counts: csr_matrix, fewest_posts: int = 1) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """The columns in use, never none, and their inverse document frequencies."""
+    """Return the columns in use, at least one, and their inverse document frequencies."""
     posts = np.bincount(counts.indices, minlength=COLUMNS)
     columns = np.union1d(np.flatnonzero(posts >= fewest_posts), [0]).astype(np.int32)
     return columns, (np.log((1 + counts.shape[0]) / (1 + posts[columns])) + 1).astype(np.float32)

@@ -32,7 +32,10 @@ def _burst(ages: Floats) -> tuple[float, float]:
 
 @numba.njit(cache=True)
 def _windows(ages: Floats) -> tuple[Floats, Floats]:
-    """The middle and the hourly speed of each window. A window's length follows the last speed (eq. 1-2)."""
+    """Return the middle and the hourly speed of each window.
+
+    A window's length follows the last speed (eq. 1-2).
+    """
     middles, speeds = [], []
     start, speed, first = ages[0], 0.0, 0
     while start <= ages[-1]:

@@ -19,13 +19,13 @@ Usual = dict[str, NDArray[Any]]
 
 
 def author_profiles(corpus: Corpus) -> pl.DataFrame:
-    """A row for each post."""
+    """Return the author's profile for each post."""
     authors = corpus.news.select(id="author").join(corpus.users, on="id", how="left", maintain_order="left")
     return authors.with_columns(kind=pl.coalesce("verified_type", pl.col("verified").cast(pl.String)))
 
 
 def usual_profile(corpus: Corpus) -> Usual:
-    """The median counts, and the kinds of verification with the commonest first."""
+    """Return the median counts, and the kinds of verification with the commonest first."""
     authors = author_profiles(corpus)
     kinds = authors["kind"].drop_nulls().value_counts().sort(-pl.col("count").cast(pl.Int64), "kind")
     return {
@@ -35,7 +35,7 @@ def usual_profile(corpus: Corpus) -> Usual:
 
 
 def profile_bins(corpus: Corpus, usual: Usual) -> NDArray[np.float32]:
-    """BCCU's 48 one-hot values: followers and posts in half powers of ten, and the kind of verification."""
+    """Return BCCU's 48 one-hot values: followers and posts in half powers of ten, and verification kind."""
     authors = author_profiles(corpus)
     counts = authors.select(COUNTS).cast(pl.Float64).to_numpy()
     counts = np.where(np.isnan(counts), usual["median_counts"], counts).clip(0)
@@ -45,14 +45,14 @@ def profile_bins(corpus: Corpus, usual: Usual) -> NDArray[np.float32]:
 
 
 def kind_ranks(authors: pl.DataFrame, usual: Usual) -> Rows:
-    """Each author's place among the common kinds of verification, or `TOP`."""
+    """Return each author's place among the common kinds of verification, or `TOP`."""
     return rows_of(
         pl.Series(keys_of("kind", authors["kind"].fill_null(""))), pl.Series(usual["common_kinds"])
     )
 
 
 def with_borrowed_profiles(corpus: Corpus, random: np.random.Generator) -> Corpus:
-    """For training trees, which could single out a median: a missing profile becomes a random author's."""
+    """Fill each missing profile with a random author's, since trees could single out a median in training."""
     somebody = pl.coalesce("author", pl.format("\0{}", pl.int_range(pl.len())))
     named = replace(corpus, news=corpus.news.with_columns(author=somebody))
     authors = author_profiles(named).select(corpus.users.columns)

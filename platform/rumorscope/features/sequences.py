@@ -17,7 +17,7 @@ STEP_WIDTH = 2 + len(ALL_STANCES)
 def interaction_sequences(
     corpus: Corpus, length: int, sampling: Sampling = "spread"
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """Steps `[news, length, STEP_WIDTH]`, zero-padded, and each cascade's number of steps.
+    """Return zero-padded steps `[news, length, STEP_WIDTH]`, and each cascade's number of steps.
 
     A step is the time scaled to [0, 1], the valence and the one-hot stance. A longer cascade gives steps
     spread evenly over its interactions, or, as published, its latest ones.

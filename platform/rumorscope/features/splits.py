@@ -14,14 +14,17 @@ MOST_EVENT_FOLDS = 10
 
 
 def default_split(news: pl.DataFrame) -> str:
-    """The hardest split that the data allows: a random one lets a claim's copies vouch for each other."""
+    """Return the hardest split that the data allows. A random one puts a claim's copies on both sides."""
     return "event" if news["event"].n_unique() > 1 and not news["event"].has_nulls() else "claim"
 
 
 def assign_folds(
     news: pl.DataFrame, split: str, seed: int = 0, similar: csr_matrix | None = None
 ) -> pl.Series:
-    """A null fold is only ever trained on. `similar` is `near_duplicates(news)`, if the caller has it."""
+    """Return each post's fold.
+
+    A null fold is only ever trained on. `similar` is `near_duplicates(news)`, if the caller has it.
+    """
     if split == "random":
         return _stratified(np.arange(news.height), news["label"], seed)
     if split == "claim":
@@ -43,7 +46,7 @@ def assign_folds(
 
 
 def _stratified(groups: Rows, labels: pl.Series, seed: int) -> pl.Series:
-    """Deals whole groups, the largest first, each to the fold that has least of its labels."""
+    """Assign whole groups, the largest first, each to the fold that has least of its labels."""
     classes = labels.unique().sort()
     shares = np.zeros((groups.max() + 1, len(classes)))
     np.add.at(shares, (groups, rows_of(labels, classes)), 1)

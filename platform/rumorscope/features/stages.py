@@ -10,7 +10,7 @@ NEGATIVE = -0.5
 
 
 def stage_features(news: pl.DataFrame, interactions: pl.DataFrame) -> pl.DataFrame:
-    """A row for each of `news`, from interactions that have valence and stages.
+    """Return a row for each of `news`, from interactions that have valence and stages.
 
     Beside the 13 features it has each stage's count, the same statistics `overall`, the burst's ages and
     the number of revivals. An empty stage has a count of 0 and null statistics.

@@ -24,12 +24,12 @@ class WordVectors:
     tokenize: Callable[[pl.Series], pl.Series]  # a list of the table's rows for each text
 
     def rows(self, texts: pl.Series, longest: int) -> tuple[Rows, Rows]:
-        """`[texts, longest]` rows of the table, and each text's number of them."""
+        """Return the `[texts, longest]` rows of the table, and each text's number of them."""
         return padded(self.tokenize(texts), longest)
 
 
 def padded(sequences: pl.Series, longest: int) -> tuple[Rows, Rows]:
-    """Lists of integers as a matrix that ends in PADDING, and their lengths."""
+    """Return lists of integers as a matrix filled up with PADDING, and their lengths."""
     sequences = sequences.list.head(longest)
     lengths = sequences.list.len().to_numpy().astype(np.int64)
     rows = np.full((len(sequences), longest), PADDING)
@@ -43,7 +43,7 @@ def encoder_vectors(name: str) -> WordVectors:
 
 
 def token_means(encoder: str, texts: list[str]) -> Embeddings:
-    """The direction of the mean of each text's first token embeddings, centred, or zeros."""
+    """Return the direction of the mean of each text's first token embeddings, centred, or zeros."""
     table, centre = _table(encoder)
     tokens = _tokens(encoder, pl.Series(texts, dtype=pl.String)).list.head(MEAN_OF).to_list()
     return unit_vectors(
@@ -63,7 +63,7 @@ def _tokens(encoder: str, texts: pl.Series) -> pl.Series:
 
 @cache
 def file_vectors(name: str) -> WordVectors:
-    """A line is a word and its values, with spaces between them. Unknown words are left out of a text."""
+    """Read a file with a word and its values on each line. Unknown words are left out of a text."""
     try:
         lines = pl.read_lines(Path(name).expanduser(), glob=False).to_series().str.strip_chars_end()
     except (OSError, pl.exceptions.PolarsError) as error:
@@ -86,7 +86,7 @@ def file_vectors(name: str) -> WordVectors:
 
 
 def _standardised(table: NDArray[np.float32]) -> Embeddings:
-    """With a row of zeros at the end, which is where PADDING points."""
+    """Centre and scale the table, and append a row of zeros for PADDING."""
     centred = np.vstack([table, mean := table.mean(axis=0)])
     centred -= mean
     centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred).sum() / table.size) or 1

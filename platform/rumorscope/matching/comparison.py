@@ -1,4 +1,4 @@
-"""What the heads are told of a post and a claim: how much of each the other covers, and with which cues."""
+"""The heads' features of a post and a claim: how much of each the other covers, and with which cues."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,12 +31,12 @@ class Pair:
 
 
 def overlap_features(pairs: Sequence[Pair]) -> Floats:
-    """A row for each pair, of measures that name no word and no language."""
+    """Return each pair's overlap measures, which depend on no particular word or language."""
     return np.array([_overlap(pair) for pair in pairs], np.float32)
 
 
 def stance_features(pairs: Sequence[Pair]) -> Floats:
-    """A row for each pair: its overlap, its cues, the post's embedding and the claim's."""
+    """Return a row for each pair: its overlap, its cues, the post's embedding and the claim's."""
     rows = [
         (_overlap(pair), _cue_contrast(pair), pair.post.embedding, pair.claim.embedding) for pair in pairs
     ]
@@ -67,7 +67,7 @@ def _overlap(pair: Pair) -> Floats:
 
 
 def _likeness(first: Passage, second: Passage) -> Floats:
-    """From 0 to 1, for each word of the first and each of the second."""
+    """Return the likeness, from 0 to 1, of each word of the first passage to each of the second."""
     cosines = first.vectors @ second.vectors.T
     unrelated = min(UNRELATED + CROWDING_COST * max(np.median(cosines) - CROWDED, 0), MOST_UNRELATED)
     likeness = ((cosines - unrelated) / max(SYNONYMS - unrelated, 0.07)).clip(0, 1)
@@ -75,7 +75,7 @@ def _likeness(first: Passage, second: Passage) -> Floats:
 
 
 def _coverage(text: Passage, found: Floats, repeated: Floats) -> Floats:
-    """How much of the text the other holds: of its words, its rare words, its names and its numbers."""
+    """Measure how much of the text the other holds: of its words, rare words, names and numbers."""
     weights = text.weights * np.array([np.ones_like(found), text.weights / 6, text.is_name, text.is_number])
     met, whole, verbatim = weights @ found, weights.sum(axis=1), weights[:2] @ repeated
     missing = weights[:2] @ (found < 0.3)
@@ -84,7 +84,7 @@ def _coverage(text: Passage, found: Floats, repeated: Floats) -> Floats:
 
 
 def _cue_contrast(pair: Pair) -> list[float]:
-    """Each side's cues, and whether they differ in the clauses that correspond."""
+    """Return each side's cues, and whether they differ in the clauses that correspond."""
     post, claim, headline = (
         text.cues.sum(axis=0).clip(max=2) for text in (pair.post, pair.claim, pair.headline)
     )
@@ -107,7 +107,7 @@ def _cue_contrast(pair: Pair) -> list[float]:
 
 
 def differs_in_polarity(pair: Pair) -> bool:
-    """Whether the post drops the claim's negation or, in nearly the claim's words, adds one."""
+    """Return whether the post drops the claim's negation or, in nearly the claim's words, adds one."""
     likeness = _likeness(pair.post, pair.claim)
     in_post, in_claim = (
         _shares_held(text, found) @ text.cues[:, NEGATIVE].sum(axis=1)
@@ -119,7 +119,7 @@ def differs_in_polarity(pair: Pair) -> bool:
 
 
 def _cues_where_shared(text: Passage, likeness: Floats) -> Floats:
-    """Each kind of cue, weighted by how much of the other text its clause holds."""
+    """Sum each kind of cue, weighted by how much of the other text its clause holds."""
     return _shares_held(text, likeness) @ (text.cues > 0)
 
 

@@ -14,7 +14,7 @@ WITHOUT_WORD_ENDS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]"
 
 
 def count_cues(texts: pl.Series) -> NDArray[np.float32]:
-    """How many cues of each of `KINDS` each text has, and then how many question marks."""
+    """Count each text's cues of each of `KINDS`, and then its question marks."""
     text = texts.str.normalize("NFKC").str.replace_many(["’", "İ"], ["'", "i"])
     text = text.str.to_lowercase()
     # Word ends are slow to find in a text that is not ASCII, so the scripts that have none are read apart.
@@ -41,7 +41,7 @@ def _patterns(has_word_ends: bool) -> dict[str, str]:
 
 
 def any_of(cues: list[str], has_word_ends: bool) -> str:
-    """A regular expression for the cues in scripts with word ends, or for the rest. See `cues.toml`."""
+    """Build a regular expression for the cues in scripts with word ends, or for the rest. See `cues.toml`."""
     patterns = pl.Series(sorted(cues, key=len, reverse=True))
     patterns = patterns.str.replace_all("_", " ").str.replace_all(r"([^S\]])\*", r"${1}\w*")
     alternatives = "|".join(patterns.filter(patterns.str.contains(WITHOUT_WORD_ENDS) != has_word_ends))

@@ -27,7 +27,7 @@ RIVALS, RIVAL_SHARE, RIVAL_LOGITS = 2, 0.5, (-5, -1)
 
 
 def match_logits(pairs: Sequence[Pair], rows: Rows, among_many: bool) -> Floats:
-    """Above zero for the pairs that match. `rows` are the pairs' posts.
+    """Return each pair's logit, which is above zero for a match. `rows` are the pairs' posts.
 
     A pair matches if it reads as the same claim. Among many claims, it also does if it stands out.
     """
@@ -52,12 +52,12 @@ def lead_over_rivals(logits: Floats, rows: Rows) -> Floats:
 
 
 def stance_shares(pairs: Sequence[Pair]) -> Floats:
-    """Each pair's probability of each of `STANCES`."""
+    """Return each pair's probability of each of `STANCES`."""
     return softmax(_network("stance", stance_features(pairs)), axis=1)
 
 
 def sure_stances(pairs: Sequence[Pair], similarities: Iterable[float]) -> list[Stance]:
-    """Each pair's stance where that is sure, and else `mentions`."""
+    """Return each pair's stance where that is sure, and else `mentions`."""
     return [
         _sure_stance(pair, similarity, *shares[:2])
         for pair, similarity, shares in zip(pairs, similarities, stance_shares(pairs), strict=True)
@@ -65,7 +65,10 @@ def sure_stances(pairs: Sequence[Pair], similarities: Iterable[float]) -> list[S
 
 
 def _sure_stance(pair: Pair, similarity: float, asserts: float, denies: float) -> Stance:
-    """A correction taken for the hoax is the worst error, so `asserts` must also rule out a denial."""
+    """Choose a pair's stance.
+
+    `asserts` must also rule out a denial, since a correction taken for the hoax is the worst error.
+    """
     if (
         similarity >= SURELY_SAME
         and pair.closeness >= CLOSE_TO_ASSERT

@@ -51,7 +51,7 @@ class ClaimIndex:
         return self.documents.T.tocsr()
 
     def candidates(self, posts: Sequence[str], embeddings: Embeddings | None) -> tuple[Rows, Rows, Floats]:
-        """Rows of posts, in order, and of claims that each may match, with their wordings' cosine."""
+        """Return the candidate pairs: post rows in order, claim rows, and their wordings' cosines."""
         wordings = self._tfidf(_keys(posts))
         promise = (wordings @ self.postings).toarray()
         if embeddings is not None:
@@ -65,7 +65,7 @@ class ClaimIndex:
         return rows, claims, wordings[rows].multiply(self.wordings[claims]).sum(axis=1)
 
     def pairs(self, posts: Sequence[str], embeddings: Embeddings, rows: Rows, claims: Rows) -> list[Pair]:
-        """These posts and claims, as the heads take them."""
+        """Build the heads' `Pair` for each of these posts and claims."""
         own, places = np.unique(rows, return_inverse=True)
         texts, known = [posts[row] for row in own], np.unique([claims, claims + self.size])
         passages = read_passages(
@@ -83,7 +83,7 @@ class ClaimIndex:
         ]
 
     def _shared_terms(self, posts: list[str], rows: Rows, claims: Rows) -> Floats:
-        """Each pair's cosine, the sum and the norm of its shared terms' rarities, and the post's norm."""
+        """Return each pair's cosine, the sum and norm of its shared terms' rarities, and the post's norm."""
         keys, documents = _keys(posts), self.documents[claims]
         keys.data = self._rarity(keys.indices)
         norms = np.sqrt(keys.power(2).sum(axis=1))[rows]

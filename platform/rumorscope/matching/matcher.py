@@ -26,7 +26,7 @@ COPY = 0.9  # the share of words that a copy and its original have in common, in
 
 @dataclass(frozen=True)
 class Match:
-    """`post` and `claim` are places in the lists that were given."""
+    """A post that matches a claim. `post` and `claim` are indexes into the lists that were given."""
 
     post: int
     claim: int
@@ -38,7 +38,7 @@ class Match:
 def match_claims(
     posts: Sequence[str], claims: Sequence[Claim], encode: Encode | None, encoder: str = TEXT_ENCODER
 ) -> list[Match]:
-    """At most five matches for each post, the closest first. See `Matcher` for the arguments."""
+    """Return at most five matches for each post, the closest first. See `Matcher` for the arguments."""
     if not (posts and claims):
         return []
     return Matcher(claims, encode, encoder).match(posts, encode(list(posts)) if encode else None)
@@ -57,8 +57,9 @@ class Matcher:
     def match(
         self, posts: Sequence[str], embeddings: Embeddings | None, least: float = LIKELY
     ) -> list[Match]:
-        """At most five matches for each post, the closest first. Give embeddings if the claims have them.
+        """Return at most five matches for each post, the closest first.
 
+        Give embeddings if the claims have them.
         With `least`, pairs that are less similar than a match are given too.
         """
         matches: list[Match] = []
@@ -105,7 +106,7 @@ class Matcher:
 
 
 def _are_copies(posts: list[str], claims: list[str]) -> list[bool]:
-    """Whether each post has nearly its claim's words, with no cue added or dropped but insistence."""
+    """Return whether each post has nearly its claim's words, with no cue added or dropped but insistence."""
     texts = spelt_out(posts + claims)
     words = (
         texts.str.to_lowercase()
@@ -121,6 +122,6 @@ def _are_copies(posts: list[str], claims: list[str]) -> list[bool]:
 
 
 def _only_adds_or_drops(words: list[str], original: list[str]) -> bool:
-    """A word put in the place of another may be its opposite, so that makes no copy."""
+    """Return whether the words are nearly the original's, with none replaced: that could be its opposite."""
     compared = SequenceMatcher(None, words, original, autojunk=False)
     return compared.ratio() >= COPY and all(edit != "replace" for edit, *_ in compared.get_opcodes())

@@ -46,8 +46,9 @@ def _pairs(posts: Sequence[Text], claims: Sequence[Text], encoder: str) -> list[
 def denials(
     stories: Sequence[Sequence[Text]], known: Sequence[Sequence[bool | None]], encoder: str | None
 ) -> list[list[bool]]:
-    """Whether each post of each story denies its claim, where `known` has None. Posts are the earliest first.
+    """Return whether each post denies its story's claim, where `known` has None.
 
+    Posts are the earliest first.
     The claim is that of the first post that is no debunk. Without the `encoder`, cues alone decide.
     """
     posts = [post for story in stories for post in story]
@@ -78,7 +79,7 @@ def denials(
 def _doubtful(
     story: range, given: list[bool | None], answers: list[bool], is_negative: NDArray[np.bool_]
 ) -> Iterator[tuple[int, int]]:
-    """Pairs of a post and the claim that it may deny, since their cues differ.
+    """Yield pairs of a post and the claim that it may deny, since their cues differ.
 
     If the story's second post drops the negation of its first, the second states the claim.
     """
@@ -92,7 +93,7 @@ def _doubtful(
 
 
 def _reads_as_debunk(texts: pl.Series, cues: Floats) -> list[bool]:
-    """Whether each text calls something false, with a second cue or in a short clause of its own."""
+    """Return whether each text calls something false, with a second cue or in a short clause of its own."""
     is_debunk = (cues[:, REFUTATION] > 0) & (cues[:, [*NEGATIVE, HEARSAY]].sum(axis=1) > 1)
     if len(unsure := np.flatnonzero((cues[:, REFUTATION] > 0) & ~is_debunk)):
         clauses = texts[unsure].str.replace_all(r"[\]】|]", ":").str.extract_all(CLAUSE)

@@ -22,7 +22,7 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Passage:
-    """Each array but `embedding` and `cues` has a row for each word."""
+    """A text prepared for comparison. Each array but `embedding` and `cues` has a row for each word."""
 
     embedding: Floats
     vectors: Embeddings
@@ -36,7 +36,7 @@ class Passage:
 
 
 def spelt_out(texts: Sequence[str]) -> pl.Series:
-    """The texts with hashtags and handles split into words: #FloodAlert2024 becomes Flood Alert 2024."""
+    """Split hashtags and handles into words: #FloodAlert2024 becomes Flood Alert 2024."""
     text = pl.Series(texts, dtype=pl.String).str.head(LONGEST).str.normalize("NFKC")
     text = text.str.replace(rf"^RT {MENTION}:? ", "")
     text = text.str.replace_all(r"pic\.twitter\.com/\w+|[#@_]", " ")
@@ -47,7 +47,7 @@ def spelt_out(texts: Sequence[str]) -> pl.Series:
 def read_passages(
     texts: Sequence[str], embeddings: Embeddings, words: Words, rarity: Callable[[list[str]], Floats]
 ) -> list[Passage]:
-    """One for each text. `rarity` tells how rare words are among the known claims."""
+    """Build a passage for each text. `rarity` tells how rare words are among the known claims."""
     clauses = (
         pl.DataFrame({"clause": spelt_out(texts).str.extract_all(CLAUSE)})
         .with_row_index("text")

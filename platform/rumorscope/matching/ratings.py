@@ -26,7 +26,7 @@ def finding_of(rating: str | None) -> str | None:
 
 
 def _on_scale(value: float, worst: float, best: float) -> str | None:
-    """Publishers agree on the ends of a scale, and on nothing between."""
+    """Map the ends of a numeric scale to false and true. Publishers agree on nothing between."""
     return None if worst == best else FALSE if value == worst else TRUE if value == best else None
 
 

@@ -1,4 +1,4 @@
-"""What single words mean. A word that is encoded alone lies close to its translations and synonyms."""
+"""Embeddings of single words. A word that is encoded alone lies close to its translations and synonyms."""
 
 from functools import cache
 
@@ -20,7 +20,7 @@ class Words:
         self.kept: dict[str, Embeddings] = {}
 
     def split(self, runs: list[str]) -> list[list[str]]:
-        """The words in each run of letters. In a script without spaces, they are the encoder's tokens."""
+        """Split each run of letters into words. In a script without spaces, they are the encoder's tokens."""
         return [
             [run[start:end] for start, end in dict.fromkeys(self._offsets(run))] if is_unspaced else [run]
             for run, is_unspaced in zip(
@@ -40,7 +40,7 @@ class Words:
         return np.array([kept[word] for word in words], np.float32)
 
     def surprisals(self, words: list[str]) -> Embeddings:
-        """About how rare each word is, in nats beyond "the", as tokens are numbered by frequency."""
+        """Estimate how rare each word is, in nats beyond "the", as tokens are numbered by frequency."""
         totals = [(3.6 + 0.85 * np.log1p(tokens)).sum() - 7 for tokens in self.encoder.tokenize(words)]
         return np.clip(totals, LIGHTEST, HEAVIEST).astype(np.float32)
 

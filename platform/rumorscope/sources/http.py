@@ -66,7 +66,10 @@ class Refused(Unavailable):
 
 
 class Client:
-    """For one server. Unless an admin has `named` it, it must be public, as must wherever it redirects."""
+    """An HTTP client for one server.
+
+    Unless an admin has `named` the server, it must be public, as must wherever it redirects.
+    """
 
     def __init__(self, server: str, named: bool, token: str | None = None) -> None:
         self.server, self.named, self.token = server, named, token
@@ -166,7 +169,7 @@ def proxy_for(url: URL) -> str | None:
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:
-    """A server may name a span, or a time in three ways."""
+    """Return the seconds to wait, from a header that names a span, or a time in one of three formats."""
     stated = headers.get("retry-after") or _limit_header(headers, "reset") or ""
     seconds = USUAL_WAIT
     if stated.replace(".", "", 1).isdecimal():

@@ -13,7 +13,10 @@ SPACING = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256)
 
 
 class Interests:
-    """Any word, tag, domain or account is enough. Languages narrow those or, alone, choose by themselves."""
+    """A watch's filter for posts.
+
+    Any word, tag, domain or account is enough. Languages narrow those or, alone, choose by themselves.
+    """
 
     def __init__(self, options: Options, accounts: Iterable[str]) -> None:
         self.accounts, self.languages = set(accounts), set(options.languages)

@@ -34,7 +34,7 @@ Socket = aiohttp.ClientWebSocketResponse[Any]
 async def _refuse_unless_upgraded(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """This also keeps a redirect from being followed."""
+    """Raise `Refused` unless the server upgrades to a WebSocket. This also stops redirects."""
     response = await send(request)
     if response.status != 101:
         async with response:
@@ -45,8 +45,9 @@ async def _refuse_unless_upgraded(
 
 
 class Stream:
-    """The cursor holds the wire's `version`, the `newest` position and its `time`, and where to `resume`.
+    """Reads Jetstream for one watch.
 
+    The cursor holds the wire's `version`, the `newest` position and its `time`, and where to `resume`.
     That is `WINDOW` seconds earlier, so that responses which were waiting in memory come again.
     """
 
@@ -86,7 +87,7 @@ class Stream:
             raise
 
     async def _connect(self, session: aiohttp.ClientSession) -> Socket:
-        """Go on from the cursor or, if that is too old, from as near to it as the server can."""
+        """Connect at the cursor or, if that is too old, as near to it as the server can."""
         cursor = self.ledger.cursor
         starts = [int((cursor["time"] - WINDOW) * 1e6), None] if "time" in cursor else [None]
         if cursor.get("version") == self.version:

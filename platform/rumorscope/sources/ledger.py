@@ -38,7 +38,7 @@ class Errand(NamedTuple):
 
 @dataclass
 class Haul:
-    """All of it is stored in one transaction, or none."""
+    """What a source has collected. All of it is stored in one transaction, or none."""
 
     rows: list[Row] = field(default_factory=list)  # posts; a row with no id is only a profile
     notices: list[tuple[Notice, str]] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Ledger(Protocol):
     async def store(self, haul: Haul) -> None: ...
 
     async def followed(self, post_ids: Collection[str]) -> set[str]:
-        """Return those that lie in a cascade which this watch follows."""
+        """Return the posts that lie in a cascade which this watch follows."""
 
     async def cascade_posts(self, post_keys: list[int]) -> dict[int, str]:
         """Return the ids, by their keys, of the stored posts in these posts' cascades."""
@@ -75,7 +75,7 @@ class Ledger(Protocol):
         """Return a hash of each id. An errand keeps these, as an id may name an author who is erased."""
 
     async def unnamed(self, accounts: Collection[str]) -> set[str]:
-        """Return those that have a stored post and no profile."""
+        """Return the accounts that have a stored post and no profile."""
 
     async def due(self, kind: str, most: int) -> list[Errand]: ...
 
@@ -114,7 +114,7 @@ async def keep_trying(ledger: Ledger, work: Callable[[], Awaitable[Any]], pause:
 
 
 def sound_rows(parse: Callable[[Any], Iterable[Row]], items: Iterable[Any]) -> list[Row]:
-    """Parse each item. One that is misshapen costs no other."""
+    """Parse each item into rows, and skip the malformed ones."""
     rows: list[Row] = []
     for item in items:
         with suppress(*MISSHAPEN, RecursionError):

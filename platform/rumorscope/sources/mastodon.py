@@ -51,7 +51,7 @@ class Statuses:
         self.is_cut_short |= not self.client.token and len(replies or ()) >= MOST_WITHOUT_TOKEN
 
     async def add_status(self, status_id: str) -> bool:
-        """Return whether the status is still there, and public."""
+        """Fetch and add a status, and return whether it is still there and public."""
         try:
             status = await self.client.json(dict, f"/api/v1/statuses/{quote(status_id, '')}")
         except Refused as refusal:
@@ -96,7 +96,7 @@ class Statuses:
         yield next(mastodon.rows(status | renamed))
 
     def _name(self, status_id: str) -> str:
-        """A status that is absent or not public goes by a name that tells nothing of its author."""
+        """Return a status's `uri` or, if it is absent or not public, an id that hides its author."""
         status = self.known.get(status_id)
         return (
             status["uri"] if status and _is_public(status) else f"{self.client.server}/statuses/{status_id}"
@@ -104,7 +104,7 @@ class Statuses:
 
 
 class Watch:
-    """The cursor holds the newest id of each timeline, and the server's id of each account."""
+    """Polls one server. The cursor holds each timeline's newest id, and each account's id there."""
 
     def __init__(self, client: Client, options: Options, ledger: Ledger) -> None:
         self.client, self.options, self.ledger = client, options, ledger

@@ -100,7 +100,7 @@ def without_secrets(feed: str) -> str:
 
 
 def _web_address(flag: str, typed: str) -> SplitResult:
-    """The message leaves the address out, since it may hold a key."""
+    """Parse an HTTP address. The error leaves the address out, since it may hold a key."""
     typed = typed.strip()
     try:
         address = urlsplit(typed if "://" in typed else f"https://{typed}")

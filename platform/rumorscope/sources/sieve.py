@@ -31,7 +31,7 @@ class Event(NamedTuple):
 
 
 class Sieve:
-    """What it takes depends on the order of the events alone, and not on where a batch ends."""
+    """Filters the stream's events. What it takes depends on their order, not on where a batch ends."""
 
     def __init__(self, interests: Interests) -> None:
         self.interests = interests
@@ -42,7 +42,7 @@ class Sieve:
         self._since = 0.0
 
     def read(self, message: str | bytes) -> Any:
-        """Take in a frame of either version. Return it if it is no event, as an error or advice is not."""
+        """Parse a frame of either version. Return it if it is no event, such as an error or advice."""
         try:
             frame = parse(message)
             if (event := frame.get("payload")) and "seq" in event:

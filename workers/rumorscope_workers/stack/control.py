@@ -49,11 +49,11 @@ class Stack:
             self._servers[name].start(keep_port=True)
 
     def status(self) -> dict[str, dict[str, Any]]:
-        """For each server: `running`, `pid`, `port` and `log`."""
+        """Return each server's `running`, `pid`, `port` and `log`."""
         return {name: _describe(server) for name, server in self._servers.items()}
 
     def urls(self) -> dict[str, str]:
-        """The settings that lead to these servers, passwords included."""
+        """Return the settings that lead to these servers, passwords included."""
         if not all(server.port for server in self._servers.values()):
             raise Unavailable(f"{self.home} has no stack yet. Run `rumorscope stack up`.")
         return {server.variable: server.url for server in self._servers.values()}

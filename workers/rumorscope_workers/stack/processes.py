@@ -1,4 +1,4 @@
-"""Running programs, and knowing a server's process again later."""
+"""Runs programs, and finds and stops a server's process."""
 
 import subprocess
 import time
@@ -24,13 +24,13 @@ def run(*command: str | Path, stdin: str = "", **options: Any) -> str:
 
 
 def tail(output: str) -> str:
-    """The last lines of a program's output, without Java's stack frames."""
+    """Return the last lines of a program's output, without Java's stack frames."""
     lines = [line for line in output.splitlines() if line.strip() and not line.startswith("\t")]
     return "\n".join(lines[-12:])
 
 
 def birth(process: psutil.Process) -> str:
-    """A start time, which tells a process from any later one that is given its pid."""
+    """Return the process's start time, which tells it from any later one that is given its pid."""
     if not psutil.LINUX:
         return str(process.create_time())
     # Linux counts from boot, so its wall-clock start times move whenever the clock is set.

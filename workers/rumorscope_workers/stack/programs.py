@@ -54,7 +54,7 @@ def cached(folder: Path, fetch: Callable[[Path], None]) -> Path:
 
 
 def conda(*specs: str, cache: Path | None = None) -> Path:
-    """The folder that holds these conda-forge packages. Every user may read and run them."""
+    """Install these conda-forge packages once, and return their folder. Every user may read and run them."""
     prefix = (cache or user_cache()) / "-".join(specs).replace("=", "-")
 
     async def install(draft: Path, downloads: str) -> None:
@@ -84,7 +84,7 @@ def conda(*specs: str, cache: Path | None = None) -> Path:
 
 
 def postgres() -> Path:
-    """The folder of Postgres's programs."""
+    """Return the folder of Postgres's programs."""
     if os.geteuid() != 0:
         return conda("postgresql=17") / "bin"
     # Root runs Postgres as another user, who cannot reach into root's own cache.
@@ -99,7 +99,10 @@ def valkey() -> Path:
 
 
 def java_home() -> Path:
-    """The Java on PATH where Neo4j supports it, since it trusts the user's certificates. Else our own."""
+    """Return the home of the Java on PATH if Neo4j supports it, and else of a fetched one.
+
+    The one on PATH is preferred since it trusts the user's certificates.
+    """
     with suppress(OSError, Unavailable, KeyError):
         settings = dict(re.findall(r"(\S+) = (.*)", run("java", "-XshowSettings:properties", "-version")))
         if settings["java.specification.version"] in JAVA_VERSIONS:
@@ -112,7 +115,7 @@ def _java_tools() -> Path:
 
 
 def neo4j() -> Path:
-    """The folder of Neo4j's jars."""
+    """Return the folder of Neo4j's jars."""
 
     def fetch(draft: Path) -> None:
         maven = shutil.which("mvn") or _java_tools() / "bin/mvn"

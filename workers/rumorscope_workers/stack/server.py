@@ -50,10 +50,13 @@ class Server(ABC):
 
     @abstractmethod
     def ping(self) -> None:
-        """Sign in and ask something. Raise if that fails."""
+        """Sign in and run a trivial query. Raise if that fails."""
 
     def process_options(self) -> dict[str, Any]:
-        """For `subprocess`. The caller's variables hold secrets and other servers' settings."""
+        """Return `subprocess` options with a clean environment.
+
+        The caller's variables hold secrets and other servers' settings.
+        """
         return {"env": {"PATH": os.defpath, "LC_ALL": "C.UTF-8" if psutil.LINUX else "en_US.UTF-8"}}
 
     @property

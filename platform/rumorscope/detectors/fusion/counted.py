@@ -1,4 +1,4 @@
-"""The views that count: n-grams of the post and of its replies, and accounts."""
+"""Ridge models on sparse counts: n-grams of the post and of its replies, and accounts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -40,14 +40,14 @@ class Items:
         return cls(bags, cascade, rows["age"].to_numpy(), rows["index"].to_numpy(), len(corpus))
 
     def summed(self, counts: csr_matrix, age: float = inf) -> csr_matrix:
-        """From a row for each item to a row for each cascade, as it was at that age."""
+        """Sum the items' rows into a row for each cascade, as it was at that age."""
         early = np.flatnonzero(self.age <= age)
         members = (np.ones(len(early), np.float32), (self.cascade[early], early))
         return csr_matrix(members, (self.cascades, len(self.age))) @ counts
 
 
 def counts_in(bags: Bags, vocabulary: Index) -> csr_matrix:
-    """`[bags, vocabulary]`, without the keys that the vocabulary lacks."""
+    """Return `[bags, vocabulary]` counts, without the keys that the vocabulary lacks."""
     columns = locate(bags.keys, vocabulary)
     found = columns >= 0
     starts = np.append(0, found.cumsum(dtype=np.int32))[bags.starts]
@@ -57,7 +57,7 @@ def counts_in(bags: Bags, vocabulary: Index) -> csr_matrix:
 
 
 def for_scoring(learnt: Arrays) -> Arrays:
-    """With what would otherwise be worked out again for each call, however few its cascades."""
+    """Add the vocabulary's index and float32 weights, so that each call need not compute them again."""
     _, runs, shift = Index.of(learnt["keys"])
     return learnt | {"runs": runs, "shift": np.array(shift), "weights": learnt["weights"].astype(np.float32)}
 
@@ -75,7 +75,10 @@ class Counted:
     learnt: Arrays
 
     def rows(self, age: float = inf) -> csr_matrix:
-        """Unit vectors. Unknown accounts count towards the length, since in training there are none."""
+        """Return a unit vector for each cascade at that age.
+
+        Unknown accounts count towards the length, since in training there are none.
+        """
         return self._whole if age == inf else self._rows(age)
 
     @cached_property
@@ -94,7 +97,7 @@ class Counted:
         return rows
 
     def scores(self, rows: csr_matrix) -> Floats:
-        """`[cascades, models, scores]`. Accounts get no intercept: those with no record say nothing."""
+        """Return `[cascades, models, scores]`. Accounts get no intercept, so unknown ones score zero."""
         weights, bias = self.learnt["weights"], self.learnt["bias"]
         scores = (rows @ weights.reshape(-1, bias.size).astype(np.float32, copy=False)).reshape(
             -1, *bias.shape

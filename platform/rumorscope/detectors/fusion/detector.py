@@ -59,7 +59,10 @@ class Fusion(Detector):
         )
 
     def classify(self, corpus: Corpus) -> tuple[Probabilities, Rows]:
-        """How common each class was in training says little of a new story, so there it counts for less."""
+        """Return the probabilities, and the index of each predicted label.
+
+        The classes' shares in training say little of a new story, so there they count for less in the label.
+        """
         self._check_fitted()
         reading, stack, learnt = self._read(self.prepare(corpus, Extractors()))
         (signals,) = reading.at()
@@ -91,7 +94,7 @@ class Fusion(Detector):
         ]
 
     def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
-        """The accounts' records, the posts' vectors, and the accounts known only from those cascades."""
+        """Erase the accounts' records, the posts' vectors, and accounts known only from those cascades."""
         cascades = np.flatnonzero(np.isin(self.arrays["trained_on"], keys_of(platform, news_ids)))
         before = sum(array.size for array in self.arrays.values())
         for view, learnt in _nested(self.arrays).items():
@@ -123,7 +126,7 @@ class Fusion(Detector):
 
     @threadpool_limits.wrap(limits=1)  # sums split over threads round differently
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
-        """The stack learns from the scores of views that never saw the cascade.
+        """Fit the views, and then the stack on the scores of views that never saw the cascade.
 
         Each cascade is held out twice: with its whole claim or event, as a new story would be, and, where
         the model remembers posts, with only a random fifth, as one more copy of a known story would be.
@@ -163,7 +166,10 @@ class Fusion(Detector):
 
 
 def _seen_by_fold(fold: Rows, targets: Rows) -> NDArray[np.bool_]:
-    """`[cascades, folds]`. Where holding a fold out leaves one class to learn from, nothing is held out."""
+    """Return a `[cascades, folds]` mask of what each fold trains on.
+
+    Where holding a fold out leaves one class to learn from, nothing is held out.
+    """
     seen = fold[:, None] != np.arange(fold.max() + 1)
     return seen | np.array([len(set(targets[some])) < 2 for some in seen.T])
 

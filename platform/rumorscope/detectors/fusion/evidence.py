@@ -25,7 +25,7 @@ WORD = r"\p{Han}{1,2}|[\w&&\P{Han}]+(?:['’]\w+)?"
 
 
 def usual(signals: Signals, truth: Floats) -> Arrays:
-    """The spread of each view's scores, and each class's mean valence in each stage."""
+    """Return the spread of each view's scores, and each class's mean valence in each stage."""
     found: Arrays = {name: scores.std(axis=0) for name, scores in signals.scores.items()}
     if "stages" in signals.figures:
         valence = signals.figures["stages"][:, : len(STAGES)]
@@ -87,7 +87,7 @@ def explain(
 
 
 def _shares(view: Counted, parts: csr_matrix, cascade: Rows, direction: Floats) -> Floats:
-    """Each part's share of its cascade's score. Parts with the same n-gram share what it adds."""
+    """Return each part's share of its cascade's score. Parts with the same n-gram share what it adds."""
     rows = view.rows()
     weights = view.learnt["weights"][rows.indices, 0] @ direction.astype(np.float32)
     order = np.argsort(cascade, kind="stable")
@@ -106,7 +106,7 @@ def _shares(view: Counted, parts: csr_matrix, cascade: Rows, direction: Floats) 
 
 
 def _words(reading: Reading) -> pl.DataFrame:
-    """Chinese is cut into pairs of characters, both ways."""
+    """Return a row for each word of each post. Chinese is cut into character pairs, at both offsets."""
     text = post_words().str.to_lowercase()
     shifted = text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1").str.extract_all(r"\p{Han}{2}")
     words = reading.corpus.news.select(

@@ -1,4 +1,4 @@
-"""The figures that fusion's trees read, by signal. What a cascade cannot show is null."""
+"""The tabular features that fusion's trees read, by signal. What a cascade cannot show is null."""
 
 from math import inf
 
@@ -50,7 +50,7 @@ def post(corpus: Corpus, usual: Arrays) -> dict[Signal, pl.DataFrame]:
 
 
 def crowd_rows(corpus: Corpus) -> pl.DataFrame:
-    """The interactions' columns that `crowd` needs. None looks at anything later than its own row."""
+    """Select the interactions' columns that `crowd_features` needs. None depends on a later row."""
     text, cascade = pl.col("text").fill_null(""), rows_of(corpus.interactions["news_id"], corpus.news["id"])
     return corpus.interactions.select(
         "user_id", "age", "depth", "stance", "valence", *EMOTIONS,
@@ -65,7 +65,7 @@ def crowd_rows(corpus: Corpus) -> pl.DataFrame:
 
 
 def crowd(corpus: Corpus, rows: pl.DataFrame, age: float = inf) -> tuple[dict[Signal, pl.DataFrame], Floats]:
-    """Each signal's figures from the interactions up to that age, and the number of those with words."""
+    """Return each signal's features from the interactions up to that age, and how many have words."""
     rows = rows.filter(pl.col("age") <= age)
     worded = rows.filter(pl.col("stance") != BARE_REPOST)
     posts = pl.DataFrame({"id": range(len(corpus))}, {"id": pl.Int64})

@@ -29,7 +29,7 @@ def learn(corpus: Corpus) -> Arrays:
 def reservations(
     corpus: Corpus, probabilities: Probabilities, classes: list[str], learnt: Arrays, certainty: float
 ) -> list[tuple[str | None, str | None]]:
-    """For each cascade, the verdict that takes the label's place and its reason, or two Nones."""
+    """Return each cascade's abstaining verdict and its reason, or two Nones where the label stands."""
     known = learnt["languages"].tobytes().decode().split()
     longest, enough = (
         learnt["longest_post"].item(),

@@ -1,4 +1,4 @@
-"""The views of a post as a vector. Scores are `[posts, models, scores]`, and zeros for no text."""
+"""Ridge models on a post's embeddings. Scores are `[posts, models, scores]`, and zeros for no text."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ MOST_REMEMBERED, POSTS_AT_ONCE = 8000, 1000
 
 
 def meanings(corpus: Corpus) -> Floats:
-    """One unit vector for a post's title and body together, or zeros."""
+    """Return one unit vector for a post's title and body together, or zeros."""
     return unit_vectors(corpus.news["title_embedding"].to_numpy() + corpus.news["body_embedding"].to_numpy())
 
 
@@ -31,7 +31,7 @@ STANDARDISED = ("phrasing",)  # a middle layer's states lie close together, and 
 
 
 def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
-    """Strongly penalised, so that it keeps what carries over to new events."""
+    """Fit a ridge regression, strongly penalised so that it keeps what carries over to new events."""
     weights = weights * _has_text(posts)[:, None]
     dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, LINEAR_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
@@ -53,7 +53,7 @@ def linear_scores(learnt: Arrays, posts: Floats) -> Floats:
 
 
 def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
-    """A Gaussian kernel, which is at its best on claims seen before. It remembers the posts as vectors."""
+    """Fit a Gaussian kernel ridge, which does best on claims seen before. It keeps the posts' vectors."""
     rows = np.flatnonzero(_has_text(posts))
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_REMEMBERED)).astype(int)]
     kernel = _closeness(posts[rows] @ posts[rows].T)
@@ -64,7 +64,7 @@ def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
 
 
 def similar_scores(learnt: Arrays, posts: Floats) -> tuple[Floats, Floats]:
-    """Also `[posts, models]`: the cosine of the nearest post that each model has seen."""
+    """Return the kernel model's scores, and each model's nearest cosine to a post: `[posts, models]`."""
     scores, nearest, seen = [], [], np.abs(learnt["weights"]).sum(axis=2).T > 0
     for start in range(0, len(posts), POSTS_AT_ONCE):
         cosines = posts[start : start + POSTS_AT_ONCE] @ learnt["posts"].T
@@ -82,7 +82,7 @@ def _closeness(cosines: Floats) -> Floats:
 
 
 def fit_familiarity(of_new: Floats, of_known: Floats) -> Floats:
-    """A slope and an intercept, from the nearest cosines of posts held out with and without their story."""
+    """Fit a slope and an intercept to the nearest cosines of posts held out with and without their story."""
     cosines, is_known = np.append(of_new, of_known)[:, None], np.repeat([False, True], len(of_new))
     model = LogisticRegression(C=100).fit(cosines, is_known)
     return np.append(model.coef_, model.intercept_)

@@ -1,4 +1,4 @@
-"""Reads a corpus through each view, to learn from it or to score it."""
+"""Turns a corpus into the stack's signals, by fitting or applying each view."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,8 +50,9 @@ class Reading:
         weights: Floats,
         held_out: Sequence[Rows],
     ) -> Self:
-        """`weights` is `[cascades, models]`: zero where a model may not see the cascade.
+        """Fit every view.
 
+        `weights` is `[cascades, models]`: zero where a model may not see the cascade.
         `held_out` has each cascade's model that lacks its story, and then the one that lacks only a fifth.
         """
         counted = {name: view.fit(corpus, goals, weights) for name, view in VIEWS.items() if name in signals}
@@ -69,7 +70,7 @@ class Reading:
         return cls(corpus, signals, learnt | {"profile": usual_profile(corpus)}, counted)
 
     def at(self, ages: Sequence[float] = (inf,), models: Sequence[Rows | int] = (0,)) -> list[Signals]:
-        """For each age, and each choice of the model that scores each cascade."""
+        """Return the signals at each age, for each choice of the model that scores each cascade."""
         cascades, corpus = np.arange(len(self.corpus)), self.corpus
         steady = {
             name: linear_scores(self.learnt[name], read(corpus))

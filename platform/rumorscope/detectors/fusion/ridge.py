@@ -10,8 +10,9 @@ MOST_STEPS, TOLERANCE = 60, 0.01
 
 
 def dual_ridge(kernel: Callable[[Floats], Floats], goals: Floats, weights: Floats, penalty: float) -> Floats:
-    """Each row's coefficient, `[rows, models, scores]`. A model's intercept is the sum of its coefficients.
+    """Solve for each row's coefficient, `[rows, models, scores]`.
 
+    A model's intercept is the sum of its coefficients.
     `goals` is `[rows, scores]`, and `weights` is `[rows, models]`: zero where a model may not see the row.
     `kernel` multiplies by the rows' inner products. Conjugate gradients solve all columns in step.
     """

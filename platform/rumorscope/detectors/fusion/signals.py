@@ -42,7 +42,10 @@ SOURCES: dict[str, tuple[Signal, ...]] = {
 
 @dataclass(frozen=True, eq=False)
 class Signals:
-    """A row is a cascade at one age. An absent signal's scores are zeros, and its figures NaN."""
+    """The stack's inputs, with a row for each cascade at one age.
+
+    An absent signal's scores are zeros, and its figures NaN.
+    """
 
     scores: dict[Signal, Floats]  # from the linear views: one for two classes, else one for each class
     figures: dict[Signal, Floats]
@@ -59,7 +62,7 @@ class Signals:
         )
 
     def hiding(self, share: float, random: np.random.Generator) -> "Signals":
-        """Each source is absent from a random share of the rows, so that its absence says nothing."""
+        """Hide each source in a random share of the rows, so that its absence says nothing of the label."""
         hidden = {source: random.random(len(self.worded)) < share for source in SOURCES}
         is_hidden = {
             signal: hidden[source][:, None] for source, signals in SOURCES.items() for signal in signals

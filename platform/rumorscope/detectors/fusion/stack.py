@@ -24,7 +24,7 @@ LEAST_SCALE = 0.01  # below it a view says nothing, and its rounding errors must
 
 
 def figure_columns(signals: Signals) -> Columns:
-    """Trees need a column, even if it says nothing."""
+    """Return the tabular features or, with none, a column of zeros, since trees need one."""
     return list(signals.figures.items()) or [("pace", np.zeros((len(signals.worded), 1)))]
 
 
@@ -46,7 +46,10 @@ class Stack:
     def fit(
         cls, signals: Signals, targets: Rows, weights: Floats, fold: Rows, seen: NDArray[np.bool_], seed: int
     ) -> Self:
-        """`seen` is `[rows, folds]`: whether the trees that score a fold may learn from the row."""
+        """Fit the trees and the blend.
+
+        `seen` is `[rows, folds]`: whether the trees that score a fold may learn from the row.
+        """
         classes, forests, parts = targets.max() + 1, {}, list(signals.scores.values())
         for name, columns in FORESTS.items():
             rows, rising = matrix(columns(signals)), len(signals.scores) * (name == "all_trees")
@@ -69,13 +72,13 @@ class Stack:
         return {"weights": self.weights, "bias": self.bias} | forests
 
     def logits(self, signals: Signals) -> Floats:
-        """`[rows, classes]`"""
+        """Return `[rows, classes]` logits."""
         forests = [self.forests[name].scores(matrix(columns(signals))) for name, columns in FORESTS.items()]
         parts = np.stack([*signals.scores.values(), *forests], axis=1)
         return as_logits(_sum(parts, _regimes(signals), self.weights, self.bias))
 
     def contributions(self, signals: Signals) -> dict[Signal, Floats]:
-        """What each signal adds to the logits. The rest is what a cascade of this kind starts from."""
+        """Return what each signal adds to the logits. The rest is what a cascade of this kind starts from."""
         weights = iter((_regimes(signals) @ self.weights.T).T[:, :, None])
         found = {name: next(weights) * scores for name, scores in signals.scores.items()}
         for (name, columns), weight in zip(FORESTS.items(), weights, strict=True):
@@ -84,7 +87,10 @@ class Stack:
         return {name: as_logits(values) for name, values in found.items()}
 
     def slope(self, signals: Signals, view: Signal, step: Floats) -> Floats:
-        """How far the logits move when a view's scores move by `step`. Trees need a step of some size."""
+        """Return how far the logits move when a view's scores move by `step`.
+
+        Trees need a step of some size.
+        """
         higher, lower = (
             self.logits(replace(signals, scores=signals.scores | {view: signals.scores[view] + side * step}))
             for side in (1, -1)
@@ -93,12 +99,12 @@ class Stack:
 
 
 def as_logits(scores: Floats) -> Floats:
-    """With two classes, the one score is the second's log odds."""
+    """Turn scores into a logit for each class. With two classes, the one score is the second's log odds."""
     return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 
 
 def _regimes(signals: Signals) -> Floats:
-    """Four shares that add up to one."""
+    """Return each row's shares of four regimes: many or few replies, by a familiar or a new post."""
     heard = signals.worded / (signals.worded + HALF_HEARD)
     known = signals.familiarity
     return np.column_stack([one * other for one in (heard, 1 - heard) for other in (known, 1 - known)])
@@ -109,7 +115,10 @@ def _sum(parts: Floats, regimes: Floats, weights: Floats, bias: Floats) -> Float
 
 
 def _blend(parts: Floats, regimes: Floats, targets: Rows, weights: Floats) -> tuple[Floats, Floats]:
-    """Drawn towards equal weights and the classes' shares, which is what a few cascades leave it at."""
+    """Fit the blend's weights and bias.
+
+    They are drawn towards equal weights and the classes' shares, where a few cascades leave them.
+    """
     scale = np.sqrt(np.mean(parts**2, axis=(0, 2)))[:, None].clip(LEAST_SCALE)
     parts, scores, truth = parts / scale, parts.shape[2], np.eye(targets.max() + 1)[targets]
     shares = np.log(weights @ truth)

@@ -31,7 +31,7 @@ PARAMETERS = {
 
 
 def matrix(columns: Columns) -> Floats:
-    """Rounded, so that the order of a sum cannot tip a split."""
+    """Join the columns into one matrix, rounded so that the order of a sum cannot tip a split."""
     return np.hstack([values for _, values in columns]).round(4).astype(np.float32)
 
 
@@ -41,7 +41,10 @@ class Trees:
 
     @classmethod
     def fit(cls, rows: Floats, targets: Rows, weights: Floats, classes: int, rising: int, seed: int) -> Self:
-        """With two classes, the second's odds may only rise with each of the first `rising` columns."""
+        """Train the trees.
+
+        With two classes, the second's odds may only rise with each of the first `rising` columns.
+        """
         objective = (
             {
                 "objective": "binary",
@@ -65,7 +68,7 @@ class Trees:
         return scores if scores.shape[1] == 1 else scores - scores.mean(axis=1, keepdims=True)
 
     def contributions(self, columns: Columns) -> list[tuple[Signal, Floats]]:
-        """SHAP values, added up within each signal's columns: `[rows, scores]`."""
+        """Return SHAP values, summed within each signal's columns: `[rows, scores]`."""
         rows = matrix(columns)
         found = self.booster.predict(rows, pred_contrib=True, num_threads=1)
         shares = np.reshape(found, (len(rows), -1, rows.shape[1] + 1))

@@ -58,7 +58,7 @@ _HOLDERS = (
 
 
 def sure_matches(connection: sa.Connection, rows: list[Row]) -> dict[Post, Row]:
-    """Each post's closest match that asserts or denies a known claim."""
+    """Return each post's closest match that asserts or denies a known claim."""
     matches = claim_rows.select_posts(connection, claim_matches, map(post_of, rows))
     matches.sort(key=lambda match: (match["similarity"], other_of(match)))
     return {post_of(match): match for match in matches if is_sure(match)}
@@ -69,7 +69,10 @@ def is_sure(match: Row) -> bool:
 
 
 def holders_of(connection: sa.Connection, known: set[Post]) -> dict[Post, set[int]]:
-    """The story of each statement and decided post, and those of a few posts that match each fact-check."""
+    """Return the stories that hold each known claim.
+
+    A statement or a decided post has its own story, and a fact-check those of a few posts that match it.
+    """
     holders: dict[Post, set[int]] = defaultdict(set)
     for post, story in story_rows.stories_of(connection, known).items():
         holders[post].add(story)
@@ -82,7 +85,7 @@ def holders_of(connection: sa.Connection, known: set[Post]) -> dict[Post, set[in
 
 
 def founders_of(connection: sa.Connection, story_ids: Iterable[int]) -> dict[int, list[Row]]:
-    """The claims of each story's first posts, in order, each with `denies`."""
+    """Return the claims of each story's first posts, in order, each with `denies`."""
     founders: dict[int, list[Row]] = defaultdict(list)
     ids = sorted(story_ids)
     for start in range(0, len(ids), sql.IDS_AT_ONCE):
@@ -105,7 +108,7 @@ def arrivals_of(
     matches: dict[Post, Row],
     encoder: str | None,
 ) -> list[Arrival]:
-    """Without the `encoder`, no post is found to translate another."""
+    """Build an `Arrival` for each claim. Without the `encoder`, no post is found to translate another."""
     translated = _translations(rows, neighbours, encoder) if encoder else {}
     profiles = profiles_of(search, [[row] for row in rows])
     return [
@@ -129,7 +132,7 @@ def text_of(row: Row) -> Text:
 
 
 def _translations(rows: list[Row], neighbours: list[list[Neighbour]], encoder: str) -> dict[Post, Neighbour]:
-    """The closest post in another language, where a comparison word by word finds the same claim."""
+    """Find each post's closest one in another language that, word by word, makes the same claim."""
     languages = cache(lambda text: languages_of(re.sub(r"[#@]\w+", " ", text[:LONGEST_CLAIM])))
 
     def may_translate(row: Row, other: Neighbour) -> bool:

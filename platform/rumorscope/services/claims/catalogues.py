@@ -50,7 +50,7 @@ _kept: WeakKeyDictionary[Workspace, dict[tuple[object, ...], Catalogue]] = WeakK
 
 
 def current(workspace: Workspace, is_synthetic: bool, by_meaning: bool) -> list[Catalogue]:
-    """The catalogues that hold any claim, for real posts or for synthetic ones."""
+    """Return the catalogues that hold any claim, for real posts or for synthetic ones."""
     encoder, kept = signal_encoder(workspace.settings.text_encoder), _kept.setdefault(workspace, {})
     found = []
     for name, query in _queries(is_synthetic).items():
@@ -68,7 +68,10 @@ def current(workspace: Workspace, is_synthetic: bool, by_meaning: bool) -> list[
 
 @cache
 def _queries(is_synthetic: bool) -> dict[str, sa.Executable]:
-    """Decisions apply only among real posts or among synthetic ones, and invented checks to no real post."""
+    """Return the catalogues' queries, by the fact that holds each one's version.
+
+    Decisions apply only among real posts or among synthetic ones, and invented checks to no real post.
+    """
     checks = sa.select(
         sa.literal(FACT_CHECKS).label("dataset"), fact_checks.c.id.label("news_id"), fact_checks
     )
@@ -86,7 +89,7 @@ def _queries(is_synthetic: bool) -> dict[str, sa.Executable]:
 
 
 def claims_of(rows: list[Row]) -> list[Claim]:
-    """Each row's `claim` and `headline`, without links and markup, as posts are read."""
+    """Build a `Claim` from each row's `claim` and `headline`, without links and markup, as posts are read."""
     texts = pl.Series("text", [row.get(name) for row in rows for name in ("claim", "headline")], pl.String)
     cleaned = texts.to_frame().select(body_text()).to_series().to_list()
     return list(map(Claim, cleaned[::2], cleaned[1::2]))

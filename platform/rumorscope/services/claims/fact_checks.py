@@ -24,7 +24,10 @@ def import_fact_checks(
 
 
 def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
-    """List the new and changed ones for matching. One with the same address and claim is replaced."""
+    """Store fact-checks, and queue the new and changed ones for matching.
+
+    One with the same address and claim is replaced.
+    """
     rows = {row["id"]: row for row in read if row["claim"]}
     with workspace.lock("claims"), workspace.sql.transaction() as connection:
         known = {
@@ -44,7 +47,7 @@ def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
 
 
 def checked_posts(workspace: Workspace, dataset: str | None = None, limit: int | None = None) -> list[Row]:
-    """Each post that matches a fact-check, the closest match first."""
+    """List each post that matches a fact-check, the closest match first."""
     names = [row["name"] for row in workspace.datasets(dataset)]
     query = (
         sa.select(

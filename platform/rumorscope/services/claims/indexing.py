@@ -22,7 +22,7 @@ _ANY_CLAIM = sa.select(claims.c.id).limit(1)
 def claim_batches(
     workspace: Workspace, *alternatives: sa.ColumnElement[bool], size: int = CLAIMS_AT_ONCE
 ) -> Iterator[list[Row]]:
-    """The claims that now meet any of the conditions, by id, in bounded batches."""
+    """Yield the claims that now meet any of the conditions, by id, in bounded batches."""
     ids = workspace.sql.values(sa.union_all(*map(sa.select(claims.c.id).where, alternatives)))
     return claims_by_id(workspace, set(ids), size)
 
@@ -44,7 +44,7 @@ def encoded(workspace: Workspace, encoder: str, texts: list[str]) -> Embeddings:
 
 
 def index_wordings(workspace: Workspace, dataset: str, news_ids: Collection[str]) -> None:
-    """Take in these posts as they are now, the earliest first. One that has only grown keeps its claim."""
+    """Index these posts' current wordings, the earliest first. One that has only grown keeps its claim."""
     with workspace.sql.transaction() as connection:
         times = dict(sql.for_cascades(connection, _TIMES, tables.cascades, dataset, news_ids))
     ordered = sorted(news_ids, key=lambda news_id: (times.get(news_id) is None, times.get(news_id), news_id))
@@ -79,7 +79,7 @@ def _stated(news: pl.DataFrame) -> dict[str, Row]:
 def _leave_stories(
     connection: sa.Connection, dataset: str, outdated: dict[str, Row], stated: dict[str, Row]
 ) -> None:
-    """A post leaves its story when it is gone or, unless a reviewer put it there, when its text changes."""
+    """Take a post out of its story if it is gone or, unless a reviewer put it there, if its text changed."""
     leaving = [
         (dataset, row["news_id"])
         for row in sql.select_cascades(connection, story_posts, dataset, outdated)
@@ -90,7 +90,7 @@ def _leave_stories(
 
 
 def _insert(connection: sa.Connection, dataset: str, posts: list[Row]) -> None:
-    """A post that has a story, as after a rebuild, is not joined again."""
+    """Insert the posts' claims and keys. A post that has a story, as after a rebuild, is not joined again."""
     if connection.scalar(_ANY_CLAIM) is None:
         claim_rows.renew_version(connection, claim_rows.CLAIMS_BUILD)
     placed = story_rows.stories_of(connection, [(dataset, post["news_id"]) for post in posts])

@@ -54,7 +54,7 @@ def plan(
 def _stories_around(
     search: Search, arriving: list[Arrival], is_synthetic: bool
 ) -> tuple[Stories, dict[int, list[Row]]]:
-    """The stored stories that these posts will be compared with, and the founders of each."""
+    """Load the stored stories that these posts will be compared with, and the founders of each."""
     connection = search.connection
     posts = {post for arrival in arriving for post in (arrival.post, *arrival.neighbours, *arrival.tied)}
     places = story_rows.stories_of(connection, posts)
@@ -75,7 +75,10 @@ def _stories_around(
 
 
 def _stated_denials(connection: sa.Connection, matches: dict[Post, Row]) -> dict[Post, bool]:
-    """Whether each post denies the known claim that it matches. To repeat a decided correction is to deny."""
+    """Return whether each post denies the known claim that it matches.
+
+    To repeat a decided correction is to deny.
+    """
     decided = claim_rows.select_posts(connection, story_posts, set(map(other_of, matches.values())))
     corrections = {post_of(row) for row in decided if row["denies"]}
     return {
@@ -85,7 +88,10 @@ def _stated_denials(connection: sa.Connection, matches: dict[Post, Row]) -> dict
 
 
 def _denials(members: list[list[Row]], stated: dict[Post, bool], encoder: str | None) -> dict[Post, bool]:
-    """Whether posts deny their stories' claims, where that is new. `denies` is None for a new member."""
+    """Return whether posts deny their stories' claims, where that is new.
+
+    `denies` is None for a new member.
+    """
     texts = [list(map(arrivals.text_of, story)) for story in members]
     known = [[stated.get(post_of(row), row["denies"]) for row in story] for story in members]
     return stated | {

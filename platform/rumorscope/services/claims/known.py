@@ -41,7 +41,7 @@ _MATCHES = (
 
 
 def known_claims(connection: sa.Connection, dataset: str, news_ids: Iterable[str]) -> list[KnownClaim]:
-    """Each post's matches, the closest first."""
+    """Return each post's matches, the closest first."""
     return [
         as_known_claim(row)
         for some in sql.of_cascades(claim_matches, dataset, news_ids)
@@ -50,7 +50,7 @@ def known_claims(connection: sa.Connection, dataset: str, news_ids: Iterable[str
 
 
 def as_known_claim(match: Row) -> KnownClaim:
-    """From a row of `claim_matches` with its known claim's `claim`, `rating`, `publisher` and `url`."""
+    """Convert a row of `claim_matches`, joined with its `claim`, `rating`, `publisher` and `url`."""
     is_fact_check = match["other_dataset"] == FACT_CHECKS
     is_story = match["other_dataset"] == STORIES
     return KnownClaim(
@@ -64,5 +64,5 @@ def as_known_claim(match: Row) -> KnownClaim:
 
 
 def with_finding(fact_check: Row) -> Row:
-    """Add what its `rating` means."""
+    """Add `finding` to a fact-check: what its `rating` means."""
     return fact_check | {"finding": ratings.finding_of(fact_check["rating"])}

@@ -74,7 +74,7 @@ def take_in_known_claims(
 def _changed_decisions(
     connection: sa.Connection, dataset: str, news_ids: set[str]
 ) -> Iterator[tuple[Row, str | None]]:
-    """The claims whose decision is out of date, each with the one that stands if that found anything."""
+    """Yield each claim whose decision is out of date, with the standing one if that has a finding."""
     history = sorted(sql.select_cascades(connection, reviews, dataset, news_ids), key=lambda row: row["id"])
     standing = {row["news_id"]: row["decision"] if finding_of(row["decision"]) else None for row in history}
     for row in sql.select_cascades(connection, claims, dataset, standing):
@@ -102,7 +102,10 @@ def _mark_posts_of(workspace: Workspace, new: list[Claim], by_meaning: bool) -> 
 
 
 def _near_posts(workspace: Workspace, matcher: Matcher, least: float) -> set[int]:
-    """The ids of the posts that are near the matcher's claims. The search widens while it finds many."""
+    """Return the ids of the posts that are near the matcher's claims.
+
+    The search widens while it finds many.
+    """
     index, wordings = matcher.index, wording_keys(spelt_out(matcher.index.texts))
     near, seen = set[int](), set[int]()
     texts, count = list(range(len(index.texts))), FIRST_SEARCHED

@@ -13,7 +13,10 @@ LEAST_ALIKE = 0.1  # unrelated posts reach a few percent by their everyday words
 
 
 def nearest_labelled(workspace: Workspace, dataset: str, news_id: str) -> list[Row]:
-    """As evidence. Among the newest labelled posts, and real ones for a real post."""
+    """Return the labelled posts that are worded most like this one, as evidence.
+
+    Only the newest are searched, and only real ones for a real post.
+    """
     own = workspace.sql.values(sa.select(claims.c.wording).filter_by(dataset=dataset, news_id=news_id))
     others = workspace.sql.rows(
         sa.select(*cascades.c["dataset", "news_id", "label", "excerpt"], claims.c.wording)

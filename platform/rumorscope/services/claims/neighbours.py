@@ -52,7 +52,7 @@ class Search:
         self.texts_with: dict[int, int] = {}
 
     def neighbours(self, rows: list[Row]) -> list[list[Neighbour]]:
-        """For each of these claims, given in order, the near ones with lower ids, the closest first."""
+        """Return each claim's near ones with lower ids, the closest first. `rows` are in order of id."""
         ids, vectors = np.array([row["id"] for row in rows]), meaning_matrix([row["meaning"] for row in rows])
         sharers = self.by_keys([row["addresses"] for row in rows], ids, SHARING_AN_ADDRESS)
         by_wording = self.by_keys([row["wording"] for row in rows], ids, CANDIDATES)
@@ -86,14 +86,14 @@ class Search:
         return [near(*pair) for pair in enumerate(np.split(cosines, np.cumsum(sizes)[:-1]))]
 
     def alike(self, wordings: list[bytes], vectors: Embeddings, count: int) -> list[Rows]:
-        """For each text, the ids of the `count` claims nearest in wording, and as many in meaning."""
+        """Return, for each text, the ids of the `count` claims nearest in wording, and as many in meaning."""
         below = np.full(len(wordings), self.last_id + 1)
         self.index.follow(self.connection, self.last_id)
         both = self.by_keys(wordings, below, count), self.index.nearest(vectors, below, count)
         return list(map(np.union1d, *both))
 
     def by_keys(self, sketches: list[bytes], below: Rows, count: int) -> list[Rows]:
-        """For each sketch, the ids under its `below` of the claims that share most of its rare keys."""
+        """Return each sketch's claims, by id and under its `below`, that share most of its rare keys."""
         own = key_matrix(sketches)
         keys, places = np.unique(own.indices, return_inverse=True)
         stored = claim_keys.read(self.connection, keys.tolist())
@@ -108,7 +108,7 @@ class Search:
         return sharing_most(shared, ids, below, count)
 
     def wordings(self, rows: list[Row]) -> csr_array:
-        """The TF-IDF matrix of these claims."""
+        """Return the TF-IDF matrix of these claims."""
         matrix = key_matrix([row["wording"] for row in rows])
         keys, places = np.unique(matrix.indices, return_inverse=True)
         self.texts_with |= claim_keys.counts(self.connection, set(keys.tolist()) - self.texts_with.keys())

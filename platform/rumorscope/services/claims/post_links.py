@@ -20,7 +20,7 @@ from rumorscope.store.sql.tables import claim_links, claims
 
 
 def store_links(connection: sa.Connection, rows: list[Row], neighbours: list[list[Neighbour]]) -> None:
-    """Each new link counts for both of its ends, and competes there with the links that the post had."""
+    """Store each post's strongest links. A new link competes, at both ends, with those that the post had."""
     known = {post_of(row): row for row in rows}
     found: dict[Post, list[tuple[Post, float, str]]] = defaultdict(list)
     for post, near in zip(list(known), neighbours, strict=True):
@@ -50,7 +50,7 @@ def store_links(connection: sa.Connection, rows: list[Row], neighbours: list[lis
 
 
 def _link(neighbour: Neighbour) -> tuple[float, str] | None:
-    """The similarity, and what it is matched by, if it is close enough."""
+    """Return the neighbour's similarity and what it is matched by, or None if it is not close enough."""
     same_meaning = SAME_MEANING_IN_ANOTHER_SCRIPT if neighbour.unspaced == 1 else SAME_MEANING
     ways = (neighbour.wording, SAME_WORDING, "wording"), (neighbour.meaning, same_meaning, "meaning")
     return max(

@@ -14,7 +14,7 @@ MOST_POSTS = 50
 
 
 def same_claim(workspace: Workspace, news_id: str, dataset: str | None = None) -> dict[str, list[Row]]:
-    """Linked `posts`, the earliest first; matching `fact_checks`; and other posts' standing `reviews`.
+    """Return linked `posts`, the earliest first; matching `fact_checks`; and other posts' standing `reviews`.
 
     A fact-check or review has this post's `stance` to its claim. A post has few links, so reviews are also
     looked for a second link away. Those are not `direct`.

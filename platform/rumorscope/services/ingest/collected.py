@@ -22,7 +22,7 @@ def store_haul(
     keep_days: float,
     also: Callable[[sa.Connection, int, set[str]], None] = lambda *_: None,
 ) -> int:
-    """Store it in one transaction, and return the number of new posts.
+    """Store the haul in one transaction, and return the number of new posts.
 
     `also` is called in that transaction, with the number and the cascades that hold the haul's posts.
     """

@@ -1,4 +1,4 @@
-"""One thread, by the address that a user pasted."""
+"""Fetches one thread by the address that a user pasted."""
 
 import asyncio
 import re

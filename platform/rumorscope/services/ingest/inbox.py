@@ -25,7 +25,7 @@ def inbox_of(workspace: Workspace) -> Path:
 
 
 def dropped(workspace: Workspace) -> list[Path]:
-    """The files in the inbox, and whatever lies in its data sets' folders."""
+    """List the files in the inbox, and whatever lies in its data sets' folders."""
     entries = _visible(inbox_of(workspace))
     folders = [path for path in entries if path.is_dir() and path.name not in (LOADED, FAILED)]
     return [*filter(Path.is_file, entries), *(path for folder in folders for path in _visible(folder))]
@@ -65,7 +65,7 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _last_change(path: Path) -> float:
-    """By ctime, since a copy that is still under way may already carry its source's old mtime."""
+    """Return the latest ctime under the path. A copy under way may already carry its source's old mtime."""
     return max(entry.lstat().st_ctime for entry in (path, *path.rglob("*")))
 
 

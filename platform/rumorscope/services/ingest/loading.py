@@ -22,7 +22,7 @@ ERASED = "erased by `forget`"
 
 @dataclass
 class LoadReport:
-    """`read` is `stored`, plus `unchanged`, plus all that is `rejected`.
+    """The counts of a load. `read` is `stored`, plus `unchanged`, plus all that is `rejected`.
 
     Repaired rows are among the stored, and so are the `updated`, which changed a post that was there.
     """
@@ -49,7 +49,7 @@ def load(
     dataset: str | None = None,
     platform: str | None = None,
 ) -> LoadReport:
-    """Stores all the paths or, if one cannot be read, none. The data set remembers `options.columns`."""
+    """Store all the paths or, if one cannot be read, none. The data set remembers `options.columns`."""
     options = options or ReadOptions()
     batches = read_for(workspace, paths, options, dataset, platform)
     report = load_records(workspace, batches, replacing=options.replace)
@@ -76,14 +76,17 @@ def _fact_name(dataset: str | None) -> str:
 
 
 def _remembered_columns(workspace: Workspace, dataset: str | None) -> dict[str, str]:
-    """Label codes, zones and date orders are not kept: the next file may differ without showing it."""
+    """Return the column names that earlier loads gave.
+
+    Label codes, zones and date orders are not kept: the next file may differ without showing it.
+    """
     return json.loads(workspace.fact(_fact_name(dataset)) or "{}").get("columns", {})
 
 
 def load_records(
     workspace: Workspace, batches: Iterable[Records], synthetic: bool = False, replacing: bool = False
 ) -> LoadReport:
-    """Takes checked records from any source."""
+    """Store checked records from any source, in one transaction."""
     with workspace.lock("load"):
         staged = stage(workspace, batches, synthetic, replacing)
         path = workspace.home / "rejected" / f"{tables.now():%Y%m%d-%H%M%S-%f}.jsonl"

@@ -18,7 +18,7 @@ from rumorscope.store.sql import Row, contents, key_index, profiles
 
 
 class Plan:
-    """Worked out from one snapshot of the record. It leaves `staged` as it was, so it can be made again."""
+    """A load's revisions, from one snapshot of the record. `staged` is left intact for a retry."""
 
     def __init__(self, workspace: Workspace, staged: Staged) -> None:
         self.tally, self.changed, self.updated = deepcopy(staged.tally), 0, 0

@@ -33,7 +33,7 @@ def preview(
     dataset: str | None = None,
     platform: str | None = None,
 ) -> Preview:
-    """Refuses whatever `load` would."""
+    """Report what `load` would store, and store nothing. It refuses whatever `load` would."""
     first_rows: dict[str, list[dict[str, Any]]] = {}
 
     def sampled() -> Iterator[Records]:

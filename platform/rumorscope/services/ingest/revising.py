@@ -48,7 +48,7 @@ def record_version(connection: sa.Connection) -> int:
 
 @contextmanager
 def committing(workspace: Workspace, version: int) -> Iterator[sa.Connection]:
-    """The transaction for revisions that were worked out from this version of the record."""
+    """Open the transaction for revisions that were planned from this version of the record."""
     with workspace.sql.exclusive() as connection:
         if record_version(connection) != version:  # a restart of Postgres has freed the load lock
             raise StoreDown("Another process changed the posts meanwhile. Nothing was stored: try again.")
@@ -57,7 +57,10 @@ def committing(workspace: Workspace, version: int) -> Iterator[sa.Connection]:
 
 
 class Revision:
-    """It holds one batch in memory, and two hashes for each entry that the index gains or loses."""
+    """The pending changes to one data set.
+
+    It holds one batch in memory, and two hashes for each entry that the index gains or loses.
+    """
 
     def __init__(self, workspace: Workspace, dataset: Row) -> None:
         self.dataset, self.name, self.platform = dataset, dataset["name"], dataset["platform"]
@@ -129,7 +132,7 @@ class Revision:
         self.spill.append(_summaries(self.name, corpus).with_columns(**packed), CASCADES)
 
     def set_profiles(self, users: pl.DataFrame, known: pl.Series) -> None:
-        """Take whole profiles. The data set has one already for the `known` accounts."""
+        """Queue whole profiles for writing. The data set has one already for the `known` accounts."""
         self.spill.append(users, PROFILES)
         new = users["id"].filter(~users["id"].is_in(known.implode()))
         self.added.append(key_index.profile_entries(self.name, self.platform, new))
@@ -223,7 +226,7 @@ class Revision:
         self._write_parts(connection, tables.contents, parts)
 
     def _write_parts(self, connection: sa.Connection, table: sa.Table, rows: list[Row]) -> None:
-        """A part numbered 0 takes the place of all before it."""
+        """Insert cascades' parts. A part numbered 0 replaces all earlier ones."""
         sql.delete_cascades(connection, table, self.name, (row["news_id"] for row in rows if not row["part"]))
         sql.insert(connection, table, rows)
 
@@ -246,7 +249,10 @@ def retire(connection: sa.Connection, dataset: str, news_ids: set[str]) -> None:
 
 
 def outdate_authors(connection: sa.Connection, platform: str, user_ids: list[str]) -> None:
-    """List these accounts' own posts again. Detectors read the author's profile, which no revision covers."""
+    """Mark these accounts' posts for scoring again.
+
+    Detectors read the author's profile, which no revision covers.
+    """
     cascades, verdicts = tables.cascades, tables.verdicts
     query = (
         sa.select(*cascades.c[sql.CASCADE])

@@ -73,7 +73,7 @@ class Share:
 
 
 def _links(dataset: str, rows: pl.DataFrame) -> key_index.Entries:
-    """The keys of each post and of the post that leads towards its root."""
+    """Return the keys of each post and of the post that leads towards its root."""
     upward = rows.select(UPWARD).to_series()
     return np.column_stack([key_index.post_keys(dataset, rows["id"]), key_index.post_keys(dataset, upward)])
 
@@ -90,7 +90,7 @@ class Staged:
 def stage(
     workspace: Workspace, batches: Iterable[Records], synthetic: bool = False, replacing: bool = False
 ) -> Staged:
-    """Refuses input that does not fit its data set, or is mostly unusable."""
+    """Read all the input into spills. Refuse input that does not fit its data set, or is mostly unusable."""
     staged, known = Staged(replacing=replacing), {row["name"]: row for row in workspace.datasets()}
     with workspace.progress("Reading", None) as advance:
         for records in batches:
@@ -126,7 +126,10 @@ def stage_collected(workspace: Workspace, dataset: Row, records: Records) -> Sta
 
 
 def _without_erased(workspace: Workspace, dataset: Row, records: Records) -> Records:
-    """A profile is left out with its account, or with all of the account's posts in these records."""
+    """Drop erased posts and profiles.
+
+    A profile is left out with its account, or with all of the account's posts in these records.
+    """
     with workspace.sql.transaction() as connection:
         if not erased.is_any(connection, dataset["name"], dataset["platform"]):
             return records
@@ -138,7 +141,7 @@ def _without_erased(workspace: Workspace, dataset: Row, records: Records) -> Rec
 
 
 def _stored_labels(workspace: Workspace, dataset: str) -> set[str]:
-    """Step through the index from one label to the next, rather than read every cascade's."""
+    """Return the data set's labels, stepping through the index rather than reading every cascade's."""
     label = tables.cascades.c.label
     following = sa.select(sa.func.min(label)).filter_by(dataset=dataset).where(label > sa.bindparam("last"))
     labels = [""]

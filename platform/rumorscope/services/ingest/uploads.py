@@ -39,7 +39,7 @@ def keep(workspace: Workspace, name: str, content: IO[bytes], upload: str | None
 
 
 def files_of(workspace: Workspace, upload: str) -> list[Path]:
-    """The upload's files on this host, which are copied from SQL if they were shared."""
+    """Return the upload's files on this host, copying them from SQL if they were shared."""
     if not upload.isalnum() or len(upload) > 32:
         raise InputError(GONE)
     if not (folder := _folder(workspace, upload)).exists():
@@ -78,7 +78,7 @@ def _fetch(workspace: Workspace, upload: str) -> None:
 
 
 def without_paths(workspace: Workspace, value: Any) -> Any:
-    """A report or a message in which uploaded and dropped files go by their names alone."""
+    """Strip the folders of uploaded and dropped files from a report or a message."""
     home = re.escape(json.dumps(f"{workspace.home}/")[1:-1])
     return json.loads(re.sub(rf"{home}(uploads/\w+|inbox)/", "", json.dumps(value)))
 

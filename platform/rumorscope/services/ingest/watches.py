@@ -72,7 +72,7 @@ class Watch:
         return None if self.lag is None else span_text(self.lag + self.ranking_lag)
 
     def troubles(self) -> list[str]:
-        """Its last error, a ranking that has fallen behind, and its gaps, each in a sentence."""
+        """Describe its last error, a ranking that has fallen behind, and its gaps, each in a sentence."""
         lines = [f"Last error, at {self.error_at:{MOMENT}} UTC: {self.error}"] if self.error_at else []
         if self.ranking_lag > NOTABLE_LAG:
             lines.append(
@@ -135,13 +135,13 @@ def dataset_for(workspace: Workspace, platform: str, name: str | None) -> Row:
 
 
 def set_paused(workspace: Workspace, name: str, paused: bool) -> Watch:
-    """A watch that is resumed goes on from its cursor."""
+    """Pause or resume a watch. One that is resumed goes on from its cursor."""
     workspace.sql.execute(watches.update().filter_by(name=name).values(paused=paused))
     return find_watch(workspace, name)
 
 
 def remove_watch(workspace: Workspace, name: str, as_admin: bool = True) -> None:
-    """Remove it with its token. Its posts stay until they expire."""
+    """Remove a watch with its token. Its posts stay until they expire."""
     if find_watch(workspace, name).names_a_server and not as_admin:
         raise NotAllowed("Only an admin may remove a watch that names a server or a feed.")
     workspace.sql.execute(watches.delete().filter_by(name=name))

@@ -66,7 +66,7 @@ def _size(batch: Batch) -> int:
 
 
 def _drive(workspace: Workspace, step: str, job: int, stack: list[Batch], total: int) -> Outcome:
-    """Work off the stack. A batch that crashes is halved until the cascade to blame can be set aside."""
+    """Run the stack's batches. One that crashes is halved until the cascade to blame can be set aside."""
     outcome, done = Outcome(), 0
     with workspace.progress(STEPS[step].description, total) as advance:
         for batch, result in (_on_workers if workspace.broker else _here)(workspace, step, job, stack):
@@ -147,7 +147,7 @@ def _set_aside(workspace: Workspace, step: str, job: int, batch: Batch, reason: 
 
 
 def is_set_aside(step: str) -> sa.Exists:
-    """A condition on the `cascades` table."""
+    """Return a condition on the `cascades` table: whether the step has set the cascade aside."""
     return sa.exists().where(STILL_ASIDE, set_aside.c.step == step)
 
 
@@ -160,7 +160,7 @@ def retry_set_aside(workspace: Workspace) -> None:
 
 
 def list_jobs(workspace: Workspace, limit: int = 20) -> dict[str, list[Row]]:
-    """The newest jobs, and every cascade that is set aside."""
+    """List the newest jobs, and every cascade that is set aside."""
     shown = sa.select(*jobs.c["id", "step", "created_at", "error", "done", "total", "state"])
     rows = workspace.sql.rows(shown.filter_by(parent=None, run=None).order_by(jobs.c.id.desc()).limit(limit))
     for row in rows:

@@ -84,7 +84,7 @@ class Broker:
             return self.client.llen(queue)
 
     def announce(self, queue: str) -> None:
-        """A worker calls this every few seconds."""
+        """Record that a worker serves this queue. The record expires, so a worker repeats it."""
         with self._answering():
             self.client.set(self._served(queue), 1, ex=5 * HEARTBEAT_SECONDS)
 

@@ -79,7 +79,7 @@ def update(workspace: Workspace, job: int, **columns: Any) -> None:
 
 
 def failure(error: BaseException) -> dict[str, str]:
-    """The columns of a job that ended with this error."""
+    """Return the columns of a job that ended with this error."""
     kind = next((name for name, known in ERRORS.items() if isinstance(error, known)), "Unavailable")
     return {"state": FAILED, "error": str(error) or "Interrupted", "error_type": kind}
 

@@ -101,7 +101,10 @@ class Runner:
             self.woken.wait(POLL_SECONDS)
 
     def _tend_helpers(self) -> None:
-        """A helper works off its step for each line that it reads, and ends with its input."""
+        """Start or wake a helper for each due step, and let idle ones end.
+
+        A helper runs its step's jobs for each line that it reads, and ends with its input.
+        """
         for step in filter(self._takes, due_jobs(self.workspace)):
             if step not in self.helpers or self.helpers[step].poll() is not None:
                 command = [sys.executable, "-P", "-m", "rumorscope.services.background", step]
@@ -130,7 +133,7 @@ def submit_once(workspace: Workspace, step: str) -> None:
 
 
 def due_jobs(workspace: Workspace) -> dict[str, Row]:
-    """For each helper's step, the job to begin now. Those of one step take turns, except trainings."""
+    """Return the job to begin now for each helper's step. Jobs of one step take turns, except trainings."""
     first: dict[str, Row | None] = {}
     for job in workspace.sql.rows(_FOR_HELPERS):
         is_held = job["state"] == RUNNING and queue.is_leased(workspace, job["id"])
@@ -144,7 +147,7 @@ def count_waiting(step: str) -> sa.Select:
 
 
 def list_runs(workspace: Workspace, limit: int = 10, **wanted: Any) -> list[Row]:
-    """The newest first. One whose process has died is waiting for another."""
+    """List the runs, the newest first. One whose process has died shows as waiting."""
     shown = jobs.c["member", "state", "dataset", "arguments", "progress", "result", "error", "created_at"]
     runs = sa.select(jobs.c.run.label("id"), jobs.c.step.label("kind"), jobs.c.id.label("job"), *shown)
     found = runs.where(jobs.c.run.is_not(None)).subquery()

@@ -55,7 +55,10 @@ class Keeper:
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
-    """Close its input, which asks it to end, and kill it if it does not. Nothing is lost either way."""
+    """Close the process's input, which asks it to end, and kill it if it does not.
+
+    Nothing is lost either way.
+    """
     try:
         process.communicate(timeout=STOP_SECONDS)
     except subprocess.TimeoutExpired:

@@ -40,5 +40,8 @@ def load_model(workspace: Workspace, model: Row, folder: Path) -> Detector:
 
 
 def _prefix(workspace: Workspace) -> str:
-    """With the workspace's id, which no backup carries over: a restored file allows nothing."""
+    """Return the prefix of the facts that allow detectors.
+
+    It holds the workspace's id, which no backup carries over, so a restored file allows nothing.
+    """
     return f"detector {workspace.id} "

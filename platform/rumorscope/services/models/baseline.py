@@ -15,7 +15,7 @@ from rumorscope.store.sql import tables
 
 
 def default_priorities(workspace: Workspace, dataset: str, corpus: Corpus, encoder: str) -> pl.Series:
-    """Each cascade's priority, without fact-checks or decisions: those would give its label away."""
+    """Return each cascade's priority without fact-checks or decisions, which would give its label away."""
     from rumorscope.signals.cascades import cascade_signals  # its models are slow to import
 
     with workspace.sql.transaction() as connection:

@@ -26,7 +26,7 @@ SHARED_SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights
 
 @dataclass(frozen=True)
 class Design:
-    """How to split, cut and repeat."""
+    """An evaluation's options: its split, age limit, seeds and labels."""
 
     split: str | None = None
     folds: Path | None = None
@@ -93,7 +93,7 @@ def shared_settings(workspace: Workspace) -> dict[str, Any]:
 
 
 def configured(detector: str, settings: dict[str, Any], shared: dict[str, Any]) -> Detector:
-    """Of `shared`, the detector takes the settings that it has."""
+    """Create the detector from `settings`, and from those of the `shared` settings that it has."""
     taken = {name: value for name, value in shared.items() if name in detector_settings(detector)}
     return create_detector(detector, **taken | settings)
 

@@ -22,7 +22,10 @@ class Labels:
 
 
 def labels_of(workspace: Workspace, dataset: str) -> Labels:
-    """A standing decision replaces a loaded label. Where labels were loaded, it must mean one of them."""
+    """Return the data set's training labels.
+
+    A standing decision replaces a loaded label. Where labels were loaded, it must mean one of them.
+    """
     workspace.datasets(dataset)
     stored, reviews = tables.cascades.c, tables.reviews.c
     decisions = sa.select(reviews.news_id, reviews.decision).filter_by(dataset=dataset).order_by(reviews.id)
@@ -50,7 +53,7 @@ def labels_of(workspace: Workspace, dataset: str) -> Labels:
 
 
 def _classes(labels: set[str], decisions: list[str]) -> dict[str, str]:
-    """The class that each usable decision stands for. Synonyms share one, under the word that came first."""
+    """Map each usable decision to its class. Synonyms share one, under the word that came first."""
     # Twitter15 has both `true` and `non-rumor`: a synonym goes to the plainer word.
     words = {
         meaning_of(label): label for label in sorted(labels, key=lambda one: (meaning_of(one) == one, one))

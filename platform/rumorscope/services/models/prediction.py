@@ -27,14 +27,17 @@ LARGE = 50_000  # interactions; each age costs a copy of them
 
 
 def judge_and_share(model: str | None, corpus: Corpus) -> tuple[str, Corpus]:
-    """The model to use, and the cascades that it judges. With none named, the starter judges the Chinese."""
+    """Return the model to use, and the cascades that it judges.
+
+    With none named, the starter judges those in Chinese.
+    """
     if model:
         return model, corpus
     return chinese_starter()["name"], corpus.select(chinese_ids(corpus))
 
 
 def judge(workspace: Workspace, name: str, corpus: Corpus, extractors: Extractors | None = None) -> list[Row]:
-    """The named model's verdict on each cascade."""
+    """Return the named model's verdict on each cascade."""
     if not len(corpus):
         return []
     model = registry.find_model(workspace, name)
@@ -51,7 +54,7 @@ def judge(workspace: Workspace, name: str, corpus: Corpus, extractors: Extractor
 
 
 def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> list[Row]:
-    """The risk at each age, in seconds, from what was known then. The last is the whole cascade's.
+    """Return the risk at each age, in seconds, from what was known then. The last is the whole cascade's.
 
     Empty while the model must be trained again, so that its stored verdicts can still be read.
     """
@@ -75,7 +78,10 @@ def risk_over_time(workspace: Workspace, model_name: str, cascade: Corpus) -> li
 def _by_fold(
     workspace: Workspace, model: Row, corpus: Corpus, extractors: Extractors
 ) -> Iterator[tuple[Detector, str, Corpus]]:
-    """A cascade that the model learnt from goes to the fold's model that did not, where those are kept."""
+    """Yield each detector with its basis and the cascades that it judges.
+
+    A cascade that the model learnt from goes to the fold's model that did not, where those are kept.
+    """
     whole, *folds = _detectors(workspace, model)
     corpus = whole.prepare(corpus, extractors)
     left = np.ones(len(corpus), bool)
@@ -95,12 +101,12 @@ def _suspicious(model: Row, detector: Detector) -> list[str]:
 
 
 def _detectors(workspace: Workspace, model: Row) -> list[Detector]:
-    """The model, and then its folds' models."""
+    """Return the model, and then its folds' models."""
     check_allowed(workspace, model["detector"])
     return _loaded(model["folder"], model["detector"])
 
 
 @lru_cache(maxsize=4)
 def _loaded(folder: Path, detector: str) -> list[Detector]:
-    """A model's folder never changes: a purge writes a new one."""
+    """Load a model and its folds' models. Caching is safe since a purge writes a new folder."""
     return [load_detector(one, detector) for one in (folder, *fold_folders(folder))]

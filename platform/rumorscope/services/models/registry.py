@@ -31,7 +31,10 @@ def list_starters() -> list[Row]:
 
 
 def find_model(workspace: Workspace, name: str) -> Row:
-    """Its `folder` is a whole path. A starter also answers for its earlier versions."""
+    """Return the named model or starter, with `folder` as a full path.
+
+    A starter also answers to the names of its earlier versions.
+    """
     for model in workspace.sql.rows(models.select().filter_by(name=name)):
         return model | {"folder": model_folder(workspace, model["folder"])}
     for card in starters():
@@ -41,7 +44,7 @@ def find_model(workspace: Workspace, name: str) -> Row:
 
 
 def current_name(workspace: Workspace, dataset: str) -> str | None:
-    """The name of the data set's own model that was promoted last."""
+    """Return the name of the data set's own model that was promoted last."""
     return next((model["name"] for model in _promoted(workspace) if model["dataset"] == dataset), None)
 
 
@@ -50,7 +53,7 @@ def current_model(workspace: Workspace, dataset: str) -> Row | None:
 
 
 def standing(model: Mapping[str, Any]) -> list[str]:
-    """How a trained model did in the tests that decide whether it takes over, as sentences."""
+    """Describe, in sentences, how a trained model did in the tests that decide whether it takes over."""
     skill, contest, sentences = model["training"].get("skill"), model["training"]["contest"], []
     if skill and "roc_auc" not in skill:
         sentences.append(
@@ -73,7 +76,7 @@ def standing(model: Mapping[str, Any]) -> list[str]:
 
 
 def languages_in(workspace: Workspace, dataset: str) -> list[str]:
-    """What a sample of the posts, read as one text, may be written in: the likeliest first."""
+    """Return the plausible languages of a sample of the posts, read as one text, the likeliest first."""
     from rumorscope.features.languages import languages_of
 
     excerpts = sa.select(cascades.c.excerpt).where(
@@ -91,7 +94,7 @@ def promote(workspace: Workspace, name: str) -> dict[str, Any]:
 
 
 def roll_back(workspace: Workspace, dataset: str) -> dict[str, Any]:
-    """Makes the model that was current before this one current again."""
+    """Make the data set's previous model current again."""
     names = [model["name"] for model in _promoted(workspace) if model["dataset"] == dataset]
     if len(names) < 2:
         raise InputError(f"The data set {dataset} has no earlier model to go back to")
@@ -100,7 +103,7 @@ def roll_back(workspace: Workspace, dataset: str) -> dict[str, Any]:
 
 
 def _promoted(workspace: Workspace) -> list[Row]:
-    """The newest first."""
+    """Return the promoted models, the newest first."""
     return workspace.sql.rows(
         models.select().where(models.c.promoted_at.is_not(None)).order_by(sa.desc("promoted_at"))
     )

@@ -17,7 +17,10 @@ def starters() -> list[Row]:
 
 
 def chinese_starter() -> Row:
-    """The one starter that judges without being named, since it has shown skill on unseen sources."""
+    """Return the Chinese starter.
+
+    It alone judges without being named, since it has shown skill on unseen sources.
+    """
     return next(card for card in starters() if card["language"] == "zh")
 
 

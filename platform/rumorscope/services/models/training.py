@@ -85,7 +85,7 @@ def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Ro
 
 
 def tried(workspace: Workspace, dataset: str, out_of_fold: bool) -> list[Row]:
-    """The models that learnt from the data set's labels as they are today, the oldest first."""
+    """Return the models that learnt from the data set's labels as they are today, the oldest first."""
     digest = labels_of(workspace, dataset).digest
     return [
         model
@@ -106,7 +106,7 @@ def store_model(
     out_of_fold: bool,
     hurdle: Hurdle,
 ) -> str:
-    """The step that a `gpu` worker runs."""
+    """Train, test and store a model, and return its name. This is the `train` job's step."""
     if trained := workspace.sql.rows(tables.models.select().filter_by(job=job)):
         return trained[0]["name"]
     learner, labels = configured(detector, settings, shared), labels_of(workspace, dataset)
@@ -171,7 +171,7 @@ def _hardest_folds(corpus: Corpus, suspicious: list[str]) -> Folds | None:
 def _cross_validated(
     workspace: Workspace, folds: Folds, learner: Detector, folder: Path | None
 ) -> Evaluation:
-    """Each fold's model is saved in the `folder`, if there is one."""
+    """Cross-validate the learner, and save each fold's model in the `folder`, if there is one."""
     numbers = count()
 
     def keep(fitted: Detector) -> None:

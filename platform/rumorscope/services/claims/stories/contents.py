@@ -35,7 +35,7 @@ class Member(Ranked):
 
 
 def outline(workspace: Workspace, story: int) -> list[Row]:
-    """A light row for each of the story's posts, the earliest first."""
+    """Return a short row for each of the story's posts, the earliest first."""
     query = _posts(story).add_columns(
         *cascades.c["posted_at", "excerpt", "author", "revision"],
         datasets.c.platform,
@@ -50,7 +50,10 @@ def outline(workspace: Workspace, story: int) -> list[Row]:
 def members(
     workspace: Workspace, story: int, corrections: bool = False, limit: int | None = None
 ) -> list[Member]:
-    """The posts that assert the story, or its corrections. The undecided come first, and then by time."""
+    """Return the posts that assert the story, or its corrections.
+
+    The undecided come first, and then by time.
+    """
     query = _posts(story).where(IS_CORRECTION if corrections else ~IS_CORRECTION)
     keys = list(map(post_of, workspace.sql.rows(query.order_by(IS_DECIDED, *EARLIEST_FIRST).limit(limit))))
     with workspace.sql.transaction() as connection:
@@ -62,7 +65,7 @@ def members(
 
 
 def posts_named(workspace: Workspace, story: int, names: Iterable[str]) -> set[Post]:
-    """The story's posts that go by these names: an id or, where two data sets share one, DATASET:ID."""
+    """Return the story's posts with these names: an id or, where two data sets share one, DATASET:ID."""
     with workspace.sql.transaction() as connection:
         query = _posts(story := current_id(connection, story))
         known = defaultdict(set)
@@ -81,7 +84,7 @@ def posts_named(workspace: Workspace, story: int, names: Iterable[str]) -> set[P
 
 
 def variants(posts: list[Row]) -> list[Row]:
-    """The first post of each wording in an `outline`, with its number of `copies`. The commonest lead."""
+    """Return the first post of each wording in an `outline`, with its `copies`, the commonest first."""
     wordings = defaultdict(list)
     for post in posts:
         if not post["is_correction"]:
@@ -95,7 +98,7 @@ def variants(posts: list[Row]) -> list[Row]:
 
 
 def fact_checks_of(workspace: Workspace, story: int) -> list[Row]:
-    """The fact-checks whose claim its posts assert or deny, with how many `posts` do, the most first."""
+    """Return the fact-checks that the story's posts assert or deny, with how many `posts` do, most first."""
     posts = sa.func.count().label("posts")
     query = (
         sa.select(fact_checks, posts)

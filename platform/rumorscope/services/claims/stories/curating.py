@@ -18,7 +18,7 @@ from rumorscope.store.sql.tables import datasets, stories, story_posts
 
 
 def set_title(workspace: Workspace, story: int, title: str | None) -> None:
-    """State the claim in the desk's own words. With none, the story goes by its first post again."""
+    """Set the story's title. With none, the story goes by its first post again."""
     title = checked("title", " ".join(title.split())) if title and title.strip() else None
     with workspace.sql.exclusive() as connection:
         story = current_id(connection, story)
@@ -52,7 +52,7 @@ def merge(workspace: Workspace, story: int, into: int) -> int:
 
 
 def move(workspace: Workspace, story: int, posts: Collection[Post], into: int | None = None) -> int:
-    """Move these of the story's posts to another story or, with none, split them off. Returns their story."""
+    """Move these posts to another story or, with none, to a new one, and return that story's id."""
     if not posts:
         raise InputError("Choose the posts to move")
     with workspace.sql.exclusive() as connection:
@@ -67,7 +67,7 @@ def move(workspace: Workspace, story: int, posts: Collection[Post], into: int | 
 
 
 def members_among(connection: sa.Connection, story: int, posts: Collection[Post]) -> set[Post]:
-    """Return the posts, unless one of them is not the story's."""
+    """Return the posts as a set. Raise `Conflict` if one of them is not in the story."""
     places = story_rows.stories_of(connection, posts)
     if strays := [news_id for dataset, news_id in posts if places.get((dataset, news_id)) != story]:
         raise Conflict(f"The post {strays[0][:200]} is not in story {story}, so nothing was changed.")

@@ -63,7 +63,7 @@ class Story(TypedDict):
 def ranked_stories(
     workspace: Workspace, filters: StoryFilters | None = None, limit: int | None = None, offset: int = 0
 ) -> list[Story]:
-    """The stories that pass the filters, in their order."""
+    """Return the stories that pass the filters, in their order."""
     filters = filters or StoryFilters()
     return _stories(workspace, _conditions(workspace, filters), filters.sort, limit, offset)
 
@@ -74,7 +74,7 @@ def count(workspace: Workspace, filters: StoryFilters) -> int:
 
 
 def summary(workspace: Workspace, story: int) -> Story:
-    """The story that this id names or, after a merge, leads to."""
+    """Return the story that this id names or, after a merge, leads to."""
     with workspace.sql.transaction() as connection:
         story = current_id(connection, story)
     if not (found := _stories(workspace, [story_rankings.c.story == story])):
@@ -184,7 +184,7 @@ def _has_a_post(workspace: Workspace, **wanted: Any) -> sa.ColumnElement[bool]:
 
 
 def _is_titled(workspace: Workspace, search: str) -> sa.ColumnElement[bool]:
-    """Whether the desk's title has all the words. Only curated stories have one, and they are few."""
+    """Select the stories whose desk title has all the words. Only the few curated stories have one."""
     titled = sa.select(*stories.c["id", "title"]).filter_by(curated=True).where(stories.c.title.is_not(None))
     words = set(words_of(search))
     return story_rankings.c.story.in_(

@@ -86,7 +86,10 @@ def _matches(connection: sa.Connection, posts: Iterable[Post]) -> dict[Post, lis
 
 
 def _ranking(story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]]) -> Row:
-    """The story's row, from its posts in time order. Corrections count only where it has nothing else."""
+    """Build the story's row, from its posts in time order.
+
+    Corrections count only where it has nothing else.
+    """
     asserting = [post for post in posts if not post["is_correction"]]
     counted = asserting or posts
     times = [post["posted_at"] for post in counted if post["posted_at"]]
@@ -112,7 +115,7 @@ def _ranking(story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]]
 def _signals(
     story: Row, posts: list[Row], matches: dict[Post, list[KnownClaim]], is_asserted: bool
 ) -> Signals:
-    """The posts' pooled signals. What the desk found of the story outranks what its posts match."""
+    """Pool the posts' signals. What the desk found of the story outranks what its posts match."""
     together = pooled(
         [
             Signals.of(post, matches=matches[post_of(post)], is_read=post["replies"] is not None)

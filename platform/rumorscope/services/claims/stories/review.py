@@ -30,7 +30,7 @@ from rumorscope.store.sql.tables import (
 
 
 def case_of(workspace: Workspace, story_id: int) -> Row:
-    """The story, with its `version` and the `history` of its decisions."""
+    """Return the story, with its `version` and the `history` of its decisions."""
     story = summary(workspace, story_id)
     with workspace.sql.transaction() as connection:
         history = _history(connection, story["id"])
@@ -43,7 +43,7 @@ def latest_reviews(connection: sa.Connection, posts: Collection[Post]) -> dict[P
 
 
 def is_its_own(review: Row | None) -> bool:
-    """Whether a post's review was made on the post alone and decides it, which outranks its story's."""
+    """Return whether a review decides the post and was made on it alone. That outranks its story's."""
     return bool(review and standing(review["decision"]) and not review["story_review"])
 
 
@@ -84,7 +84,7 @@ def decide(
 
 
 def _history(connection: sa.Connection, story: int) -> list[Row]:
-    """The story's decisions, the oldest first, each with the number of `posts` that it covered."""
+    """Return the story's decisions, the oldest first, each with the number of `posts` that it covered."""
     covered = sa.select(sa.func.count()).where(reviews.c.story_review == story_reviews.c.id).scalar_subquery()
     query = sa.select(*story_reviews.c["created_at", "reviewer", "decision", "note"], covered.label("posts"))
     return list(
@@ -115,7 +115,7 @@ def note_view(workspace: Workspace, story: int, member: str, posts: Collection[P
 
 
 def posts_seen(workspace: Workspace, story: int, member: str) -> list[Post]:
-    """The story's asserting posts: those that were listed to the member, or all if none ever were."""
+    """Return the story's asserting posts: those that were listed to the member, or all if none ever were."""
     with workspace.sql.snapshot() as connection:
         story = current_id(connection, story)
         views = connection.scalars(
