@@ -113,9 +113,9 @@ def _show_morning(workspace: "Workspace", limit: int | None, as_json: bool) -> N
     result = analyse(workspace, report.datasets)
     raise_alerts(workspace)
     stories = [
-        one for name in report.datasets for one in ranked_stories(workspace, StoryFilters(dataset=name))
+        story for name in report.datasets for story in ranked_stories(workspace, StoryFilters(dataset=name))
     ]
-    stories = sorted({one["id"]: one for one in stories}.values(), key=lambda story: -story["priority"])
+    stories = sorted({story["id"]: story for story in stories}.values(), key=lambda story: -story["priority"])
     if as_json:
         print_json(
             result | {"load": report, "verdicts": result["verdicts"][:limit], "stories": stories[:limit]}

@@ -104,7 +104,9 @@ def coordination(
 
     with opened_workspace() as workspace:
         search_and_rank(workspace, dataset, window, false_discovery)
-        groups = [one for one in coordinated_groups(workspace, dataset) if group in (None, one["group"])]
+        groups = [
+            found for found in coordinated_groups(workspace, dataset) if group in (None, found["group"])
+        ]
     if group is not None and not groups:
         raise InputError(f"There is no group {group}")
     if as_json:
@@ -158,10 +160,14 @@ def export(
 
 def _describe_groups(groups: list[dict[str, Any]], limit: int) -> None:
     print_table(
-        {name: one[name] for name in ("dataset", "group")}
-        | {"accounts": len(one["accounts"]), "pairs": len(one["pairs"]), "signals": ", ".join(one["signals"])}
-        | {"most shared": max(pair["shared"] for pair in one["pairs"])}
-        for one in groups[:limit]
+        {name: group[name] for name in ("dataset", "group")}
+        | {
+            "accounts": len(group["accounts"]),
+            "pairs": len(group["pairs"]),
+            "signals": ", ".join(group["signals"]),
+        }
+        | {"most shared": max(pair["shared"] for pair in group["pairs"])}
+        for group in groups[:limit]
     )
     if groups:
         say(f"{len(groups[:limit]):,} of {len(groups):,} groups. --group N shows the evidence for one.")
@@ -169,9 +175,9 @@ def _describe_groups(groups: list[dict[str, Any]], limit: int) -> None:
 
 
 def _describe_pairs(groups: list[dict[str, Any]], limit: int) -> None:
-    for one in groups:
-        say(f"Group {one['group']} of {one['dataset']}: {', '.join(one['accounts'])}")
-        for pair in one["pairs"][:limit]:
+    for group in groups:
+        say(f"Group {group['group']} of {group['dataset']}: {', '.join(group['accounts'])}")
+        for pair in group["pairs"][:limit]:
             say()
             say(
                 "{account} and {other}: the same {signal} {shared} times, where chance gives {expected:.2g} "

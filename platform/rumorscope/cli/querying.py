@@ -44,7 +44,7 @@ def query(
             print_result(queries.named_queries(workspace), as_json, _describe_queries)
         elif save:
             print_result(
-                queries.save_query(workspace, save, text), as_json, lambda one: _describe_queries([one])
+                queries.save_query(workspace, save, text), as_json, lambda saved: _describe_queries([saved])
             )
         elif source:
             print_result(
@@ -58,15 +58,15 @@ def query(
 
 
 def _describe_queries(queries: list[dict[str, Any]]) -> None:
-    for one in queries:
+    for named in queries:
         parameters = (
-            f"{each['name']}={each['type'].upper()}"
-            if each["default"] is None
-            else f"[{each['name']}={each['default']}]"
-            for each in one["parameters"]
+            f"{parameter['name']}={parameter['type'].upper()}"
+            if parameter["default"] is None
+            else f"[{parameter['name']}={parameter['default']}]"
+            for parameter in named["parameters"]
         )
-        say(" ".join([one["name"], *parameters, *["(saved)"] * one["saved"]]))
-        say(f"    {one['description']}")
+        say(" ".join([named["name"], *parameters, *["(saved)"] * named["saved"]]))
+        say(f"    {named['description']}")
 
 
 def _describe_source(source: dict[str, str]) -> None:

@@ -107,7 +107,7 @@ def experiment(
     _check_writable("--table", table, ".csv", ".tex")
     named = detector_names() if detector == ["all"] else detector or [DETECTOR]
     detectors = [
-        (name, options.detector_settings(own)) for name, *own in (one.split() or [one] for one in named)
+        (name, options.detector_settings(own)) for name, *own in (spec.split() or [spec] for spec in named)
     ]
     labels, given = options.pairs("--label", label), options.detector_settings(settings)
     design = Design(split, folds, fold_column, fold, options.age(within), seeds, suspicious or (), labels)

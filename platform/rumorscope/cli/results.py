@@ -88,13 +88,13 @@ def _describe_verdict(cascade: dict[str, Any], details: bool) -> None:
     say(f"Verdict: {verdict['verdict']}{risk} ({verdict['model']}, {verdict['basis']}).")
     if verdict["reason"]:
         say(verdict["reason"])
-    for one in verdict["evidence"] if details else ():
-        if one.get("effect", 1):
-            say(f"  {one['summary']} {one.get('id', '')} {(one.get('text') or '')[:QUOTED]}".rstrip())
+    for item in verdict["evidence"] if details else ():
+        if item.get("effect", 1):
+            say(f"  {item['summary']} {item.get('id', '')} {(item.get('text') or '')[:QUOTED]}".rstrip())
     if len(life) > 1:
         say(
             "Risk by age: "
-            + ", ".join(f"{risk_text(one['risk'])} at {span_text(one['age'])}" for one in life)
+            + ", ".join(f"{risk_text(point['risk'])} at {span_text(point['age'])}" for point in life)
         )
     if verdict["evidence"] and not details:
         say("--details shows what moved the risk.")

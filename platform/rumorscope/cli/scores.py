@@ -49,7 +49,7 @@ def _describe_audit(split: dict[str, Any]) -> None:
     for remark in split["notes"]:
         say(remark)
     audit = split["audit"]
-    probes = ", ".join(f"{one['probe']} {one['macro_f1']:.1%}" for one in audit["probes"])
+    probes = ", ".join(f"{probe['probe']} {probe['macro_f1']:.1%}" for probe in audit["probes"])
     say(f"Leak audit: {probes}; near-duplicates {audit['near_duplicates']:.0%}.")
     for flag in audit["flags"]:
         say(f"  Possible leak. {flag}.")

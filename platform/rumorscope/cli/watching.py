@@ -124,7 +124,7 @@ def run_watches(
     seconds = _seconds("--for", duration) if duration else math.inf
     with open_workspace() as workspace:
         alerts.destinations_of(workspace.settings)  # which refuses a bad address
-        before = {one.name: one.stored for one in watches.list_watches(workspace)}
+        before = {entry.name: entry.stored for entry in watches.list_watches(workspace)}
         if active := len(watches.active_ids(workspace)):
             note(f"Running {active} {'watch' if active == 1 else 'watches'}. Ctrl-C stops.")
         else:
@@ -134,7 +134,7 @@ def run_watches(
             run = live.run_watches(workspace, seconds if active else 0)
         signal.signal(signal.SIGTERM, previous)
         listed = watches.list_watches(workspace)
-    stored = sum(one.stored - before.get(one.name, 0) for one in listed)
+    stored = sum(entry.stored - before.get(entry.name, 0) for entry in listed)
     result = {"stored": stored, "alerts": run.alerts, "problems": run.problems, "watches": listed}
 
     def describe(_: object) -> None:
@@ -187,10 +187,10 @@ def _seconds(flag: str, text: str) -> float:
 
 def _describe(watches: list["Watch"]) -> None:
     print_table(
-        {"name": one.name, "source": one.source, "state": one.state, "stored": one.stored}
-        | {"rate": one.rate_text, "lag": one.lag_text, "looks for": one.subject}
-        for one in watches
+        {"name": entry.name, "source": entry.source, "state": entry.state, "stored": entry.stored}
+        | {"rate": entry.rate_text, "lag": entry.lag_text, "looks for": entry.subject}
+        for entry in watches
     )
-    for one in watches:
-        for line in one.troubles():
-            say(f"{one.name}: {line}")
+    for entry in watches:
+        for line in entry.troubles():
+            say(f"{entry.name}: {line}")

@@ -92,9 +92,9 @@ class Bccu(NeuralDetector):
     def _parameter_groups(self, network: nn.Module) -> list[dict[str, Any]]:
         named = list(network.named_parameters())
         return [
-            {"params": [one for name, one in named if not name.startswith("bert.")]},
+            {"params": [parameter for name, parameter in named if not name.startswith("bert.")]},
             {
-                "params": [one for name, one in named if name.startswith("bert.")],
+                "params": [parameter for name, parameter in named if name.startswith("bert.")],
                 "lr": self.bert_learning_rate,
             },
         ]
@@ -105,11 +105,11 @@ def _language(corpus: Corpus) -> Arrays:
 
 
 def _stacked(states: list[bytes], width: int) -> tuple[Floats, Rows]:
-    each = [np.frombuffer(one, STATE).reshape(-1, width) for one in states]
-    lengths = np.array([len(one) for one in each])
-    stacked = np.zeros((len(each), lengths.max(), width), STATE)
-    for row, one in enumerate(each):
-        stacked[row, : len(one)] = one
+    matrices = [np.frombuffer(matrix, STATE).reshape(-1, width) for matrix in states]
+    lengths = np.array([len(matrix) for matrix in matrices])
+    stacked = np.zeros((len(matrices), lengths.max(), width), STATE)
+    for row, blob in enumerate(matrices):
+        stacked[row, : len(blob)] = blob
     return stacked, lengths
 
 

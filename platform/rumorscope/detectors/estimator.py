@@ -57,7 +57,9 @@ class Estimator(Detector):
 
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
         features = self._features(with_borrowed_profiles(corpus, np.random.default_rng(self.seed)))
-        centre, scale = (one.fill_null(0).to_numpy()[0] for one in (features.median(), features.std()))
+        centre, scale = (
+            statistic.fill_null(0).to_numpy()[0] for statistic in (features.median(), features.std())
+        )
         arrays: Arrays = {"centre": centre, "scale": np.where(scale > 1e-6, scale, 1), "targets": targets}
         arrays |= {"table": _standardised(features, arrays), "is_kept": np.ones(len(targets), bool)}
         self._estimator(arrays)

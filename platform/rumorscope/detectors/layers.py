@@ -86,7 +86,9 @@ class Convolutions(nn.Module):
 
     def forward(self, steps: Tensor, lengths: Tensor) -> Tensor:
         channels = steps.transpose(1, 2).contiguous()
-        found = torch.cat([one(channels)[:, :, : steps.shape[1]] for one in self.filters], dim=1)
+        found = torch.cat(
+            [convolution(channels)[:, :, : steps.shape[1]] for convolution in self.filters], dim=1
+        )
         return found.relu().transpose(1, 2)
 
 

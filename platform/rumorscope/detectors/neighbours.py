@@ -121,7 +121,7 @@ class _History:
         account, accounts = snapshot.engaged_account, len(snapshot.accounts) + 1
         self.stances = np.vstack([snapshot.engaged_stances, np.zeros(len(ALL_STANCES), np.float16)])
         self.totals: Floats = np.column_stack(
-            [np.bincount(account, one, accounts) for one in snapshot.engaged_stances.T]
+            [np.bincount(account, shares, accounts) for shares in snapshot.engaged_stances.T]
         )
         self.signature = np.bincount(account, snapshot.engaged_weight, accounts)  # content that breaks ties
         cells = np.append(self._cell(account, snapshot.engaged_news), np.iinfo(np.int64).max)

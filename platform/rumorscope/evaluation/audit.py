@@ -69,10 +69,10 @@ def audit(folds: Folds) -> dict[str, Any]:
 
 def _flags(probes: list[dict[str, Any]], chance: float, duplicates: float) -> list[str]:
     flags = [
-        f"The {'word ' + repr(one['word']) if one['word'] else one['probe']} alone: "
-        f"macro-F1 {one['macro_f1']:.1%}, where chance is {chance:.0%}"
-        for one in probes
-        if one["flagged"]
+        f"The {'word ' + repr(probe['word']) if probe['word'] else probe['probe']} alone: "
+        f"macro-F1 {probe['macro_f1']:.1%}, where chance is {chance:.0%}"
+        for probe in probes
+        if probe["flagged"]
     ]
     if duplicates > MOST_DUPLICATES:
         flags.append(f"{duplicates:.0%} of the test posts have a near-duplicate in training")
@@ -113,7 +113,7 @@ class _TellingWord:
         text = post_text().str.to_lowercase()
         from_second = text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
         words = pl.concat_list(
-            one.str.extract_all(r"\p{Han}{2}|[\w&&\P{Han}]+") for one in (text, from_second)
+            variant.str.extract_all(r"\p{Han}{2}|[\w&&\P{Han}]+") for variant in (text, from_second)
         )
         found = news.select(word=words.list.unique()).with_row_index().explode("word").drop_nulls()
         self.words, self.targets = found["word"].append(pl.Series([""])).unique().sort(), targets

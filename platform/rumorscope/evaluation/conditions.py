@@ -15,8 +15,8 @@ Conditions = dict[str, Condition]
 def _each(setting: str, *values: Any, **fixed: Any) -> Conditions:
     changes = [fixed | {setting: value} for value in values]
     return {
-        ", ".join(f"{name}={setting_text(value)}" for name, value in one.items()): Condition(one)
-        for one in changes
+        ", ".join(f"{name}={setting_text(value)}" for name, value in change.items()): Condition(change)
+        for change in changes
     }
 
 

@@ -45,8 +45,8 @@ def skill(held_out: pl.DataFrame, suspicious: list[str]) -> dict[str, Any]:
         aucs = (_roc_auc(is_suspicious[rows], values[rows]) for values in (risk, priority))
         return *aucs, _macro_f1(labels[rows], predicted[rows], len(names))
 
-    dice, sides = np.random.default_rng(0), (np.flatnonzero(is_suspicious), np.flatnonzero(~is_suspicious))
-    samples = (np.concatenate([dice.choice(side, len(side)) for side in sides]) for _ in range(RESAMPLES))
+    random, sides = np.random.default_rng(0), (np.flatnonzero(is_suspicious), np.flatnonzero(~is_suspicious))
+    samples = (np.concatenate([random.choice(side, len(side)) for side in sides]) for _ in range(RESAMPLES))
     won = [auc > max(default, 0.5) and f1 > 1 / len(names) for auc, default, f1 in map(scores, samples)]
     measured = dict(
         zip(("roc_auc", "default_roc_auc", "macro_f1"), scores(np.arange(held_out.height)), strict=True)

@@ -29,9 +29,9 @@ class Evaluation:
         """Return the scores in the shape that `experiment` gives, for a table or a file."""
         scores, as_set = self.metrics, dict(zip(("experiment", "condition"), AS_SET, strict=True))
         splits = [
-            {name: one[name] for name in ("split", "folds", "notes", "audit")}
-            | {"results": [as_set | one | {"change": None, "p": None}], "comparisons": []}
-            for one in filter(None, (scores["hard_split"], scores))
+            {name: split[name] for name in ("split", "folds", "notes", "audit")}
+            | {"results": [as_set | split | {"change": None, "p": None}], "comparisons": []}
+            for split in filter(None, (scores["hard_split"], scores))
         ]
         settings = {scores["detector"]: scores["settings"]}
         return Report(settings=settings, within_seconds=scores["within_seconds"], splits=splits)
@@ -55,11 +55,11 @@ def evaluate(
     """
     detector = create_detector(detector)
 
-    def on(some: Folds) -> Evaluation:
-        some = some.with_duplicates()
-        trials, conditions = Trials(some, bench or Bench()), [Condition(within=within)]
-        (result,) = measure(trials, detector, conditions, seeds, Bootstrap.of(some))
-        return replace(result, metrics=describe(some) | result.metrics)
+    def on(chosen: Folds) -> Evaluation:
+        chosen = chosen.with_duplicates()
+        trials, conditions = Trials(chosen, bench or Bench()), [Condition(within=within)]
+        (result,) = measure(trials, detector, conditions, seeds, Bootstrap.of(chosen))
+        return replace(result, metrics=describe(chosen) | result.metrics)
 
     asked, *hard = map(on, with_hard_split(corpus, split, folds, fold, suspicious))
     how = {"settings": asdict(detector), "within_seconds": None if within is None else within.total_seconds()}
@@ -97,10 +97,10 @@ def measure(
     ]
 
     def scores(tables: Sequence[pl.DataFrame]) -> dict[str, Any]:
-        each = [metrics(table, trials.folds.classes, trials.folds.suspicious) for table in tables]
+        by_seed = [metrics(table, trials.folds.classes, trials.folds.suspicious) for table in tables]
         return (
             {"detector": detector.name}
-            | over_seeds(each)
+            | over_seeds(by_seed)
             | (bootstrap.intervals(tables) if bootstrap else {})
         )
 

@@ -42,20 +42,27 @@ def experiment(
     `target` is the data set to test a transfer on. The other arguments are those of `evaluate`.
     """
     created = _by_label(detectors)
-    _check([one.name for one in created.values()], experiments, target)
-    plans = {label: _plan(one, experiments or in_paper(one), within) for label, one in created.items()}
-    work = [(some, plans) for some in with_hard_split(corpus, split, folds, fold, suspicious)[::-1]]
+    _check([detector.name for detector in created.values()], experiments, target)
+    plans = {
+        label: _plan(detector, experiments or in_paper(detector), within)
+        for label, detector in created.items()
+    }
+    work = [
+        (chosen_folds, plans)
+        for chosen_folds in with_hard_split(corpus, split, folds, fold, suspicious)[::-1]
+    ]
     if target is not None:
         work.append(
-            (transfer_folds(corpus, target, suspicious), {one: plan[:1] for one, plan in plans.items()})
+            (transfer_folds(corpus, target, suspicious), {label: plan[:1] for label, plan in plans.items()})
         )
     if list(experiments) == ["transfer"]:
         work = work[-1:]
     return Report(
-        settings={label: asdict(one) for label, one in created.items()},
+        settings={label: asdict(detector) for label, detector in created.items()},
         within_seconds=None if within is None else within.total_seconds(),
         splits=[
-            _run(some.with_duplicates(), created, planned, seeds, bench or Bench()) for some, planned in work
+            _run(chosen_folds.with_duplicates(), created, planned, seeds, bench or Bench())
+            for chosen_folds, planned in work
         ],
     )
 
@@ -91,7 +98,7 @@ def _check(names: list[str], experiments: Sequence[str], target: Corpus | None) 
 
 
 def _plan(detector: Detector, experiments: Sequence[str], within: timedelta | None) -> Plan:
-    varied = [(name, *one) for name in experiments for one in conditions_of(detector, name).items()]
+    varied = [(name, *variant) for name in experiments for variant in conditions_of(detector, name).items()]
     return [
         (name, variant, replace(condition, within=condition.within or within))
         for name, variant, condition in [(*AS_SET, Condition()), *varied]
@@ -105,15 +112,17 @@ def _run(
     for label, plan in plans.items():
         measured = measure(trials, detectors[label], [condition for *_, condition in plan], seeds, bootstrap)
         baseline = baselines[label] = measured[0]
-        for (name, variant, condition), one in zip(plan, measured, strict=True):
-            is_paired = one is not baseline and not condition.shuffled
+        for (name, variant, condition), evaluation in zip(plan, measured, strict=True):
+            is_paired = evaluation is not baseline and not condition.shuffled
             results.append(
                 {"experiment": name, "condition": variant}
-                | one.metrics
+                | evaluation.metrics
                 | {
                     "detector": label,
-                    "change": one.metrics["macro_f1"] - baseline.metrics["macro_f1"] if is_paired else None,
-                    "p": mcnemar(baseline.predictions, one.predictions)["p"] if is_paired else None,
+                    "change": evaluation.metrics["macro_f1"] - baseline.metrics["macro_f1"]
+                    if is_paired
+                    else None,
+                    "p": mcnemar(baseline.predictions, evaluation.predictions)["p"] if is_paired else None,
                 }
             )
     comparisons = [

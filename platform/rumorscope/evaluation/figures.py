@@ -21,14 +21,14 @@ def scores(results: Results) -> go.Figure:
         yaxis={"range": [len(results) - 0.5, -0.5], "showgrid": True},
         height=120 + 26 * len(results),
     )
-    for detector, some in _by_detector(results).items():
+    for detector, own_results in _by_detector(results).items():
         figure.add_scatter(
             name=escape(detector),
             mode="markers",
             marker_size=10,
-            x=[one["macro_f1"] for one in some],
-            y=[escape(f"{detector}: {one['condition']}") for one in some],
-            error_x={"array": [one["spread"].get("macro_f1") for one in some]},
+            x=[result["macro_f1"] for result in own_results],
+            y=[escape(f"{detector}: {result['condition']}") for result in own_results],
+            error_x={"array": [result["spread"].get("macro_f1") for result in own_results]},
             showlegend=False,
         )
     return figure
@@ -38,11 +38,13 @@ def early_detection(results: Results) -> go.Figure:
     minutes = {name: age.total_seconds() / 60 for name, age in AGES.items()}
     ages = {"title": "age", "type": "log", "tickvals": list(minutes.values()), "ticktext": list(minutes)}
     figure = _figure(xaxis=ages, yaxis=SHARE | {"title": "macro-F1"})
-    for detector, some in _by_detector([one for one in results if one["experiment"] == "early"]).items():
+    for detector, own_results in _by_detector(
+        [result for result in results if result["experiment"] == "early"]
+    ).items():
         figure.add_scatter(
             name=escape(detector),
-            x=[minutes[one["condition"]] for one in some],
-            y=[one["macro_f1"] for one in some],
+            x=[minutes[result["condition"]] for result in own_results],
+            y=[result["macro_f1"] for result in own_results],
             showlegend=True,
         )
     return figure
@@ -55,13 +57,13 @@ def calibration(results: Results) -> go.Figure:
     figure.add_shape(
         type="line", x0=0, y0=0, x1=1, y1=1, line={"color": "#999", "dash": "dot", "width": 2}, opacity=1
     )
-    for one in results:
-        bins = one["calibration"]
+    for result in results:
+        bins = result["calibration"]
         figure.add_scatter(
-            name=escape(one["detector"]),
-            x=[some["risk"] for some in bins],
-            y=[some["suspicious"] for some in bins],
-            text=[f"{some['cascades']:,} cascades" for some in bins],
+            name=escape(result["detector"]),
+            x=[point["risk"] for point in bins],
+            y=[point["suspicious"] for point in bins],
+            text=[f"{point['cascades']:,} cascades" for point in bins],
             showlegend=True,
         )
     return figure
@@ -76,17 +78,17 @@ def leaks(audit: dict[str, Any]) -> go.Figure:
     )
     figure.add_bar(
         orientation="h",
-        x=[one["macro_f1"] for one in probes],
-        y=[escape(one["probe"] + (f": {one['word']}" if one["word"] else "")) for one in probes],
-        marker_color=[COLOURS[3 if one["flagged"] else 0] for one in probes],
+        x=[probe["macro_f1"] for probe in probes],
+        y=[escape(probe["probe"] + (f": {probe['word']}" if probe["word"] else "")) for probe in probes],
+        marker_color=[COLOURS[3 if probe["flagged"] else 0] for probe in probes],
     )
     return figure.add_vline(audit["chance"], line_dash="dot", line_color="#8a8f98", line_width=2, opacity=1)
 
 
 def _by_detector(results: Results) -> dict[str, Results]:
     return {
-        name: [one for one in results if one["detector"] == name]
-        for name in dict.fromkeys(one["detector"] for one in results)
+        name: [result for result in results if result["detector"] == name]
+        for name in dict.fromkeys(result["detector"] for result in results)
     }
 
 

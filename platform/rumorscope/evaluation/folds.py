@@ -35,9 +35,11 @@ class Folds:
         return [
             f"Fold {fold} has no {label} in its {part} part"
             for fold, rows in self.parts.items()
-            for part, corpus, some in zip(("training", "test"), (self.source, self.target), rows, strict=True)
+            for part, corpus, part_rows in zip(
+                ("training", "test"), (self.source, self.target), rows, strict=True
+            )
             for label in self.classes
-            if label not in corpus.news["label"].gather(some)
+            if label not in corpus.news["label"].gather(part_rows)
         ]
 
     def with_duplicates(self) -> "Folds":

@@ -39,14 +39,14 @@ class Bootstrap:
 
     def intervals(self, seeds: Sequence[pl.DataFrame]) -> dict[str, Any]:
         """Return the 95% intervals of the mean over these seeds' predictions. The seeds are drawn too."""
-        dice, classes = np.random.default_rng(0), pl.Series(self.folds.classes)
+        random, classes = np.random.default_rng(0), pl.Series(self.folds.classes)
         tested = self.groups[rows_of(seeds[0]["news_id"], self.folds.target.news["id"])]
         distinct, group = np.unique(tested, return_inverse=True)
         if len(distinct) < 2:
             return {"resampled": self.unit, "groups": len(distinct), "intervals": {}}
         count = min(len(distinct), MOST_GROUPS)
-        group = dice.permutation(len(distinct))[group] % count
-        draws = dice.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+        group = random.permutation(len(distinct))[group] % count
+        draws = random.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
 
         def counted(row: Rows, column: Rows, shape: tuple[int, int]) -> Floats:
             cells = np.zeros((count, *shape))
@@ -60,8 +60,10 @@ class Bootstrap:
             level = (table["risk"].rank("min").cast(pl.Int64).to_numpy() - 1) * RISK_LEVELS // table.height
             confusions = counted(labels, predicted, (len(classes), len(classes)))
             scores.append(_scores(confusions, counted(is_suspicious, level, (2, RISK_LEVELS))))
-        chosen = dice.integers(len(seeds), size=(len(seeds), RESAMPLES)), np.arange(RESAMPLES)
-        means = {name: np.array([one[name] for one in scores])[chosen].mean(axis=0) for name in scores[0]}
+        chosen = random.integers(len(seeds), size=(len(seeds), RESAMPLES)), np.arange(RESAMPLES)
+        means = {
+            name: np.array([of_seed[name] for of_seed in scores])[chosen].mean(axis=0) for name in scores[0]
+        }
         intervals = {
             name: np.nanquantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist()
             for name, values in means.items()

@@ -52,21 +52,21 @@ def over_seeds(runs: Sequence[dict[str, Any]]) -> dict[str, Any]:
     values = {name: [run[name] for run in runs] for name in AVERAGED if runs[0][name] is not None}
     return (
         runs[0]
-        | {name: fmean(some) for name, some in values.items()}
+        | {name: fmean(by_seed) for name, by_seed in values.items()}
         | {
             "f1": {label: fmean(run["f1"].get(label, 0) for run in runs) for label in runs[0]["f1"]},
             "seeds": len(runs),
-            "spread": {name: stdev(some) for name, some in values.items() if len(some) > 1},
+            "spread": {name: stdev(by_seed) for name, by_seed in values.items() if len(by_seed) > 1},
         }
     )
 
 
-def mcnemar(one: pl.DataFrame, other: pl.DataFrame) -> dict[str, Any]:
+def mcnemar(predictions: pl.DataFrame, rival: pl.DataFrame) -> dict[str, Any]:
     """Run McNemar's exact test on two tables of the same cascades.
 
     Return how many each alone got right, and the p-value.
     """
-    first, second = ((table["predicted"] == table["label"]) for table in (one, other))
+    first, second = ((table["predicted"] == table["label"]) for table in (predictions, rival))
     only_first, only_second = int((first & ~second).sum()), int((second & ~first).sum())
     p = binomtest(only_first, only_first + only_second).pvalue if only_first + only_second else 1
     return {"only_first": only_first, "only_second": only_second, "p": float(p)}

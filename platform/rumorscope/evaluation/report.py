@@ -33,11 +33,11 @@ class Report(dict[str, Any]):
         """
         rows = [
             {"split": split["split"]}
-            | {name: one[name] for name in ("detector", "experiment", "condition", "cascades", "seeds")}
-            | {column: value for name in SCORES for column, value in _with_bounds(one, name).items()}
-            | {name: one[name] for name in ("change", "p", "resampled", "groups")}
+            | {name: result[name] for name in ("detector", "experiment", "condition", "cascades", "seeds")}
+            | {column: value for name in SCORES for column, value in _with_bounds(result, name).items()}
+            | {name: result[name] for name in ("change", "p", "resampled", "groups")}
             for split in self["splits"]
-            for one in split["results"]
+            for result in split["results"]
         ]
         return pl.DataFrame(rows, infer_schema_length=None).cast({pl.Null: pl.Float64})
 
@@ -77,15 +77,15 @@ def result_rows(results: Iterable[dict[str, Any]]) -> list[dict[str, str]]:
     `change` and McNemar's `p` are against the same detector as it was set.
     """
     return [
-        {name: one[name] for name in ("detector", "experiment", "condition")}
-        | {SCORES["macro_f1"]: score_text(one, "macro_f1"), INTERVAL: interval_text(one)}
-        | {title: score_text(one, name) for name, title in SCORES.items()}
+        {name: result[name] for name in ("detector", "experiment", "condition")}
+        | {SCORES["macro_f1"]: score_text(result, "macro_f1"), INTERVAL: interval_text(result)}
+        | {title: score_text(result, name) for name, title in SCORES.items()}
         | (
             {"change": "", "p": ""}
-            if one["p"] is None
-            else {"change": f"{100 * one['change']:+.1f}", "p": f"{one['p']:.2g}"}
+            if result["p"] is None
+            else {"change": f"{100 * result['change']:+.1f}", "p": f"{result['p']:.2g}"}
         )
-        for one in results
+        for result in results
     ]
 
 
@@ -102,9 +102,9 @@ def report_html(report: dict[str, Any]) -> str:
     from rumorscope.evaluation import figures
 
     def by_experiment(results: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
-        order = list(dict.fromkeys(one["experiment"] for one in results))
-        ordered = sorted(results, key=lambda one: order.index(one["experiment"]))
-        return {name: list(some) for name, some in groupby(ordered, lambda one: one["experiment"])}
+        order = list(dict.fromkeys(result["experiment"] for result in results))
+        ordered = sorted(results, key=lambda result: order.index(result["experiment"]))
+        return {name: list(group) for name, group in groupby(ordered, lambda result: result["experiment"])}
 
     template = Environment(autoescape=True).from_string(
         Path(__file__).with_name("report.html").read_text("utf-8")

@@ -58,10 +58,10 @@ class Trials:
         """Return a table a condition: `news_id`, `predicted`, `risk`, `probabilities`, `label` and `fold`."""
         tables: list[list[pl.DataFrame]] = [[] for _ in conditions]
         # Those that share a trained model come together, as only the last one is kept.
-        order = sorted(range(len(conditions)), key=lambda one: self._training(detector, conditions[one]))
-        steps = [(fold, one) for fold in self.folds.parts for one in order]
-        for fold, one in self.bench.track(f"Cross-validating {detector.name}", steps):
-            tables[one].append(self._table(detector, conditions[one], fold))
+        order = sorted(range(len(conditions)), key=lambda index: self._training(detector, conditions[index]))
+        steps = [(fold, index) for fold in self.folds.parts for index in order]
+        for fold, index in self.bench.track(f"Cross-validating {detector.name}", steps):
+            tables[index].append(self._table(detector, conditions[index], fold))
         return [pl.concat(parts).sort("news_id") for parts in tables]
 
     def _table(self, detector: Detector, condition: Condition, fold: str) -> pl.DataFrame:
@@ -119,7 +119,9 @@ class Trials:
     @cached_property
     def _data_digest(self) -> str:
         corpora = {id(corpus): corpus for corpus in (self.folds.source, self.folds.target)}.values()
-        parts = [[one.platform, revisions(one), one.users.sort("id").write_csv()] for one in corpora]
+        parts = [
+            [corpus.platform, revisions(corpus), corpus.users.sort("id").write_csv()] for corpus in corpora
+        ]
         return xxh3_128_hexdigest(json.dumps(parts).encode())
 
 

@@ -23,6 +23,8 @@ def chinese_ids(corpus: Corpus) -> pl.Series:
 def _has_simplified(text: str) -> bool:
     """Return whether a character is in mainland China's character set, and not in Japan's."""
     return any(
-        one.isalpha() and one.encode("gb2312", "ignore") and not one.encode("shift_jis", "ignore")
-        for one in text
+        character.isalpha()
+        and character.encode("gb2312", "ignore")
+        and not character.encode("shift_jis", "ignore")
+        for character in text
     )

@@ -52,9 +52,9 @@ def _near_pairs(vectors: csr_matrix) -> Rows:
 
 
 def _projected(vectors: csr_matrix) -> NDArray[np.int8]:
-    dice, places = np.random.default_rng(0), PLACES_A_GRAM * vectors.shape[1]
-    signs, starts = dice.choice([-1, 1], places), np.arange(0, places + 1, PLACES_A_GRAM)
-    columns, shape = dice.integers(WIDTH, size=places), (vectors.shape[1], WIDTH)
+    random, places = np.random.default_rng(0), PLACES_A_GRAM * vectors.shape[1]
+    signs, starts = random.choice([-1, 1], places), np.arange(0, places + 1, PLACES_A_GRAM)
+    columns, shape = random.integers(WIDTH, size=places), (vectors.shape[1], WIDTH)
     dense = (vectors @ csr_matrix((signs, columns, starts), shape, np.float32)).toarray()
     return (dense * (127 / np.abs(dense).max(axis=1, keepdims=True))).round().astype(np.int8)
 

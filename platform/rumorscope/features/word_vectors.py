@@ -47,7 +47,7 @@ def token_means(encoder: str, texts: list[str]) -> Embeddings:
     table, centre = _table(encoder)
     tokens = _tokens(encoder, pl.Series(texts, dtype=pl.String)).list.head(MEAN_OF).to_list()
     return unit_vectors(
-        np.reshape([(table[some] - centre).sum(axis=0) for some in tokens], (-1, len(centre)))
+        np.reshape([(table[token_ids] - centre).sum(axis=0) for token_ids in tokens], (-1, len(centre)))
     )
 
 

@@ -98,7 +98,8 @@ def _reads_as_debunk(texts: pl.Series, cues: Floats) -> list[bool]:
     if len(unsure := np.flatnonzero((cues[:, REFUTATION] > 0) & ~is_debunk)):
         clauses = texts[unsure].str.replace_all(r"[\]】|]", ":").str.extract_all(CLAUSE)
         labels = [
-            [one for one in some if len(one.encode()) <= LONGEST_LABEL and len(some) > 1] for some in clauses
+            [clause for clause in of_text if len(clause.encode()) <= LONGEST_LABEL and len(of_text) > 1]
+            for of_text in clauses
         ]
         is_debunk[unsure] = count_cues(pl.Series(list(map(" ".join, labels))))[:, REFUTATION] > 0
     return is_debunk.tolist()

@@ -92,7 +92,9 @@ async def _ask_for(api: Client, errands: list[Errand], haul: Haul) -> None:
             haul.rows += sound_rows(_copies, _listed(answer, "posts"))
         else:
             answer = await api.json(dict, "/xrpc/app.bsky.actor.getProfiles", actors=targets)
-            haul.rows += sound_rows(lambda one: [bluesky.author_row(one)], _listed(answer, "profiles"))
+            haul.rows += sound_rows(
+                lambda profile: [bluesky.author_row(profile)], _listed(answer, "profiles")
+            )
     except Refused as refusal:
         if refusal.status != 400:
             raise

@@ -29,6 +29,6 @@ class PublicResolver(ThreadedResolver):
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
     ) -> list[ResolveResult]:
         found = await super().resolve(host, port, family)
-        if not all(is_public(one["host"]) for one in found):
+        if not all(is_public(address["host"]) for address in found):
             raise InputError(f"{host} is a private or loopback address, so it was not asked.")
         return found

@@ -54,7 +54,7 @@ class Interests:
         )
 
     def _has_tag_or_link(self, post: dict[str, Any]) -> bool:
-        features = [one for facet in post.get("facets") or () for one in facet["features"]]
+        features = [feature for facet in post.get("facets") or () for feature in facet["features"]]
         if card := (embed := post.get("embed")) and (embed.get("media") or embed).get("external"):
             features.append(card)
         tags = [*(post.get("tags") or ())]

@@ -169,7 +169,7 @@ class Stream:
             haul.reached_at = min(datetime.fromtimestamp(haul.cursor["time"], UTC), now())
             first, reached = times[is_sound][0], cursor.get("time")
             if self._is_first and reached and first > reached + (0 if self._has_gap else SILENT_SECONDS):
-                since, until = (datetime.fromtimestamp(one, UTC) for one in (reached, first))
+                since, until = (datetime.fromtimestamp(seconds, UTC) for seconds in (reached, first))
                 haul.gap = gap(since, until, TOO_OLD)
             self._is_first = False
         await self.ledger.store(haul)

@@ -77,7 +77,7 @@ class Statuses:
         return status_id
 
     def public(self) -> dict[str, Status]:
-        return {one: status for one, status in self.known.items() if _is_public(status)}
+        return {status_id: status for status_id, status in self.known.items() if _is_public(status)}
 
     def rows(self) -> list[Row]:
         return sound_rows(self._rows, self.public().values())
@@ -126,7 +126,10 @@ class Watch:
 
     async def _read_timelines(self) -> None:
         started, problems = now(), []
-        names = [*(f"#{tag}" for tag in self.options.tags), *(f"@{one}" for one in self.options.accounts)]
+        names = [
+            *(f"#{tag}" for tag in self.options.tags),
+            *(f"@{account}" for account in self.options.accounts),
+        ]
         is_caught_up = True
         for name in names:
             try:
@@ -147,7 +150,10 @@ class Watch:
         for _ in range(MOST_PAGES):
             last = self.ledger.cursor.get(name)
             page = list(filter(_is_status, await self.client.json(list, path, limit=PAGE, min_id=last)))
-            newest = max([last or "0", *(status["id"] for status in page)], key=lambda one: (len(one), one))
+            newest = max(
+                [last or "0", *(status["id"] for status in page)],
+                key=lambda status_id: (len(status_id), status_id),
+            )
             if newest == last:
                 return True
             statuses = Statuses(self.client)
@@ -207,7 +213,9 @@ class Watch:
         elif errand.target in seen:
             gone.append(seen.pop(errand.target))
         alone = Statuses(self.client)
-        for status_id in [one for one in seen if one not in statuses.public()][:CHECKS_A_THREAD]:
+        for status_id in [status_id for status_id in seen if status_id not in statuses.public()][
+            :CHECKS_A_THREAD
+        ]:
             key = seen.pop(status_id)
             if await alone.add_status(status_id):
                 seen[status_id] = key  # now last, so that the others get their turn
@@ -215,7 +223,11 @@ class Watch:
                 gone.append(key)
         await statuses.add_ancestors()
         posts = self._keys(
-            {one: status for one, status in statuses.public().items() if statuses.top(one) == errand.target}
+            {
+                status_id: status
+                for status_id, status in statuses.public().items()
+                if statuses.top(status_id) == errand.target
+            }
         )
         has_grown = not posts.keys() <= seen.keys()
         haul = self._haul(statuses, {})

@@ -117,7 +117,7 @@ class Sieve:
                 followed |= new
                 for uri in new:
                     waiting = (*self._waited.pop(uri, ()), *self._waiting.pop(uri, ()))
-                    taken += [one for one in waiting if one.time >= first.time - WINDOW]
+                    taken += [response for response in waiting if response.time >= first.time - WINDOW]
 
 
 def wanted_ids(events: list[Event]) -> set[str]:

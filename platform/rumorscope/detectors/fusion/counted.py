@@ -134,7 +134,10 @@ class View:
         rows = counted.rows()
         weights = weights * (rows.getnnz(axis=1) > 0)[:, None]
         dual = dual_ridge(
-            lambda some: rows @ (rows.T @ some.astype(np.float32)), goals, weights, self.penalty
+            lambda coefficients: rows @ (rows.T @ coefficients.astype(np.float32)),
+            goals,
+            weights,
+            self.penalty,
         )
         primal = rows.T @ dual.reshape(len(dual), -1).astype(np.float32)
         counted.learnt.update(weights=primal.reshape(-1, *dual.shape[1:]), bias=dual.sum(axis=0))

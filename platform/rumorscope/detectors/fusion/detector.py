@@ -79,18 +79,18 @@ class Fusion(Detector):
         (signals,) = reading.at()
         probabilities = softmax(stack.logits(signals), axis=1)
         rows = verdict_table(corpus.news["id"], probabilities, self.classes, suspicious).to_dicts()
-        reasons = limits.reservations(
+        abstained = limits.reservations(
             reading.corpus, probabilities, self.classes, learnt["limits"], self.certainty
         )
-        found = evidence.explain(reading, signals, stack, self.classes, suspicious, learnt["usual"])
+        explanations = evidence.explain(reading, signals, stack, self.classes, suspicious, learnt["usual"])
         return [
             row
             | {
                 "verdict": verdict or row["predicted"],
                 "reason": reason,
-                "evidence": [] if verdict == UNFAMILIAR else some,
+                "evidence": [] if verdict == UNFAMILIAR else cited,
             }
-            for row, (verdict, reason), some in zip(rows, reasons, found, strict=True)
+            for row, (verdict, reason), cited in zip(rows, abstained, explanations, strict=True)
         ]
 
     def forget(self, platform: str, accounts: list[str], news_ids: list[str]) -> bool:
@@ -114,8 +114,8 @@ class Fusion(Detector):
     def _read(self, corpus: Corpus) -> tuple[Reading, Stack, dict[str, Arrays]]:
         if not self._unpacked or self._unpacked[0] is not self.arrays:
             learnt = {
-                view: for_scoring(some) if view in VIEWS else some
-                for view, some in _nested(self.arrays).items()
+                view: for_scoring(arrays) if view in VIEWS else arrays
+                for view, arrays in _nested(self.arrays).items()
             }
             self._unpacked = self.arrays, Stack.from_arrays(learnt["stack"]), learnt
         _, stack, learnt = self._unpacked
@@ -171,7 +171,7 @@ def _seen_by_fold(fold: Rows, targets: Rows) -> NDArray[np.bool_]:
     Where holding a fold out leaves one class to learn from, nothing is held out.
     """
     seen = fold[:, None] != np.arange(fold.max() + 1)
-    return seen | np.array([len(set(targets[some])) < 2 for some in seen.T])
+    return seen | np.array([len(set(targets[is_trained])) < 2 for is_trained in seen.T])
 
 
 def _last_model(learnt: Arrays) -> Arrays:

@@ -61,19 +61,19 @@ def explain(
             found[cascade].append(_item("word", effect, f"the word “{word}”", word=word))
 
     leaning = pl.Series(np.sign(stack.logits(signals) @ towards_risk))
-    each = [
+    by_view = [
         pl.DataFrame(
             {
-                "cascade": one.items.cascade,
-                "row": one.items.interaction,
-                "effect": effects(view, one.counts, one.items.cascade),
+                "cascade": sparse.items.cascade,
+                "row": sparse.items.interaction,
+                "effect": effects(view, sparse.counts, sparse.items.cascade),
             }
         )
-        for view, one in reading.counted.items()
+        for view, sparse in reading.counted.items()
         if view in ("reply-words", "accounts")
     ]
-    if each:
-        replies = pl.concat(each).group_by("cascade", "row").sum()
+    if by_view:
+        replies = pl.concat(by_view).group_by("cascade", "row").sum()
         strength = pl.col("effect") * pl.lit(leaning).gather(pl.col("cascade"))
         for cascade, row, effect in _strongest(replies, strength, "row"):
             found[cascade].append(

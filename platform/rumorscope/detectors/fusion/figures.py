@@ -70,8 +70,8 @@ def crowd(corpus: Corpus, rows: pl.DataFrame, age: float = inf) -> tuple[dict[Si
     worded = rows.filter(pl.col("stance") != BARE_REPOST)
     posts = pl.DataFrame({"id": range(len(corpus))}, {"id": pl.Int64})
 
-    def by_post(some: pl.DataFrame, *figures: pl.Expr, **named: pl.Expr) -> pl.DataFrame:
-        found = some.group_by(id="news_id").agg(*figures, **named)
+    def by_post(interactions: pl.DataFrame, *figures: pl.Expr, **named: pl.Expr) -> pl.DataFrame:
+        found = interactions.group_by(id="news_id").agg(*figures, **named)
         return posts.join(found, on="id", how="left", maintain_order="left").drop("id")
 
     ages, stance, depth = pl.col("age"), pl.col("stance"), pl.col("depth")
@@ -87,8 +87,8 @@ def crowd(corpus: Corpus, rows: pl.DataFrame, age: float = inf) -> tuple[dict[Si
     ).with_columns(pl.col("size").fill_null(0))
     stances = by_post(
         worded,
-        *((stance == one).mean().alias(one) for one in STANCES),
-        *((stance == one).head(FIRST_REPLIES).mean().alias(f"first_{one}") for one in ("deny", "query")),
+        *((stance == name).mean().alias(name) for name in STANCES),
+        *((stance == name).head(FIRST_REPLIES).mean().alias(f"first_{name}") for name in ("deny", "query")),
         pl.col("length", "has_link", "has_question", "mentions", "is_author").mean(),
         worded=pl.len(),
     )

@@ -33,7 +33,7 @@ STANDARDISED = ("phrasing",)  # a middle layer's states lie close together, and 
 def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
     """Fit a ridge regression, strongly penalised so that it keeps what carries over to new events."""
     weights = weights * _has_text(posts)[:, None]
-    dual = dual_ridge(lambda some: posts @ (posts.T @ some), goals, weights, LINEAR_PENALTY)
+    dual = dual_ridge(lambda coefficients: posts @ (posts.T @ coefficients), goals, weights, LINEAR_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
 
 
@@ -58,7 +58,10 @@ def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_REMEMBERED)).astype(int)]
     kernel = _closeness(posts[rows] @ posts[rows].T)
     dual = dual_ridge(
-        lambda some: kernel @ some.astype(np.float32), goals[rows], weights[rows], SIMILAR_PENALTY
+        lambda coefficients: kernel @ coefficients.astype(np.float32),
+        goals[rows],
+        weights[rows],
+        SIMILAR_PENALTY,
     )
     return {"posts": posts[rows], "only_in": rows, "weights": dual, "bias": dual.sum(axis=0)}
 
@@ -69,7 +72,7 @@ def similar_scores(learnt: Arrays, posts: Floats) -> tuple[Floats, Floats]:
     for start in range(0, len(posts), POSTS_AT_ONCE):
         cosines = posts[start : start + POSTS_AT_ONCE] @ learnt["posts"].T
         scores.append(np.tensordot(_closeness(cosines), learnt["weights"], 1) + learnt["bias"])
-        nearest.append(np.column_stack([cosines.max(axis=1, where=some, initial=0) for some in seen]))
+        nearest.append(np.column_stack([cosines.max(axis=1, where=is_seen, initial=0) for is_seen in seen]))
     return np.concatenate(scores) * _has_text(posts)[:, None, None], np.concatenate(nearest)
 
 

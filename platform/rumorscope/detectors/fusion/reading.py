@@ -56,7 +56,7 @@ class Reading:
         `held_out` has each cascade's model that lacks its story, and then the one that lacks only a fifth.
         """
         counted = {name: view.fit(corpus, goals, weights) for name, view in VIEWS.items() if name in signals}
-        learnt: dict[str, Arrays] = {name: one.learnt for name, one in counted.items()}
+        learnt: dict[str, Arrays] = {name: view.learnt for name, view in counted.items()}
         learnt |= {
             name: (fit_standardised if name in STANDARDISED else fit_linear)(read(corpus), goals, weights)
             for name, read in LINEAR.items()
@@ -82,7 +82,7 @@ class Reading:
             steady["similar-posts"], nearest = similar_scores(self.learnt["similar-posts"], meanings(corpus))
         post, rows, found = figures.post(corpus, self.learnt["profile"]), figures.crowd_rows(corpus), []
         for age in ages:
-            scores = {name: one.scores(one.rows(age)) for name, one in self.counted.items()} | steady
+            scores = {name: view.scores(view.rows(age)) for name, view in self.counted.items()} | steady
             tables, worded = figures.crowd(corpus, rows, age)
             values = {
                 name: table.cast(pl.Float32).to_numpy()
@@ -91,7 +91,7 @@ class Reading:
             }
             found += [
                 Signals(
-                    {name: some[cascades, model] for name, some in scores.items()},
+                    {name: by_model[cascades, model] for name, by_model in scores.items()},
                     values,
                     worded,
                     np.zeros(len(corpus))

@@ -69,7 +69,10 @@ class Signals:
         }
         return Signals(
             {name: np.where(is_hidden[name], 0, scores) for name, scores in self.scores.items()},
-            {name: np.where(is_hidden.get(name, False), np.nan, some) for name, some in self.figures.items()},
+            {
+                name: np.where(is_hidden.get(name, False), np.nan, values)
+                for name, values in self.figures.items()
+            },
             self.worded * ~hidden["reply text"],
             self.familiarity * ~hidden["post text"],
         )

@@ -55,9 +55,11 @@ class Stack:
             rows, rising = matrix(columns(signals)), len(signals.scores) * (name == "all_trees")
             forests[name] = Trees.fit(rows, targets, weights, classes, rising, seed)
             held_out = np.zeros((len(rows), 1 if classes == 2 else classes))
-            for one, some in enumerate(seen.T):
-                trees = Trees.fit(rows[some], targets[some], weights[some], classes, rising, seed)
-                held_out[fold == one] = trees.scores(rows[fold == one])
+            for number, is_trained in enumerate(seen.T):
+                trees = Trees.fit(
+                    rows[is_trained], targets[is_trained], weights[is_trained], classes, rising, seed
+                )
+                held_out[fold == number] = trees.scores(rows[fold == number])
             parts.append(held_out)
         return cls(forests, *_blend(np.stack(parts, axis=1), _regimes(signals), targets, weights))
 
@@ -107,7 +109,9 @@ def _regimes(signals: Signals) -> Floats:
     """Return each row's shares of four regimes: many or few replies, by a familiar or a new post."""
     heard = signals.worded / (signals.worded + HALF_HEARD)
     known = signals.familiarity
-    return np.column_stack([one * other for one in (heard, 1 - heard) for other in (known, 1 - known)])
+    return np.column_stack(
+        [by_crowd * by_post for by_crowd in (heard, 1 - heard) for by_post in (known, 1 - known)]
+    )
 
 
 def _sum(parts: Floats, regimes: Floats, weights: Floats, bias: Floats) -> Floats:

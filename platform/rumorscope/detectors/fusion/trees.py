@@ -48,7 +48,7 @@ class Trees:
         objective = (
             {
                 "objective": "binary",
-                "monotone_constraints": [int(one < rising) for one in range(rows.shape[1])],
+                "monotone_constraints": [int(column < rising) for column in range(rows.shape[1])],
             }
             if classes == 2
             else {"objective": "multiclass", "num_class": classes}

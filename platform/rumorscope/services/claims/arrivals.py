@@ -115,11 +115,11 @@ def arrivals_of(
         Arrival(
             post,
             profile,
-            [post_of(one.claim) for one in near[:NEAREST]],
+            [post_of(neighbour.claim) for neighbour in near[:NEAREST]],
             {
-                post_of(one.claim)
-                for one in near
-                if one.shares_address or one.wording >= COPY or one is translated.get(post)
+                post_of(neighbour.claim)
+                for neighbour in near
+                if neighbour.shares_address or neighbour.wording >= COPY or neighbour is translated.get(post)
             },
             other_of(matches[post]) if post in matches else None,
         )
@@ -144,8 +144,19 @@ def _translations(rows: list[Row], neighbours: list[list[Neighbour]], encoder: s
     doubtful = [
         (row, closest)
         for row, near in zip(rows, neighbours, strict=True)
-        if (closest := next((one for one in near[:NEAREST] if may_translate(row, one)), None))
+        if (
+            closest := next(
+                (neighbour for neighbour in near[:NEAREST] if may_translate(row, neighbour)), None
+            )
+        )
     ]
-    posts, others = [text_of(row) for row, _ in doubtful], [text_of(one.claim) for _, one in doubtful]
+    posts, others = (
+        [text_of(row) for row, _ in doubtful],
+        [text_of(neighbour.claim) for _, neighbour in doubtful],
+    )
     answers = are_same_claim(posts, others, encoder)
-    return {post_of(row): one for (row, one), is_same in zip(doubtful, answers, strict=True) if is_same}
+    return {
+        post_of(row): neighbour
+        for (row, neighbour), is_same in zip(doubtful, answers, strict=True)
+        if is_same
+    }

@@ -32,8 +32,8 @@ def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
     with workspace.lock("claims"), workspace.sql.transaction() as connection:
         known = {
             row["id"]: row
-            for some in sql.among(fact_checks.c.id, rows)
-            for row in sql.stream(connection, fact_checks.select().where(some))
+            for in_batch in sql.among(fact_checks.c.id, rows)
+            for row in sql.stream(connection, fact_checks.select().where(in_batch))
         }
         if changed := {check_id: row for check_id, row in rows.items() if row != known.get(check_id)}:
             sql.put(connection, fact_checks, list(changed.values()))

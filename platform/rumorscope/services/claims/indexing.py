@@ -61,7 +61,10 @@ def index_wordings(workspace: Workspace, dataset: str, news_ids: Collection[str]
             if outdated := (before.keys() - same) | (set(id_batch) - stated.keys()):
                 claim_rows.drop(connection, dataset, outdated)
                 _leave_stories(
-                    connection, dataset, {one: before[one] for one in before.keys() - same}, stated
+                    connection,
+                    dataset,
+                    {news_id: before[news_id] for news_id in before.keys() - same},
+                    stated,
                 )
             if new := [stated[news_id] for news_id in id_batch if news_id in stated and news_id not in same]:
                 _insert(connection, dataset, new)

@@ -44,8 +44,8 @@ def known_claims(connection: sa.Connection, dataset: str, news_ids: Iterable[str
     """Return each post's matches, the closest first."""
     return [
         as_known_claim(row)
-        for some in sql.of_cascades(claim_matches, dataset, news_ids)
-        for row in sql.stream(connection, _MATCHES.where(some))
+        for in_batch in sql.of_cascades(claim_matches, dataset, news_ids)
+        for row in sql.stream(connection, _MATCHES.where(in_batch))
     ]
 
 

@@ -44,7 +44,9 @@ def link_wordings(workspace: Workspace) -> None:
     query = tables.changes.select().filter_by(step="claims")
     with workspace.lock("claims"):
         listed = workspace.sql.rows(query.where(tables.changes.c.dataset.not_in([FACT_CHECKS, STORIES])))
-        for group in claim_rows.by_dataset({(row["dataset"], one) for row in listed for one in row["ids"]}):
+        for group in claim_rows.by_dataset(
+            {(row["dataset"], news_id) for row in listed for news_id in row["ids"]}
+        ):
             indexing.index_wordings(workspace, *group)
         for rows in indexing.claim_batches(workspace, ~claims.c.linked, size=POSTS_AT_ONCE):
             with workspace.sql.transaction() as connection:
@@ -60,7 +62,11 @@ def join_stories(workspace: Workspace, encoder: str | None) -> int:
     synthetic = {dataset["name"] for dataset in workspace.datasets() if dataset["synthetic"]}
 
     def alike(row: Row, near: list[Neighbour]) -> list[Neighbour]:
-        return [one for one in near if (one.claim["dataset"] in synthetic) == (row["dataset"] in synthetic)]
+        return [
+            neighbour
+            for neighbour in near
+            if (neighbour.claim["dataset"] in synthetic) == (row["dataset"] in synthetic)
+        ]
 
     for rows in indexing.claim_batches(
         workspace, ~claims.c.linked, claims.c.joined < reached, size=POSTS_AT_ONCE

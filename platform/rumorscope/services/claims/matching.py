@@ -49,8 +49,8 @@ def take_in_known_claims(
         decided = [pair for group in posts.items() for pair in _changed_decisions(connection, *group)]
         stated = claim_rows.by_id(connection, check_ids, fact_checks) + [
             row
-            for some in sql.among(stories.c.id, map(int, story_ids))
-            for row in sql.stream(connection, catalogues.STATEMENTS.where(some))
+            for in_batch in sql.among(stories.c.id, map(int, story_ids))
+            for row in sql.stream(connection, catalogues.STATEMENTS.where(in_batch))
         ]
     if not (decided or check_ids or story_ids):
         return
@@ -97,8 +97,8 @@ def _mark_posts_of(workspace: Workspace, new: list[Claim], by_meaning: bool) -> 
         sa.select(sa.func.count()).where(claims.c.decision > ""),
     )
     least = NEAR_AMONG_MANY if max(workspace.sql.values(sa.union_all(*counts))) >= MANY_CLAIMS else NEAR
-    for some in sql.among(claims.c.id, _near_posts(workspace, matcher, least)):
-        workspace.sql.execute(unmatch.where(some))
+    for in_batch in sql.among(claims.c.id, _near_posts(workspace, matcher, least)):
+        workspace.sql.execute(unmatch.where(in_batch))
 
 
 def _near_posts(workspace: Workspace, matcher: Matcher, least: float) -> set[int]:
@@ -114,7 +114,7 @@ def _near_posts(workspace: Workspace, matcher: Matcher, least: float) -> set[int
             found = Search(workspace, connection).alike(
                 [wordings[at] for at in texts], index.embeddings[texts], count
             )
-        unseen = {one for ids in found for one in ids.tolist()} - seen
+        unseen = {claim_id for ids in found for claim_id in ids.tolist()} - seen
         seen |= unseen
         for rows in claims_by_id(workspace, unseen):
             matches = matcher.match([row["text"] for row in rows], _embeddings(workspace, rows), least)

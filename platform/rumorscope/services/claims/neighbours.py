@@ -65,7 +65,10 @@ class Search:
 
         known = rows + claim_rows.by_id(self.connection, np.setdiff1d(np.concatenate(found), ids).tolist())
         place = {row["id"]: at for at, row in enumerate(known)}
-        others = [np.array([place[one] for one in some.tolist() if one in place], int) for some in found]
+        others = [
+            np.array([place[claim_id] for claim_id in candidates.tolist() if claim_id in place], int)
+            for candidates in found
+        ]
         sizes = list(map(len, others))
         wordings, vectors = self.wordings(known), meaning_matrix([row["meaning"] for row in known])
         cosines = wording_cosines(wordings, np.repeat(np.arange(len(rows)), sizes), np.concatenate(others))

@@ -119,13 +119,13 @@ class Revision:
         posts = {
             "dataset": self.name,
             "news_id": groups,
-            "part": [parts.get(one, 0) for one in groups],
+            "part": [parts.get(news_id, 0) for news_id in groups],
             "key": key_index.post_keys(self.name, groups),
             "stated": pack(stated, STATED, "cascade", groups),
         }
         self.spill.append(pl.DataFrame(posts), POSTS)
         packed = {
-            "part": pl.Series([parts.get(one, 0) for one in news_ids]),
+            "part": pl.Series([parts.get(news_id, 0) for news_id in news_ids]),
             "news": pl.Series(pack(corpus.news, NEWS, "id", news_ids)),
             "packed": pl.Series(pack(interactions, INTERACTIONS, "news_id", news_ids)),
         }
@@ -235,8 +235,8 @@ def write_revisions(connection: sa.Connection, revisions: list[Revision], versio
     for revision in revisions:
         revision.write(connection, version)
     added, removed = (
-        [part for one in revisions for part in one.added],
-        [part for one in revisions for part in one.removed],
+        [part for revision in revisions for part in revision.added],
+        [part for revision in revisions for part in revision.removed],
     )
     key_index.change(connection, added, removed)
 
@@ -275,7 +275,7 @@ def _summaries(dataset: str, corpus: Corpus) -> pl.DataFrame:
     return corpus.news.select(
         "label",
         "author",
-        interactions=pl.Series([sizes.get(one, 0) for one in corpus.news["id"]], dtype=pl.Int64),
+        interactions=pl.Series([sizes.get(news_id, 0) for news_id in corpus.news["id"]], dtype=pl.Int64),
         dataset=pl.lit(dataset),
         news_id="id",
         revision=pl.Series(revisions(corpus), dtype=pl.String),

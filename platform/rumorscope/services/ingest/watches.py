@@ -53,7 +53,7 @@ class Watch:
     def subject(self) -> str:
         """What it looks for, in a line."""
         terms = [*self.words, *(f"#{tag}" for tag in self.tags), *self.domains]
-        terms += [one if one.startswith("did:") else f"@{one}" for one in self.accounts]
+        terms += [account if account.startswith("did:") else f"@{account}" for account in self.accounts]
         languages = self.languages and f"in {' or '.join(self.languages)}"
         where = self.server and f"on {self.server.partition('://')[2]}"
         return self.feed or " ".join(part for part in (", ".join(terms), languages, where) if part)

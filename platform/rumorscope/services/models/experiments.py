@@ -65,12 +65,17 @@ def run_experiments(
     target: str | None = None,
 ) -> Report:
     """Compare the detectors. Each may bring its own settings, and takes the `settings` that it has."""
-    chosen = [(one, {}) if isinstance(one, str) else one for one in detectors]
+    chosen = [(choice, {}) if isinstance(choice, str) else choice for choice in detectors]
     for detector, _ in chosen:
         allow(workspace, detector)
-    arguments, known = design.arguments(), {name for one, _ in chosen for name in detector_settings(one)}
+    arguments, known = (
+        design.arguments(),
+        {name for detector, _ in chosen for name in detector_settings(detector)},
+    )
     unknown = {name: value for name, value in settings.items() if name not in known}
-    learners = [configured(one, unknown | own, shared_settings(workspace) | settings) for one, own in chosen]
+    learners = [
+        configured(detector, unknown | own, shared_settings(workspace) | settings) for detector, own in chosen
+    ]
     corpus, *other = _read(workspace, [dataset, *filter(None, [target])], design.labels)
     report = experiment(
         corpus, learners, experiments, target=next(iter(other), None), bench=bench_of(workspace), **arguments

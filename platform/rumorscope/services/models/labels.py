@@ -56,7 +56,8 @@ def _classes(labels: set[str], decisions: list[str]) -> dict[str, str]:
     """Map each usable decision to its class. Synonyms share one, under the word that came first."""
     # Twitter15 has both `true` and `non-rumor`: a synonym goes to the plainer word.
     words = {
-        meaning_of(label): label for label in sorted(labels, key=lambda one: (meaning_of(one) == one, one))
+        meaning_of(label): label
+        for label in sorted(labels, key=lambda label: (meaning_of(label) == label, label))
     }
     if len(labels) < 2:
         for word in decisions:

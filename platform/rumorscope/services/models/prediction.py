@@ -109,4 +109,4 @@ def _detectors(workspace: Workspace, model: Row) -> list[Detector]:
 @lru_cache(maxsize=4)
 def _loaded(folder: Path, detector: str) -> list[Detector]:
     """Load a model and its folds' models. Caching is safe since a purge writes a new folder."""
-    return [load_detector(one, detector) for one in (folder, *fold_folders(folder))]
+    return [load_detector(path, detector) for path in (folder, *fold_folders(folder))]

@@ -33,7 +33,9 @@ def merge(workspace: Workspace, story: int, into: int) -> int:
         if story == into:
             raise InputError(f"Both ids lead to story {into} already")
         query = sa.select(*stories.c["id", "title"], story_decision(stories.c.id).label("decision"))
-        gone, kept = (next(sql.stream(connection, query.filter_by(id=one))) for one in (story, into))
+        gone, kept = (
+            next(sql.stream(connection, query.filter_by(id=story_id))) for story_id in (story, into)
+        )
         if (
             gone["decision"]
             and kept["decision"]

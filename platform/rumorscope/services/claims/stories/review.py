@@ -74,7 +74,8 @@ def decide(
             story_reviews.insert().returning(story_reviews.c.id), review | {"story": story}
         )
         rows = [
-            review | {"dataset": dataset, "news_id": one, "story_review": number} for dataset, one in covered
+            review | {"dataset": dataset, "news_id": news_id, "story_review": number}
+            for dataset, news_id in covered
         ]
         sql.insert(connection, reviews, rows)
         for group in by_dataset(covered):
