@@ -9,8 +9,8 @@ from rumorscope.affect import EMOTIONS
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import TOP, rows_of
 from rumorscope.defaults import AFFECT_MODEL
-from rumorscope.detectors.fusion import figures
-from rumorscope.detectors.fusion.meaning import meanings
+from rumorscope.detectors.fusion.embedding_views import post_embeddings
+from rumorscope.detectors.fusion.tabular_features import crowd_features, crowd_rows, post_features
 from rumorscope.features.edges import engagements
 from rumorscope.features.extractors import ALL_STANCES, Extractors
 from rumorscope.features.profiles import author_profiles, usual_profile
@@ -25,9 +25,7 @@ def feature_table(corpus: Corpus, affect_model: str = AFFECT_MODEL) -> pl.DataFr
     A row depends on its cascade alone. What a cascade cannot show is null.
     """
     corpus = _with_affect(corpus, affect_model)
-    tables = (
-        figures.post(corpus, usual_profile(corpus)) | figures.crowd(corpus, figures.crowd_rows(corpus))[0]
-    )
+    tables = post_features(corpus, usual_profile(corpus)) | crowd_features(corpus, crowd_rows(corpus))[0]
     # The kind of verification is a rank among this corpus's kinds.
     tables["profile"] = tables["profile"].drop("kind").with_columns(author_profiles(corpus)["verified"])
     return corpus.news.select(pl.col("id").alias("news_id"), "label").with_columns(
@@ -67,7 +65,9 @@ def to_pyg(corpus: Corpus, text_encoder: str | None = None, affect_model: str = 
     graph.classes = (classes := news["label"].drop_nulls().unique().sort()).to_list()
     graph["news"].y = torch.tensor(rows_of(news["label"], classes))
     if text_encoder:
-        graph["news"].embedding = torch.tensor(meanings(Extractors().with_embeddings(corpus, text_encoder)))
+        graph["news"].embedding = torch.tensor(
+            post_embeddings(Extractors().with_embeddings(corpus, text_encoder))
+        )
 
     engaged = engagements(interactions)
     edges = {

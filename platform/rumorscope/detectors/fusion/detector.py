@@ -17,10 +17,10 @@ from rumorscope.corpus.keys import keys_of
 from rumorscope.corpus.trees import Rows
 from rumorscope.defaults import AFFECT_MODEL, TEXT_ENCODER, UNFAMILIAR
 from rumorscope.detectors.contract import Arrays, Detector, Probabilities, Several
-from rumorscope.detectors.fusion import evidence, limits
-from rumorscope.detectors.fusion.counted import VIEWS, for_scoring
-from rumorscope.detectors.fusion.reading import Reading
+from rumorscope.detectors.fusion import abstention, evidence
+from rumorscope.detectors.fusion.featurizer import Featurizer
 from rumorscope.detectors.fusion.signals import ENCODED, REMEMBERING, Signal, Signals
+from rumorscope.detectors.fusion.sparse_views import VIEWS, for_scoring
 from rumorscope.detectors.fusion.stack import Stack
 from rumorscope.detectors.verdicts import suspicious_among, verdict_table
 from rumorscope.features.extractors import Extractors
@@ -64,8 +64,8 @@ class Fusion(Detector):
         The classes' shares in training say little of a new story, so there they count for less in the label.
         """
         self._check_fitted()
-        reading, stack, learnt = self._read(self.prepare(corpus, Extractors()))
-        (signals,) = reading.at()
+        featurizer, stack, learnt = self._unpack(self.prepare(corpus, Extractors()))
+        (signals,) = featurizer.signals_at()
         logits = stack.logits(signals)
         tilted = logits - (1 - signals.familiarity)[:, None] * np.log(learnt["classes"]["shares"])
         return softmax(logits, axis=1), tilted.argmax(axis=1)
@@ -75,14 +75,14 @@ class Fusion(Detector):
         if not len(corpus):
             return []
         suspicious = suspicious_among(self.classes, suspicious)
-        reading, stack, learnt = self._read(self.prepare(corpus, Extractors()))
-        (signals,) = reading.at()
+        featurizer, stack, learnt = self._unpack(self.prepare(corpus, Extractors()))
+        (signals,) = featurizer.signals_at()
         probabilities = softmax(stack.logits(signals), axis=1)
         rows = verdict_table(corpus.news["id"], probabilities, self.classes, suspicious).to_dicts()
-        abstained = limits.reservations(
-            reading.corpus, probabilities, self.classes, learnt["limits"], self.certainty
+        abstained = abstention.abstentions(
+            featurizer.corpus, probabilities, self.classes, learnt["limits"], self.certainty
         )
-        explanations = evidence.explain(reading, signals, stack, self.classes, suspicious, learnt["usual"])
+        explanations = evidence.explain(featurizer, signals, stack, self.classes, suspicious, learnt["usual"])
         return [
             row
             | {
@@ -111,7 +111,7 @@ class Fusion(Detector):
         left_out = self.without if self.phrasing_layer else (*self.without, "phrasing")
         return [signal for signal in get_args(Signal) if signal not in left_out]
 
-    def _read(self, corpus: Corpus) -> tuple[Reading, Stack, dict[str, Arrays]]:
+    def _unpack(self, corpus: Corpus) -> tuple[Featurizer, Stack, dict[str, Arrays]]:
         if not self._unpacked or self._unpacked[0] is not self.arrays:
             learnt = {
                 view: for_scoring(arrays) if view in VIEWS else arrays
@@ -119,7 +119,7 @@ class Fusion(Detector):
             }
             self._unpacked = self.arrays, Stack.from_arrays(learnt["stack"]), learnt
         _, stack, learnt = self._unpacked
-        return Reading.of(corpus, self._signals(), learnt), stack, learnt
+        return Featurizer.of(corpus, self._signals(), learnt), stack, learnt
 
     def _predict(self, corpus: Corpus) -> Probabilities:
         return self.classify(corpus)[0]
@@ -141,26 +141,26 @@ class Fusion(Detector):
         truth = np.eye(len(self.classes))[targets]
         weights = np.column_stack([*seen, np.ones(len(targets))])
         weights *= weights.sum(axis=0) / len(self.classes) / np.maximum(truth @ (truth.T @ weights), 1)
-        goals = 2 * truth[:, len(self.classes) == 2 :] - 1
+        ridge_targets = 2 * (truth[:, 1:] if len(self.classes) == 2 else truth) - 1
         held_out = [fold + number * seen[0].shape[1] for number, fold in enumerate(folds)]
-        reading = Reading.fit(
-            with_borrowed_profiles(corpus, random), self._signals(), goals, weights, held_out
+        featurizer = Featurizer.fit(
+            with_borrowed_profiles(corpus, random), self._signals(), ridge_targets, weights, held_out
         )
 
-        readings = reading.at(list(AGES), held_out)
+        by_age = featurizer.signals_at(list(AGES), held_out)
         stack = Stack.fit(
-            Signals.concat(readings).hiding(HIDDEN_SHARE, random),
-            np.tile(targets, len(readings)),
+            Signals.concat(by_age).with_hidden_sources(HIDDEN_SHARE, random),
+            np.tile(targets, len(by_age)),
             np.repeat(list(AGES.values()), len(folds) * len(targets)) / len(folds),
-            np.tile(folds[0], len(readings)),
-            np.tile(seen[0], (len(readings), 1)),
+            np.tile(folds[0], len(by_age)),
+            np.tile(seen[0], (len(by_age), 1)),
             self.seed,
         )
-        learnt = {view: _last_model(arrays) for view, arrays in reading.learnt.items()} | {
+        learnt = {view: _last_model(arrays) for view, arrays in featurizer.learnt.items()} | {
             "stack": stack.to_arrays(),
             "classes": {"shares": truth.mean(axis=0)},
-            "limits": limits.learn(corpus),
-            "usual": evidence.usual(readings[-1], truth),
+            "limits": abstention.fit_limits(corpus),
+            "usual": evidence.fit_usual(by_age[-1], truth),
         }
         return {f"{part}.{name}": array for part, arrays in learnt.items() for name, array in arrays.items()}
 

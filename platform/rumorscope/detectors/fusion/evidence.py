@@ -9,9 +9,9 @@ from scipy.sparse import csr_matrix
 
 from rumorscope.corpus.trees import Rows
 from rumorscope.detectors.contract import Arrays, Floats
-from rumorscope.detectors.fusion.counted import Counted, counts_in, vocabulary_of
-from rumorscope.detectors.fusion.reading import Reading
+from rumorscope.detectors.fusion.featurizer import Featurizer
 from rumorscope.detectors.fusion.signals import TITLES, Signal, Signals
+from rumorscope.detectors.fusion.sparse_views import SparseModel, counts_in, vocabulary_of
 from rumorscope.detectors.fusion.stack import Stack
 from rumorscope.features.bags import bags_of
 from rumorscope.features.extractors import post_words
@@ -24,7 +24,7 @@ LEAST_EFFECT = 0.005
 WORD = r"\p{Han}{1,2}|[\w&&\P{Han}]+(?:['’]\w+)?"
 
 
-def usual(signals: Signals, truth: Floats) -> Arrays:
+def fit_usual(signals: Signals, truth: Floats) -> Arrays:
     """Return the spread of each view's scores, and each class's mean valence in each stage."""
     found: Arrays = {name: scores.std(axis=0) for name, scores in signals.scores.items()}
     if "stages" in signals.figures:
@@ -35,26 +35,31 @@ def usual(signals: Signals, truth: Floats) -> Arrays:
 
 
 def explain(
-    reading: Reading, signals: Signals, stack: Stack, classes: list[str], suspicious: list[str], usual: Arrays
+    featurizer: Featurizer,
+    signals: Signals,
+    stack: Stack,
+    classes: list[str],
+    suspicious: list[str],
+    usual: Arrays,
 ) -> list[Evidence]:
     is_suspicious = np.isin(classes, suspicious)
     towards_risk = np.where(is_suspicious, 1 / is_suspicious.sum(), -1 / (~is_suspicious).sum())
-    direction = towards_risk[len(classes) == 2 :]
+    direction = towards_risk[1:] if len(classes) == 2 else towards_risk  # two classes have one score
 
     def effects(view: Signal, parts: csr_matrix, cascade: Rows) -> Floats:
         step = np.sign(direction) * (usual[view] / 2 + 1e-9)
         slope = stack.slope(signals, view, step) @ towards_risk / (step @ direction)
-        return _shares(reading.counted[view], parts, cascade, direction) * slope.clip(0)[cascade]
+        return _shares(featurizer.sparse[view], parts, cascade, direction) * slope.clip(0)[cascade]
 
-    found: list[Evidence] = [[] for _ in range(len(reading.corpus))]
+    found: list[Evidence] = [[] for _ in range(len(featurizer.corpus))]
     contributions = {name: logits @ towards_risk for name, logits in stack.contributions(signals).items()}
     for cascade, evidence in enumerate(found):
         for name in sorted(contributions, key=lambda name: -abs(contributions[name][cascade])):
             evidence.append(_item("signal", contributions[name][cascade], TITLES[name], signal=name))
 
-    if "post-words" in reading.counted:
-        words = _words(reading)
-        parts = counts_in(bags_of(words["word"]), vocabulary_of(reading.counted["post-words"].learnt))
+    if "post-words" in featurizer.sparse:
+        words = _words(featurizer)
+        parts = counts_in(bags_of(words["word"]), vocabulary_of(featurizer.sparse["post-words"].learnt))
         words = words.with_columns(effect=effects("post-words", parts, words["cascade"].to_numpy()))
         words = words.group_by("cascade", "word").agg(pl.col("effect").sum())
         for cascade, word, effect in _strongest(words, pl.col("effect").abs(), "word"):
@@ -69,7 +74,7 @@ def explain(
                 "effect": effects(view, sparse.counts, sparse.items.cascade),
             }
         )
-        for view, sparse in reading.counted.items()
+        for view, sparse in featurizer.sparse.items()
         if view in ("reply-words", "accounts")
     ]
     if by_view:
@@ -77,7 +82,7 @@ def explain(
         strength = pl.col("effect") * pl.lit(leaning).gather(pl.col("cascade"))
         for cascade, row, effect in _strongest(replies, strength, "row"):
             found[cascade].append(
-                _item("reply", effect, "a reply", id=reading.corpus.interactions["id"][row])
+                _item("reply", effect, "a reply", id=featurizer.corpus.interactions["id"][row])
             )
 
     if "valence" in usual:
@@ -86,7 +91,7 @@ def explain(
     return found
 
 
-def _shares(view: Counted, parts: csr_matrix, cascade: Rows, direction: Floats) -> Floats:
+def _shares(view: SparseModel, parts: csr_matrix, cascade: Rows, direction: Floats) -> Floats:
     """Return each part's share of its cascade's score. Parts with the same n-gram share what it adds."""
     rows = view.rows()
     weights = view.learnt["weights"][rows.indices, 0] @ direction.astype(np.float32)
@@ -105,11 +110,11 @@ def _shares(view: Counted, parts: csr_matrix, cascade: Rows, direction: Floats) 
     return shares
 
 
-def _words(reading: Reading) -> pl.DataFrame:
+def _words(featurizer: Featurizer) -> pl.DataFrame:
     """Return a row for each word of each post. Chinese is cut into character pairs, at both offsets."""
     text = post_words().str.to_lowercase()
     shifted = text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1").str.extract_all(r"\p{Han}{2}")
-    words = reading.corpus.news.select(
+    words = featurizer.corpus.news.select(
         cascade=pl.int_range(pl.len()), word=pl.concat_list(text.str.extract_all(WORD), shifted)
     )
     return words.explode("word").drop_nulls()

@@ -9,17 +9,19 @@ from rumorscope.detectors.contract import Floats
 MOST_STEPS, TOLERANCE = 60, 0.01
 
 
-def dual_ridge(kernel: Callable[[Floats], Floats], goals: Floats, weights: Floats, penalty: float) -> Floats:
+def dual_ridge(
+    kernel: Callable[[Floats], Floats], targets: Floats, weights: Floats, penalty: float
+) -> Floats:
     """Solve for each row's coefficient, `[rows, models, scores]`.
 
     A model's intercept is the sum of its coefficients.
-    `goals` is `[rows, scores]`, and `weights` is `[rows, models]`: zero where a model may not see the row.
+    `targets` is `[rows, scores]`, and `weights` is `[rows, models]`: zero where a model may not see the row.
     `kernel` multiplies by the rows' inner products. Conjugate gradients solve all columns in step.
     """
-    shape = (*weights.shape, goals.shape[1])
-    seen = np.repeat(weights, goals.shape[1], axis=1)
+    shape = (*weights.shape, targets.shape[1])
+    seen = np.repeat(weights, targets.shape[1], axis=1)
     slack = np.divide(penalty, seen, out=np.zeros_like(seen), where=seen > 0)
-    residual = np.tile(goals, weights.shape[1]) * (seen > 0)
+    residual = np.tile(targets, weights.shape[1]) * (seen > 0)
     solution, direction, square = np.zeros_like(residual), residual, np.square(residual).sum(axis=0)
     enough = TOLERANCE**2 * square
     for _ in range(MOST_STEPS):

@@ -61,7 +61,7 @@ class Signals:
             np.concatenate([part.familiarity for part in parts]),
         )
 
-    def hiding(self, share: float, random: np.random.Generator) -> "Signals":
+    def with_hidden_sources(self, share: float, random: np.random.Generator) -> "Signals":
         """Hide each source in a random share of the rows, so that its absence says nothing of the label."""
         hidden = {source: random.random(len(self.worded)) < share for source in SOURCES}
         is_hidden = {

@@ -67,7 +67,7 @@ def vocabulary_of(learnt: Arrays) -> Index:
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
+class SparseModel:
     """A ridge regression on a corpus's items. `learnt` has a model for each inner fold, or just one."""
 
     items: Items
@@ -111,11 +111,11 @@ class View:
     penalty: float
     fewest: int = 1  # cascades that an n-gram must be in. Accounts are all kept
 
-    def read(self, corpus: Corpus, learnt: Arrays) -> Counted:
+    def read(self, corpus: Corpus, learnt: Arrays) -> SparseModel:
         items = self.items(corpus)
-        return Counted(items, counts_in(items.bags, vocabulary_of(learnt)), learnt)
+        return SparseModel(items, counts_in(items.bags, vocabulary_of(learnt)), learnt)
 
-    def fit(self, corpus: Corpus, goals: Floats, weights: Floats) -> Counted:
+    def fit(self, corpus: Corpus, targets: Floats, weights: Floats) -> SparseModel:
         items = self.items(corpus)
         keys, occurrences = np.unique(items.bags.keys, return_counts=True)
         counts = counts_in(items.bags, Index.of(keys := keys[occurrences >= self.fewest]))
@@ -124,24 +124,24 @@ class View:
         if self.fewest > 1:
             kept = np.flatnonzero(cascades >= self.fewest)
             rarity = np.log((1 + len(corpus)) / (1 + cascades[kept])) + 1
-            counted = Counted(
+            model = SparseModel(
                 items, counts[:, kept], {"keys": keys[kept], "rarity": rarity.astype(np.float16)}
             )
         else:
             only_in = np.where(cascades == 1, whole.T @ np.arange(len(corpus)), TOP)
-            counted = Counted(items, counts, {"keys": keys, "only_in": only_in.astype(np.int32)})
+            model = SparseModel(items, counts, {"keys": keys, "only_in": only_in.astype(np.int32)})
 
-        rows = counted.rows()
+        rows = model.rows()
         weights = weights * (rows.getnnz(axis=1) > 0)[:, None]
         dual = dual_ridge(
             lambda coefficients: rows @ (rows.T @ coefficients.astype(np.float32)),
-            goals,
+            targets,
             weights,
             self.penalty,
         )
         primal = rows.T @ dual.reshape(len(dual), -1).astype(np.float32)
-        counted.learnt.update(weights=primal.reshape(-1, *dual.shape[1:]), bias=dual.sum(axis=0))
-        return counted
+        model.learnt.update(weights=primal.reshape(-1, *dual.shape[1:]), bias=dual.sum(axis=0))
+        return model
 
 
 def _post(corpus: Corpus) -> Items:

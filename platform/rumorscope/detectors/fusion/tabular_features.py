@@ -33,7 +33,7 @@ MARKS = {
 }
 
 
-def post(corpus: Corpus, usual: Arrays) -> dict[Signal, pl.DataFrame]:
+def post_features(corpus: Corpus, usual: Arrays) -> dict[Signal, pl.DataFrame]:
     text = pl.concat_str("title", "text", separator=" ", ignore_nulls=True).replace("", None)
     marks = {name: text.str.count_matches(pattern) for name, pattern in MARKS.items()}
     authors = author_profiles(corpus)
@@ -64,7 +64,9 @@ def crowd_rows(corpus: Corpus) -> pl.DataFrame:
     )  # fmt: skip
 
 
-def crowd(corpus: Corpus, rows: pl.DataFrame, age: float = inf) -> tuple[dict[Signal, pl.DataFrame], Floats]:
+def crowd_features(
+    corpus: Corpus, rows: pl.DataFrame, age: float = inf
+) -> tuple[dict[Signal, pl.DataFrame], Floats]:
     """Return each signal's features from the interactions up to that age, and how many have words."""
     rows = rows.filter(pl.col("age") <= age)
     worded = rows.filter(pl.col("stance") != BARE_REPOST)

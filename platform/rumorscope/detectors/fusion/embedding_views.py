@@ -17,33 +17,33 @@ LINEAR_PENALTY, SIMILAR_PENALTY, SHARPNESS = 10, 0.3, 3
 MOST_REMEMBERED, POSTS_AT_ONCE = 8000, 1000
 
 
-def meanings(corpus: Corpus) -> Floats:
+def post_embeddings(corpus: Corpus) -> Floats:
     """Return one unit vector for a post's title and body together, or zeros."""
     return unit_vectors(corpus.news["title_embedding"].to_numpy() + corpus.news["body_embedding"].to_numpy())
 
 
 LINEAR: dict[Signal, Callable[[Corpus], Floats]] = {
-    "meaning": meanings,
+    "meaning": post_embeddings,
     "vocabulary": lambda corpus: corpus.news["token_mean"].to_numpy(),
     "phrasing": lambda corpus: corpus.news["layer_mean"].to_numpy(),
 }
 STANDARDISED = ("phrasing",)  # a middle layer's states lie close together, and vary most in a few columns
 
 
-def fit_linear(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+def fit_linear(posts: Floats, targets: Floats, weights: Floats) -> Arrays:
     """Fit a ridge regression, strongly penalised so that it keeps what carries over to new events."""
     weights = weights * _has_text(posts)[:, None]
-    dual = dual_ridge(lambda coefficients: posts @ (posts.T @ coefficients), goals, weights, LINEAR_PENALTY)
+    dual = dual_ridge(lambda coefficients: posts @ (posts.T @ coefficients), targets, weights, LINEAR_PENALTY)
     return {"weights": np.tensordot(posts.T, dual, 1), "bias": dual.sum(axis=0)}
 
 
-def fit_standardised(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+def fit_standardised(posts: Floats, targets: Floats, weights: Floats) -> Arrays:
     """Fit on standardised columns, and return the same model for the columns as they are."""
     has_text = _has_text(posts)
     if not has_text.any():
-        return fit_linear(posts, goals, weights)
+        return fit_linear(posts, targets, weights)
     centre, scale = posts[has_text].mean(axis=0), (posts[has_text].std(axis=0) + 1e-4) * posts.shape[1] ** 0.5
-    learnt = fit_linear((posts - centre) / scale * has_text[:, None], goals, weights)
+    learnt = fit_linear((posts - centre) / scale * has_text[:, None], targets, weights)
     unscaled = learnt["weights"] / scale[:, None, None]
     return {"weights": unscaled, "bias": learnt["bias"] - np.tensordot(centre, unscaled, 1)}
 
@@ -52,14 +52,14 @@ def linear_scores(learnt: Arrays, posts: Floats) -> Floats:
     return (np.tensordot(posts, learnt["weights"], 1) + learnt["bias"]) * _has_text(posts)[:, None, None]
 
 
-def fit_similar(posts: Floats, goals: Floats, weights: Floats) -> Arrays:
+def fit_similar(posts: Floats, targets: Floats, weights: Floats) -> Arrays:
     """Fit a Gaussian kernel ridge, which does best on claims seen before. It keeps the posts' vectors."""
     rows = np.flatnonzero(_has_text(posts))
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_REMEMBERED)).astype(int)]
     kernel = _closeness(posts[rows] @ posts[rows].T)
     dual = dual_ridge(
         lambda coefficients: kernel @ coefficients.astype(np.float32),
-        goals[rows],
+        targets[rows],
         weights[rows],
         SIMILAR_PENALTY,
     )

@@ -16,7 +16,7 @@ ENOUGH_INTERACTIONS = 20
 LONGEST_FACTOR, ALWAYS_SHORT = 5, 1000
 
 
-def learn(corpus: Corpus) -> Arrays:
+def fit_limits(corpus: Corpus) -> Arrays:
     facts = _facts(corpus)
     return {
         "languages": np.frombuffer(" ".join(main_languages(corpus)).encode(), np.uint8),
@@ -26,7 +26,7 @@ def learn(corpus: Corpus) -> Arrays:
     }
 
 
-def reservations(
+def abstentions(
     corpus: Corpus, probabilities: Probabilities, classes: list[str], learnt: Arrays, certainty: float
 ) -> list[tuple[str | None, str | None]]:
     """Return each cascade's abstaining verdict and its reason, or two Nones where the label stands."""
@@ -36,7 +36,7 @@ def reservations(
         min(ENOUGH_INTERACTIONS, learnt["median_size"].item() / 2),
     )
 
-    def reservation(
+    def abstention(
         languages: list[str], facts: tuple[int, int, bool], shares: Probabilities
     ) -> tuple[str | None, str | None]:
         length, size, has_words = facts
@@ -64,7 +64,7 @@ def reservations(
         return UNCERTAIN, f"The signals are weak or disagree: {leaning}."
 
     cascades = zip(plausible_languages(corpus), _facts(corpus).rows(), probabilities, strict=True)
-    return list(starmap(reservation, cascades))
+    return list(starmap(abstention, cascades))
 
 
 def _facts(corpus: Corpus) -> pl.DataFrame:
