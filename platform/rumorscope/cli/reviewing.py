@@ -55,7 +55,7 @@ def review(
     with opened_workspace() as workspace:
         if story is not None:
             if decision is not None:
-                posts = _ticked(workspace, story, leave_out or [], dataset)
+                posts = _posts_to_decide(workspace, story, leave_out or [], dataset)
                 story_review.decide(workspace, story, member, seen, decision, posts, note)
             print_result(story_review.case_of(workspace, story), as_json, _describe_story)
         elif news_id is not None:
@@ -69,7 +69,7 @@ def review(
             _learn(workspace)
 
 
-def _ticked(
+def _posts_to_decide(
     workspace: "Workspace", story: int, left_out: list[str], dataset: str | None
 ) -> set[tuple[str, str]]:
     """Return the asserting posts that `stories ID` last listed to this user, or all if it never has."""

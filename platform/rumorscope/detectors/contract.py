@@ -78,7 +78,7 @@ class Detector(ABC):
 
     def fit(self, corpus: Corpus) -> Self:
         """Train on the labelled cascades."""
-        corpus = corpus.select(labelled_by_content(corpus))
+        corpus = corpus.select(labelled_ids(corpus))
         self.classes, self.arrays = classes_of(corpus), {}
         self.affect_version = self._installed_affect()
         targets = rows_of(corpus.news["label"], pl.Series(self.classes))
@@ -182,7 +182,7 @@ def classes_of(corpus: Corpus) -> list[str]:
     return classes
 
 
-def labelled_by_content(corpus: Corpus) -> pl.Series:
+def labelled_ids(corpus: Corpus) -> pl.Series:
     """Return the labelled cascades' ids, ordered by content.
 
     Neither the ids nor the order of rows can then steer a seeded shuffle.

@@ -71,7 +71,9 @@ class NeuralDetector(Detector):
             network = self._network(arrays).to(self._device())
             batches = self._batches(corpus, arrays)
             network.load_state_dict(self._train(network, batches, targets, validation, random))
-            self._settle_norms(network, batches, np.setdiff1d(np.arange(len(targets)), validation), random)
+            self._recompute_batch_norms(
+                network, batches, np.setdiff1d(np.arange(len(targets)), validation), random
+            )
             arrays["offset"] = np.zeros(len(self.classes))
             if self.tune_threshold and len(validation) and len(self.classes) == 2:
                 margins = self._logits(network, batches, validation).diff().squeeze(1).cpu().numpy()
@@ -125,7 +127,7 @@ class NeuralDetector(Detector):
         return best_state
 
     @torch.no_grad()
-    def _settle_norms(
+    def _recompute_batch_norms(
         self, network: nn.Module, batches: Batches, rows: Rows, random: np.random.Generator
     ) -> None:
         """Recompute the batch norms' statistics with the final weights.

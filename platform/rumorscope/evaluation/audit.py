@@ -37,7 +37,7 @@ def audit(folds: Folds) -> dict[str, Any]:
     chance = 1 / len(np.unique(truth))
     margin = max(LEAST_MARGIN, 1.5 / len(truth) ** 0.5)  # three standard errors, where the posts are few
 
-    word = _TellingWord(news, targets)
+    word = _OneWordProbe(news, targets)
     guesses: dict[str, Guess] = {
         "date": _by_tree(news.select(pl.col("time").rank("dense")), targets),
         "hour of the day": _by_tree(news.select(pl.col("time").dt.hour()), targets),
@@ -106,7 +106,7 @@ def _by_author(authors: pl.Series, targets: Rows) -> Guess:
     return guess
 
 
-class _TellingWord:
+class _OneWordProbe:
     """Guesses from the one word, or pair of Chinese characters, that says most about the training labels."""
 
     def __init__(self, news: pl.DataFrame, targets: Rows) -> None:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
-from rumorscope.detectors.contract import classes_of, labelled_by_content
+from rumorscope.detectors.contract import classes_of, labelled_ids
 from rumorscope.detectors.verdicts import suspicious_among
 from rumorscope.errors import InputError
 from rumorscope.features.duplicates import near_duplicates
@@ -110,6 +110,6 @@ def relabelled(corpus: Corpus, labels: Mapping[str, str]) -> Corpus:
 
 
 def _labelled(corpus: Corpus) -> Corpus:
-    if not len(corpus := corpus.select(labelled_by_content(corpus))):
+    if not len(corpus := corpus.select(labelled_ids(corpus))):
         raise InputError("There are no labelled cascades to evaluate on")
     return corpus

@@ -13,7 +13,7 @@ from rumorscope.readers.rows import Row
 from rumorscope.sources import jetstream
 from rumorscope.sources.http import Client, Refused
 from rumorscope.sources.interests import Interests
-from rumorscope.sources.ledger import Errand, Haul, Ledger, keep_trying, now, sound_rows
+from rumorscope.sources.ledger import Errand, Haul, Ledger, now, parse_rows, repeat_with_backoff
 from rumorscope.sources.options import Options
 from rumorscope.sources.sieve import AUTHOR, POST, REPLIER, ROOT, Sieve
 
@@ -33,8 +33,8 @@ async def watch(options: Options, ledger: Ledger) -> None:
         await stream.follow()
 
     async with Client(options.server or API, named=True) as api, asyncio.TaskGroup() as tasks:
-        tasks.create_task(keep_trying(ledger, follow))
-        tasks.create_task(keep_trying(ledger, lambda: run_errands(api, ledger), ROUND_SECONDS))
+        tasks.create_task(repeat_with_backoff(ledger, follow))
+        tasks.create_task(repeat_with_backoff(ledger, lambda: run_errands(api, ledger), ROUND_SECONDS))
 
 
 async def _resolve_accounts(api: Client, options: Options, ledger: Ledger, interests: Interests) -> None:
@@ -89,10 +89,10 @@ async def _ask_for(api: Client, errands: list[Errand], haul: Haul) -> None:
     try:
         if errands[0].kind == ROOT:
             answer = await api.json(dict, "/xrpc/app.bsky.feed.getPosts", uris=targets)
-            haul.rows += sound_rows(_copies, _listed(answer, "posts"))
+            haul.rows += parse_rows(_copies, _listed(answer, "posts"))
         else:
             answer = await api.json(dict, "/xrpc/app.bsky.actor.getProfiles", actors=targets)
-            haul.rows += sound_rows(
+            haul.rows += parse_rows(
                 lambda profile: [bluesky.author_row(profile)], _listed(answer, "profiles")
             )
     except Refused as refusal:
@@ -137,13 +137,13 @@ async def thread(server: str | None, account: str, key: str) -> tuple[str, Haul]
             quotes += _listed(page, "posts")
             if not (cursor := page.get("cursor")):
                 break
-    return uri, Haul(sound_rows(bluesky.rows, [*nodes.values(), *quotes]))
+    return uri, Haul(parse_rows(bluesky.rows, [*nodes.values(), *quotes]))
 
 
 async def _nodes(api: Client, uri: str) -> dict[str, Any]:
     """Return the views of a post, its ancestors and its replies, by their ids."""
     answer = await api.json(dict, "/xrpc/app.bsky.feed.getPostThread", uri=uri, depth=1000, parentHeight=1000)
-    views = (dig(node, "post") for node in sound_rows(bluesky.entries, [answer]))
+    views = (dig(node, "post") for node in parse_rows(bluesky.entries, [answer]))
     return {view["uri"]: view for view in views if isinstance(dig(view, "uri"), str)}
 
 

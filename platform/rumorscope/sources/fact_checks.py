@@ -10,7 +10,7 @@ from rumorscope.errors import InputError, Unavailable
 from rumorscope.readers.claimreview import fact_checks_in, read_fact_checks
 from rumorscope.readers.rows import Row
 from rumorscope.sources.http import Client
-from rumorscope.sources.ledger import Haul, Ledger, gap, keep_trying, now, sound_rows
+from rumorscope.sources.ledger import Haul, Ledger, gap, now, parse_rows, repeat_with_backoff
 from rumorscope.sources.options import Options
 
 GOOGLE = "https://factchecktools.googleapis.com"
@@ -24,7 +24,7 @@ VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 async def watch(options: Options, ledger: Ledger) -> None:
     read = _read_feed if options.feed else _search_google
     async with Client(options.feed or options.server or GOOGLE, named=True) as client:
-        await keep_trying(ledger, lambda: read(client, options, ledger), options.every or EVERY)
+        await repeat_with_backoff(ledger, lambda: read(client, options, ledger), options.every or EVERY)
 
 
 async def _read_feed(client: Client, options: Options, ledger: Ledger) -> None:
@@ -65,7 +65,7 @@ async def _search_google(client: Client, options: Options, ledger: Ledger) -> No
             page = await client.json(
                 dict, "/v1alpha1/claims:search", **search, pageSize=PAGE, pageToken=token, key=options.token
             )
-            await ledger.store(Haul(fact_checks=sound_rows(fact_checks_in, page.get("claims") or ())))
+            await ledger.store(Haul(fact_checks=parse_rows(fact_checks_in, page.get("claims") or ())))
             if not (token := page.get("nextPageToken")):
                 break
         else:

@@ -93,7 +93,9 @@ def gap(since: datetime | None, until: datetime, reason: str) -> Row:
     return {"since": since and since.isoformat(), "until": until.isoformat(), "reason": reason}
 
 
-async def keep_trying(ledger: Ledger, work: Callable[[], Awaitable[Any]], pause: float = 0) -> NoReturn:
+async def repeat_with_backoff(
+    ledger: Ledger, work: Callable[[], Awaitable[Any]], pause: float = 0
+) -> NoReturn:
     """Repeat the work for ever. Each failure is reported, and doubles the wait before the next try."""
     backoff = FIRST_PAUSE
     while True:
@@ -113,7 +115,7 @@ async def keep_trying(ledger: Ledger, work: Callable[[], Awaitable[Any]], pause:
             await asyncio.sleep(pause)
 
 
-def sound_rows(parse: Callable[[Any], Iterable[Row]], items: Iterable[Any]) -> list[Row]:
+def parse_rows(parse: Callable[[Any], Iterable[Row]], items: Iterable[Any]) -> list[Row]:
     """Parse each item into rows, and skip the malformed ones."""
     rows: list[Row] = []
     for item in items:

@@ -14,7 +14,7 @@ from rumorscope.readers.platforms import mastodon
 from rumorscope.readers.platforms.common import dig
 from rumorscope.readers.rows import Row
 from rumorscope.sources.http import Client, Refused
-from rumorscope.sources.ledger import Errand, Haul, Ledger, gap, keep_trying, now, sound_rows
+from rumorscope.sources.ledger import Errand, Haul, Ledger, gap, now, parse_rows, repeat_with_backoff
 from rumorscope.sources.options import Options
 
 Status = dict[str, Any]
@@ -80,7 +80,7 @@ class Statuses:
         return {status_id: status for status_id, status in self.known.items() if _is_public(status)}
 
     def rows(self) -> list[Row]:
-        return sound_rows(self._rows, self.public().values())
+        return parse_rows(self._rows, self.public().values())
 
     def _rows(self, status: Status) -> Iterator[Row]:
         parent, boosted, quoted = _parent(status), status.get("reblog"), _quoted(status)
@@ -119,9 +119,11 @@ class Watch:
             if self.client.is_nearly_spent:
                 break
             try:
-                await self._ask_again(errand)
+                await self._refresh_thread(errand)
             except Unavailable:  # it goes to the back, so that it holds up no other
-                await self.ledger.store(Haul(done=[errand], errands=[self._cooled(errand, errand.state)]))
+                await self.ledger.store(
+                    Haul(done=[errand], errands=[self._rescheduled(errand, errand.state)])
+                )
                 raise
 
     async def _read_timelines(self) -> None:
@@ -200,7 +202,7 @@ class Watch:
     def _keys(self, posts: dict[str, Status]) -> dict[str, int]:
         return dict(zip(posts, self.ledger.keys([status["uri"] for status in posts.values()]), strict=True))
 
-    async def _ask_again(self, errand: Errand) -> None:
+    async def _refresh_thread(self, errand: Errand) -> None:
         """Store a thread as it is now. A post that it lacks is erased only if the server says it is gone."""
         seen: dict[str, int] = dict(errand.state["posts"])
         stored = await self.ledger.cascade_posts(list(seen.values()))
@@ -236,10 +238,10 @@ class Watch:
             "pause": self.shortest / COOLING if has_grown else errand.state["pause"],
             "posts": seen | posts,
         }
-        haul.done, haul.errands = [errand], [self._cooled(errand, state)]
+        haul.done, haul.errands = [errand], [self._rescheduled(errand, state)]
         await self.ledger.store(haul)
 
-    def _cooled(self, errand: Errand, state: dict[str, Any]) -> Errand:
+    def _rescheduled(self, errand: Errand, state: dict[str, Any]) -> Errand:
         pause = min(state["pause"] * COOLING, COLDEST)
         return errand._replace(due_at=now() + timedelta(seconds=pause), state=state | {"pause": pause})
 
@@ -247,7 +249,7 @@ class Watch:
 async def watch(options: Options, ledger: Ledger) -> None:
     async with Client(str(options.server), named=True, token=options.token) as client:
         watching = Watch(client, options, ledger)
-        await keep_trying(ledger, watching.step, min(1.0, watching.every))
+        await repeat_with_backoff(ledger, watching.step, min(1.0, watching.every))
 
 
 async def thread(server: str, named: bool, status_id: str) -> tuple[str, Haul]:

@@ -11,7 +11,7 @@ from rumorscope.readers.files import MISSHAPEN
 from rumorscope.readers.platforms import bluesky
 from rumorscope.readers.rows import Row
 from rumorscope.sources.interests import Interests
-from rumorscope.sources.ledger import Errand, Haul, Notice, now, sound_rows
+from rumorscope.sources.ledger import Errand, Haul, Notice, now, parse_rows
 
 POST, REPOST = bluesky.POST, "app.bsky.feed.repost"
 ROOT, AUTHOR, REPLIER = "root", "author", "replier"  # errands, the most pressing first
@@ -81,7 +81,7 @@ class Sieve:
         for event in events:
             time, uri, _, targets, matches, notice = event
             if not self._since <= time < self._since + WINDOW:
-                self._turn_over(time)
+                self._rotate_waiting(time)
             if notice:
                 self._note(event, notice, haul)
             elif matches or uri in followed or not followed.isdisjoint(targets):
@@ -91,7 +91,7 @@ class Sieve:
                 self._waiting[target].append(event)
         return haul
 
-    def _turn_over(self, time: float) -> None:
+    def _rotate_waiting(self, time: float) -> None:
         """Begin another span of waiting events, and forget those of the span before the last."""
         if time > self._since or time < self._since - LONGEST_REWIND:
             self._waited, self._waiting, self._since = self._waiting, defaultdict(list), time
@@ -108,7 +108,7 @@ class Sieve:
             if event.notice:
                 self._note(event, event.notice, haul)
                 continue
-            for row in sound_rows(_rows, [event]):
+            for row in parse_rows(_rows, [event]):
                 haul.rows.append(row)
                 new = {event.uri, *event.targets[:1]} - followed
                 if row.get("kind") != "repost":

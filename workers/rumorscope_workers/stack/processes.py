@@ -10,7 +10,7 @@ import psutil
 
 from rumorscope.errors import Unavailable
 
-PATIENCE = 120  # seconds for a server to write out its data before it is killed
+STOP_SECONDS = 120  # seconds for a server to write out its data before it is killed
 
 
 def run(*command: str | Path, stdin: str = "", **options: Any) -> str:
@@ -29,7 +29,7 @@ def tail(output: str) -> str:
     return "\n".join(lines[-12:])
 
 
-def birth(process: psutil.Process) -> str:
+def start_time(process: psutil.Process) -> str:
     """Return the process's start time, which tells it from any later one that is given its pid."""
     if not psutil.LINUX:
         return str(process.create_time())
@@ -41,7 +41,7 @@ def birth(process: psutil.Process) -> str:
 def find(pid: int, born: str) -> psutil.Process | None:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
-        if birth(process) == born and alive(process):
+        if start_time(process) == born and alive(process):
             return process
     return None
 
@@ -58,7 +58,7 @@ def alive(process: psutil.Process) -> bool:
 
 
 def stop(process: psutil.Process, signal: int) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + STOP_SECONDS
     with suppress(psutil.NoSuchProcess):
         process.send_signal(signal)
         while alive(process):

@@ -129,7 +129,11 @@ class Server(ABC):
                 start_new_session=True,
                 **self.process_options(),
             )
-        record = {"pid": process.pid, "born": processes.birth(process), "folder": self.folder.stat().st_ino}
+        record = {
+            "pid": process.pid,
+            "born": processes.start_time(process),
+            "folder": self.folder.stat().st_ino,
+        }
         write_private(self._record_file, json.dumps(record | {"port": port}))
         return process
 

@@ -34,7 +34,7 @@ def link_claims(workspace: Workspace, encode: bool | None = None) -> dict[str, i
                 indexing.index_wordings(workspace, dataset, news_ids)
             if by_meaning:
                 indexing.index_meanings(workspace, encoder)
-            matching.take_in_known_claims(workspace, checks, story_ids, listed, by_meaning)
+            matching.mark_affected_posts(workspace, checks, story_ids, listed, by_meaning)
         matching.match_posts(workspace, by_meaning)
         return {"linked": join_stories(workspace, encoder if by_meaning else None) + len(checks)}
 

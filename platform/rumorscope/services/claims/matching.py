@@ -37,7 +37,7 @@ NEAR, NEAR_AMONG_MANY = 0.3, 0.01
 FIRST_SEARCHED = 200  # posts by wording, and as many by meaning, for each new claim
 
 
-def take_in_known_claims(
+def mark_affected_posts(
     workspace: Workspace,
     check_ids: set[str],
     story_ids: set[str],

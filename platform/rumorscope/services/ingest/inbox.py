@@ -24,7 +24,7 @@ def inbox_of(workspace: Workspace) -> Path:
     return inbox
 
 
-def dropped(workspace: Workspace) -> list[Path]:
+def pending_files(workspace: Workspace) -> list[Path]:
     """List the files in the inbox, and whatever lies in its data sets' folders."""
     entries = _visible(inbox_of(workspace))
     folders = [path for path in entries if path.is_dir() and path.name not in (LOADED, FAILED)]

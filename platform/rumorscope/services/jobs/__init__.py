@@ -69,7 +69,7 @@ def _drive(workspace: Workspace, step: str, job: int, stack: list[Batch], total:
     """Run the stack's batches. One that crashes is halved until the cascade to blame can be set aside."""
     outcome, done = Outcome(), 0
     with workspace.progress(STEPS[step].description, total) as advance:
-        for batch, result in (_on_workers if workspace.broker else _here)(workspace, step, job, stack):
+        for batch, result in (_on_workers if workspace.broker else _in_process)(workspace, step, job, stack):
             if not isinstance(result, Crash):
                 outcome.results.append(result)
             elif "news_ids" not in batch:
@@ -89,7 +89,7 @@ def _drive(workspace: Workspace, step: str, job: int, stack: list[Batch], total:
     return outcome
 
 
-def _here(workspace: Workspace, step: str, job: int, stack: list[Batch]) -> Iterator[tuple[Batch, Any]]:
+def _in_process(workspace: Workspace, step: str, job: int, stack: list[Batch]) -> Iterator[tuple[Batch, Any]]:
     while stack:
         try:
             yield (batch := stack.pop()), queue.call(workspace, step, job, batch)

@@ -26,7 +26,7 @@ def default_priorities(workspace: Workspace, dataset: str, corpus: Corpus, encod
         with suppress(Unavailable):  # then the default ranking has no signals either
             found = cascade_signals(corpus.select(unread), cascades.cached_extractors(workspace), encoder)
             signals |= {row["news_id"]: row for row in found.to_dicts()}
-    judged = prediction.judge(workspace, *prediction.judge_and_share(None, corpus))
+    judged = prediction.judge(workspace, *prediction.model_and_cascades(None, corpus))
     risks = {row["news_id"]: verdict_of(row)["risk"] for row in judged}
     reach = dict(corpus.interactions["news_id"].value_counts().rows())
     return pl.Series(

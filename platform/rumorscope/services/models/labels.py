@@ -67,7 +67,7 @@ def _classes(labels: set[str], decisions: list[str]) -> dict[str, str]:
     return classes | {label: label for label in labels}
 
 
-def read_with(workspace: Workspace, dataset: str, labels: Labels) -> Corpus:
+def read_with_labels(workspace: Workspace, dataset: str, labels: Labels) -> Corpus:
     if not labels.by_id:
         raise InputError(
             f"The data set {dataset} has no labelled cascades. Load posts with a `label` column, or record "

@@ -26,7 +26,7 @@ MINUTES = (0, 1, 3, 10, 30, 60, 180, 360, 720, 1440, 3 * 1440, 7 * 1440, 30 * 14
 LARGE = 50_000  # interactions; each age costs a copy of them
 
 
-def judge_and_share(model: str | None, corpus: Corpus) -> tuple[str, Corpus]:
+def model_and_cascades(model: str | None, corpus: Corpus) -> tuple[str, Corpus]:
     """Return the model to use, and the cascades that it judges.
 
     With none named, the starter judges those in Chinese.

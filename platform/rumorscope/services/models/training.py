@@ -21,7 +21,7 @@ from rumorscope.services.models.allowed import allow, check_allowed, load_model
 from rumorscope.services.models.baseline import default_priorities
 from rumorscope.services.models.experiments import bench_of, configured, shared_settings
 from rumorscope.services.models.files import new_model_folder
-from rumorscope.services.models.labels import labels_of, read_with
+from rumorscope.services.models.labels import labels_of, read_with_labels
 from rumorscope.services.workspace import Workspace, cascades
 from rumorscope.store.sql import Row, tables
 
@@ -65,7 +65,10 @@ def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Ro
     check_allowed(workspace, last["detector"])
     labels, folder = labels_of(workspace, dataset), registry.find_model(workspace, last["name"])["folder"]
     out_of_fold = out_of_fold or last["training"]["out_of_fold"]
-    is_tried = any(model["detector"] == last["detector"] for model in tried(workspace, dataset, out_of_fold))
+    is_tried = any(
+        model["detector"] == last["detector"]
+        for model in models_on_current_labels(workspace, dataset, out_of_fold)
+    )
     if len(set(labels.by_id.values())) < 2 or (
         is_tried and not (last["current"] and load_model(workspace, last, folder).is_outdated())
     ):
@@ -84,7 +87,7 @@ def retrain(workspace: Workspace, dataset: str, out_of_fold: bool = False) -> Ro
     )
 
 
-def tried(workspace: Workspace, dataset: str, out_of_fold: bool) -> list[Row]:
+def models_on_current_labels(workspace: Workspace, dataset: str, out_of_fold: bool) -> list[Row]:
     """Return the models that learnt from the data set's labels as they are today, the oldest first."""
     digest = labels_of(workspace, dataset).digest
     return [
@@ -110,7 +113,7 @@ def store_model(
     if trained := workspace.sql.rows(tables.models.select().filter_by(job=job)):
         return trained[0]["name"]
     learner, labels = configured(detector, settings, shared), labels_of(workspace, dataset)
-    corpus = read_with(workspace, dataset, labels)
+    corpus = read_with_labels(workspace, dataset, labels)
     suspicious = suspicious_among(classes_of(corpus), suspicious)
     corpus = learner.prepare(corpus, extractors := cascades.cached_extractors(workspace))
     current = registry.current_model(workspace, dataset) if hurdle == "all" else None

@@ -73,7 +73,7 @@ def _train_if_needed(
     if is_kept:
         training.retrain(workspace, dataset, out_of_fold=True)
         return None
-    tried = training.tried(workspace, dataset, out_of_fold=True)
+    tried = training.models_on_current_labels(workspace, dataset, out_of_fold=True)
     if not (model := next((one for one in reversed(tried) if is_as_asked(one) and has_failed(one)), None)):
         chosen = detector or (current["detector"] if current else DETECTOR)
         with suppress(Unavailable):  # `score` says so, if it matters

@@ -119,7 +119,7 @@ def catch_up(workspace: Workspace, run: Run) -> None:
 
 
 def _load_inbox(workspace: Workspace, run: Run) -> None:
-    for path in inbox.dropped(workspace):
+    for path in inbox.pending_files(workspace):
         name = str(path.relative_to(inbox.inbox_of(workspace)))
         with run.part():
             try:

@@ -89,7 +89,7 @@ def store_verdicts(
 ) -> int:
     """The step that a `gpu` worker runs. Recording a verdict twice adds nothing to the history."""
     corpus, revisions = cascades.read_cascades(workspace, dataset, news_ids)
-    judge, share = prediction.judge_and_share(model, corpus)
+    judge, share = prediction.model_and_cascades(model, corpus)
     theirs = set(share.news["id"])
 
     def stands(verdict: sql.Row) -> bool:

@@ -50,7 +50,7 @@ def rank(corpus: Corpus, detector: Detector | None = None, text_encoder: str = T
         return RANKED.to_frame()
     extractors, share = _encoding_once(), corpus
     if detector is None:
-        share = prediction.judge_and_share(None, corpus)[1]
+        share = prediction.model_and_cascades(None, corpus)[1]
         detector = load_detector(chinese_starter()["folder"]) if len(share) else None
     verdicts: dict[str, Verdict] = defaultdict(lambda: verdict_of({}))
     if detector:
@@ -87,7 +87,7 @@ def verdicts_on(
         corpus = replace(corpus, platform=workspace.datasets(dataset)[0]["platform"])
         model = model or registry.current_name(workspace, dataset)
     extractors = _encoding_once()
-    judged = prediction.judge(workspace, *prediction.judge_and_share(model, corpus), extractors)
+    judged = prediction.judge(workspace, *prediction.model_and_cascades(model, corpus), extractors)
     verdicts = defaultdict(lambda: verdict_of({}), {row["news_id"]: verdict_of(row) for row in judged})
     desk = unstored_desk_scores(workspace, corpus.news, extractors)
     known: dict[str, Row] = {

@@ -10,7 +10,7 @@ from rumorscope.errors import InputError
 from rumorscope.folding import words_of
 from rumorscope.services.claims.known import IS_ITS_FACT_CHECK, with_finding
 from rumorscope.services.claims.stories.listing import current_id
-from rumorscope.services.claims.stories.review import is_its_own, latest_reviews
+from rumorscope.services.claims.stories.review import is_direct_decision, latest_reviews
 from rumorscope.services.review.cases import IS_DECIDED
 from rumorscope.services.review.memberships import IS_CORRECTION
 from rumorscope.services.review.ranked import JOINED, REACH, Ranked, summaries
@@ -59,7 +59,7 @@ def members(
     with workspace.sql.transaction() as connection:
         latest = latest_reviews(connection, keys)
     return [
-        {**row, "is_decided_alone": is_its_own(latest.get((row["dataset"], row["id"])))}
+        {**row, "is_decided_alone": is_direct_decision(latest.get((row["dataset"], row["id"])))}
         for row in summaries(workspace, keys)
     ]
 

@@ -61,14 +61,14 @@ def move(workspace: Workspace, story: int, posts: Collection[Post], into: int | 
         story = current_id(connection, story)
         into = story_rows.create(connection)[0] if into is None else current_id(connection, into)
         story_rows.place(
-            connection, dict.fromkeys(members_among(connection, story, posts), into), pinned=True
+            connection, dict.fromkeys(checked_members(connection, story, posts), into), pinned=True
         )
         _check_alike(connection, into)
         curate(connection, story, into)
     return into
 
 
-def members_among(connection: sa.Connection, story: int, posts: Collection[Post]) -> set[Post]:
+def checked_members(connection: sa.Connection, story: int, posts: Collection[Post]) -> set[Post]:
     """Return the posts as a set. Raise `Conflict` if one of them is not in the story."""
     places = story_rows.stories_of(connection, posts)
     if strays := [news_id for dataset, news_id in posts if places.get((dataset, news_id)) != story]:

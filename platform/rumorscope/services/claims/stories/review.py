@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from xxhash import xxh64_hexdigest
 
 from rumorscope.decisions import standing
-from rumorscope.services.claims.stories.curating import curate, members_among
+from rumorscope.services.claims.stories.curating import checked_members, curate
 from rumorscope.services.claims.stories.listing import current_id, summary
 from rumorscope.services.review import cases
 from rumorscope.services.review.memberships import IS_CORRECTION
@@ -42,7 +42,7 @@ def latest_reviews(connection: sa.Connection, posts: Collection[Post]) -> dict[P
     return {post_of(row): row for row in rows}
 
 
-def is_its_own(review: Row | None) -> bool:
+def is_direct_decision(review: Row | None) -> bool:
     """Return whether a review decides the post and was made on it alone. That outranks its story's."""
     return bool(review and standing(review["decision"]) and not review["story_review"])
 
@@ -67,9 +67,9 @@ def decide(
         settled = {
             post
             for post, latest in latest_reviews(connection, posts).items()
-            if is_its_own(latest) or latest["decision"] == review["decision"]
+            if is_direct_decision(latest) or latest["decision"] == review["decision"]
         }
-        covered = sorted(members_among(connection, story, posts) - settled)
+        covered = sorted(checked_members(connection, story, posts) - settled)
         number = connection.scalar(
             story_reviews.insert().returning(story_reviews.c.id), review | {"story": story}
         )
