@@ -29,10 +29,10 @@ def ngram_counts(news: pl.DataFrame) -> csr_matrix:
     return counts("spaced", (2, 5)) + counts("unspaced", (1, 3))
 
 
-def fit_idf(counts: csr_matrix, fewest_posts: int = 1) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+def fit_idf(counts: csr_matrix) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
     """Return the columns in use, at least one, and their inverse document frequencies."""
     posts = np.bincount(counts.indices, minlength=COLUMNS)
-    columns = np.union1d(np.flatnonzero(posts >= fewest_posts), [0]).astype(np.int32)
+    columns = np.union1d(np.flatnonzero(posts), [0]).astype(np.int32)
     return columns, (np.log((1 + counts.shape[0]) / (1 + posts[columns])) + 1).astype(np.float32)
 
 

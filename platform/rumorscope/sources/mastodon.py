@@ -82,6 +82,11 @@ class Statuses:
     def rows(self) -> list[Row]:
         return parse_rows(self._rows, self.public().values())
 
+    def haul(self, cursor: dict[str, str]) -> Haul:
+        return Haul(
+            self.rows(), cursor=cursor, gap=gap(None, now(), CUT_SHORT) if self.is_cut_short else None
+        )
+
     def _rows(self, status: Status) -> Iterator[Row]:
         parent, boosted, quoted = _parent(status), status.get("reblog"), _quoted(status)
         if boosted and not _is_public(boosted):
@@ -161,7 +166,7 @@ class Watch:
             statuses = Statuses(self.client)
             statuses.add([status for status in page if self._is_wanted(status)])
             await statuses.add_ancestors()
-            haul = self._haul(statuses, {name: newest})
+            haul = statuses.haul({name: newest})
             await self._plan_threads(statuses, haul)
             await self.ledger.store(haul)
         return False
@@ -178,11 +183,6 @@ class Watch:
         language = str(dig(status, "reblog", "language") or status.get("language") or "").partition("-")[0]
         languages = self.options.languages
         return _is_public(status) and (not language or not languages or language in languages)
-
-    def _haul(self, statuses: Statuses, cursor: dict[str, str]) -> Haul:
-        return Haul(
-            statuses.rows(), cursor=cursor, gap=gap(None, now(), CUT_SHORT) if statuses.is_cut_short else None
-        )
 
     async def _plan_threads(self, statuses: Statuses, haul: Haul) -> None:
         """Add an errand for each thread. Its `posts` has the key of each post seen, by the server's id."""
@@ -232,7 +232,7 @@ class Watch:
             }
         )
         has_grown = not posts.keys() <= seen.keys()
-        haul = self._haul(statuses, {})
+        haul = statuses.haul({})
         haul.notices = [("deleted post", stored[key]) for key in gone if key in stored]
         state = {
             "pause": self.shortest / COOLING if has_grown else errand.state["pause"],
@@ -261,8 +261,7 @@ async def thread(server: str, named: bool, status_id: str) -> tuple[str, Haul]:
         await statuses.add_thread(status_id)
         if (top := statuses.top(status_id)) != status_id:
             await statuses.add_thread(top)
-    cut = gap(None, now(), CUT_SHORT) if statuses.is_cut_short else None
-    return next(iter(statuses.known.values()))["uri"], Haul(statuses.rows(), gap=cut)
+    return next(iter(statuses.known.values()))["uri"], statuses.haul({})
 
 
 def _is_status(status: Any) -> bool:

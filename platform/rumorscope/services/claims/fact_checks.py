@@ -30,11 +30,7 @@ def store_fact_checks(workspace: Workspace, read: list[Row]) -> dict[str, int]:
     """
     rows = {row["id"]: row for row in read if row["claim"]}
     with workspace.lock("claims"), workspace.sql.transaction() as connection:
-        known = {
-            row["id"]: row
-            for in_batch in sql.among(fact_checks.c.id, rows)
-            for row in sql.stream(connection, fact_checks.select().where(in_batch))
-        }
+        known = {row["id"]: row for row in claim_rows.by_id(connection, rows, fact_checks)}
         if changed := {check_id: row for check_id, row in rows.items() if row != known.get(check_id)}:
             sql.put(connection, fact_checks, list(changed.values()))
             changes.note(connection, ["claims"], FACT_CHECKS, changed)

@@ -38,17 +38,15 @@ def store(connection: sa.Connection, file: str, lines: Iterable[bytes]) -> None:
 
 
 def write_copy(connection: sa.Connection, path: Path) -> None:
-    query = sa.select(rejected_rows.c.lines).filter_by(file=path.name).order_by(rejected_rows.c.part)
     with atomically(path) as partial, partial.open("wb") as file:
-        file.writelines(lines + b"\n" for lines in connection.scalars(query.execution_options(yield_per=1)))
+        file.writelines(lines + b"\n" for lines in _parts_of(connection, path.name))
 
 
 def opened(workspace: Workspace, file: str) -> IO[bytes]:
     """Return a load's rejected rows as a temporary file, on any host. Uploads go by their names."""
-    query = sa.select(rejected_rows.c.lines).filter_by(file=file).order_by(rejected_rows.c.part)
     copy = TemporaryFile(dir=workspace.cache)  # noqa: SIM115 (its reader closes it)
     with workspace.sql.transaction() as connection:
-        for lines in connection.scalars(query.execution_options(yield_per=1)):
+        for lines in _parts_of(connection, file):
             copy.write(UPLOADS_FOLDER.sub(b"", lines) + b"\n")
     copy.seek(0)
     return copy
@@ -76,6 +74,11 @@ def screen_copy(connection: sa.Connection, path: Path, since: int) -> None:
     with atomically(path) as partial, path.open("rb") as lines, partial.open("wb") as kept:
         for line_batch in _in_batches(lines):
             kept.writelines(line + b"\n" for line in erased.screened_lines(connection, line_batch, since))
+
+
+def _parts_of(connection: sa.Connection, file: str) -> Iterable[bytes]:
+    query = sa.select(rejected_rows.c.lines).filter_by(file=file).order_by(rejected_rows.c.part)
+    return connection.scalars(query.execution_options(yield_per=1))
 
 
 def _in_batches(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
