@@ -139,7 +139,7 @@ def _domain(typed: str) -> str:
 
 
 def _account(source: str, typed: str) -> str:
-    """An account may be given by the address of its page."""
+    """Check and normalise an account, which may be given by the address of its page."""
     account = re.sub(r"^https://bsky\.app/profile/", "", typed.rstrip("/"))
     account = re.sub(r"^https?://([^/]+)/@([^@/]+)$", r"\2@\1", account).lstrip("@")
     pattern, expected = ACCOUNTS[source]
