@@ -81,6 +81,7 @@ def it_gives_probabilities_for_any_cascade(subject: Subject) -> None:
     corpus = _corpus(pl.DataFrame(odd))
     for part in (corpus, *(corpus.select([news_id]) for news_id in corpus.news["id"]), corpus.select([])):
         _require_probabilities(subject.fitted.predict_proba(part), len(part), 2)
+        _require_probabilities(subject.fitted.classify(part)[0], len(part), 2)
 
 
 def its_columns_follow_its_classes(subject: Subject) -> None:

@@ -27,7 +27,7 @@ FILES = (*(f"{name}.json" for name in SETTINGS), "tokenizer.json", "model.safete
 def has_bfloat16(device: str = "cpu") -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class PackedBert:

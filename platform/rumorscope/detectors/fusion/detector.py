@@ -64,6 +64,8 @@ class Fusion(Detector):
         The classes' shares in training say little of a new story, so there they count for less in the label.
         """
         self._check_fitted()
+        if not len(corpus):
+            return super().classify(corpus)
         featurizer, stack, learnt = self._unpack(self.prepare(corpus, Extractors()))
         (signals,) = featurizer.signals_at()
         logits = stack.logits(signals)
