@@ -37,7 +37,9 @@ def call_of(callback: dict[str, Any], values: Mapping[str, Any]) -> dict[str, An
     targets = [] if callback.get("no_output") else callback["output"].strip(".").split("...")
     outputs = [dict(zip(("id", "property"), target.rsplit(".", 1), strict=True)) for target in targets]
     wires = {name: [filled(wire) for wire in callback[name]] for name in ("inputs", "state")}
-    return {"output": callback["output"], "outputs": outputs, "changedPropIds": []} | wires
+    is_single = len(outputs) == 1 and not callback["output"].startswith("..")
+    asked = {"output": callback["output"], "outputs": outputs[0] if is_single else outputs}
+    return asked | wires | {"changedPropIds": []}
 
 
 @dataclass

@@ -216,7 +216,7 @@ def test_the_other_commands_print_text_or_only_json(cli, analysed, tmp_path):
         ("coordination --false-discovery 2", "between 0 and 1"),
         ("coordination --group 3", "no group 3"),
         ("export verdicts nowhere.gexf", "must end in .csv or"),
-        ("export report nowhere.html", "needs a cascade --id"),
+        ("export report nowhere.html", "takes a cascade's --id"),
         ("export everything nowhere.csv", "choose one of"),
         ("models --rollback default", "no earlier model"),
         ("review a --note why", "--decision"),

@@ -17,12 +17,23 @@ OWN = {"Origin": "http://localhost"}
 PUBLIC = {"/sign-in", "/health"}
 CASE = "/api/v1/cases/<dataset>/<path:id>"
 HIGHER_ROUTES = {f"{CASE}/{deed}": "reviewer" for deed in ("decisions", "assignments", "notes")}
+STORY_DEEDS = ("decisions", "title", "merges", "moves")
+HIGHER_ROUTES |= {f"/api/v1/stories/<int:id>/{deed}": "reviewer" for deed in STORY_DEEDS}
+HIGHER_ROUTES |= dict.fromkeys(["/api/v1/watches", "/api/v1/watches/<name>", "/api/v1/fetch"], "reviewer")
 HIGHER_ROUTES |= dict.fromkeys(
     ["/api/v1/posts", "/api/v1/uploads", "/api/v1/runs/<int(max=2147483647):number>/rejected"], "admin"
 )
-HIGHER_CALLBACKS = dict.fromkeys(["cascade-assign", "cascade-decide", "cascade-add_note"], "reviewer")
+HIGHER_CALLBACKS = dict.fromkeys(
+    [
+        *("cascade-assign", "cascade-decide", "cascade-add_note", "stories-fetch", "triage-fetch"),
+        *("story-decide", "story-entitle", "story-merge", "story-move", "story-split"),
+        *("watches-add", "watches-remove", '{"pause":["ALL"],"watch":["ALL"]}'),
+    ],
+    "reviewer",
+)
 HIGHER_CALLBACKS |= dict.fromkeys(
     [
+        "alerts-test",
         "networks-search",
         "models-train",
         "models-compare",

@@ -143,7 +143,7 @@ def test_a_celery_worker_trains_and_scores_with_it(lab, servers, workers, cli):
     )
     name = cli("train", "--dataset", "default", "--detector", "lab:Shouting", "--json").json["name"]
     assert cli("score", "--model", name).code == 0
-    assert cli("show", "new0", "--json").json["risk"] > 0
+    assert cli("show", "new0", "--json").json["verdict"]["model"] == name
     assert {file.stem for file in lab.glob("*.pid")} - {str(os.getpid())}
 
 
