@@ -18,6 +18,7 @@ setup: .venv/installed
 	$(UV) pip install --python .venv --constraints constraints.txt --compile-bytecode --editable '.[servers,dev]'
 	$(BIN)/python -m compileall -q platform workers dashboards
 	$(BIN)/python scripts/fetch_encoder.py
+	$(BIN)/python scripts/compile_kernels.py
 	touch $@
 
 run: setup

@@ -8,6 +8,7 @@ import webbrowser
 from contextlib import closing, suppress
 from threading import Thread
 from typing import Any
+from urllib.parse import urlsplit
 
 import polars as pl
 from waitress.server import create_server
@@ -20,6 +21,7 @@ from rumorscope.services.ingest.watches import are_running
 from rumorscope.services.jobs import runs
 from rumorscope.services.jobs.watching import Keeper
 from rumorscope_dashboards import cascade_cache
+from rumorscope_dashboards.access import LOOPBACK
 from rumorscope_dashboards.app import create_app
 from rumorscope_dashboards.desk import Desk
 
@@ -49,7 +51,7 @@ def serve(workspace: Workspace, host: str, port: int | None, browser: bool) -> N
             asyncore_use_poll=True,
             max_request_body_size=desk.largest_upload + 1,
             ident="Rumorscope",
-            **BEHIND_A_PROXY if desk.public_origin else {},
+            **BEHIND_A_PROXY if urlsplit(desk.public_origin).hostname not in (None, *LOOPBACK) else {},
         )
         runner.wake()
         Thread(target=_warm_up, args=[workspace], daemon=True).start()

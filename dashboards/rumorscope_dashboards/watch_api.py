@@ -79,8 +79,9 @@ def add_watch(body: NewWatch) -> Response:
 @routes.patch("/watches/<name>")
 @allow(REVIEWER)
 def change_watch(path: schemas.NamePath, body: Change) -> Response:
-    """Pause or resume a watch"""
-    return answer(watches.set_paused(desk.workspace, path.name, body.paused))
+    """Pause or resume a watch
+    One that names a server or a feed needs the role admin."""
+    return answer(watches.set_paused(desk.workspace, path.name, body.paused, member.may(ADMIN)))
 
 
 @routes.delete("/watches/<name>")

@@ -84,6 +84,7 @@ def test_only_an_admin_names_a_server_and_no_answer_holds_a_token(client_of, des
         400,
     ]
     assert reviewer.patch(f"{WATCHES}/plain", json={"paused": True}).json["state"] == "paused"
+    assert reviewer.patch(f"{WATCHES}/named", json={"paused": True}).status_code == 403
 
     desk.workspace.sql.execute(tables.watches.update().values(error='It said "no"', error_at=tables.now()))
     listed, metrics = viewer.get(WATCHES), viewer.get("/metrics").text

@@ -57,6 +57,16 @@ def watch_for(workspace, words, *chats):
     workspace.settings.alert_urls = SecretStr(" ".join(chat.url for chat in chats))
 
 
+def test_an_alert_that_a_host_with_no_addresses_raises_is_sent_by_the_scheduler(embedded):
+    with ChatStandIn() as chat:
+        watch_for(embedded, "dam", chat)
+        raise_alerts(embedded)
+        watch_for(embedded, "dam")
+        assert arrive(embedded, copy("first", 0)) == [("first", "word")]
+        watch_for(embedded, "dam", chat)
+        assert [state["waiting"] for state in delivery_states(embedded)] == [1]
+
+
 def test_a_story_alerts_once_and_again_after_a_quiet_day(workspace):
     arrive(workspace, copy("first", 0))
     add_review(workspace, "first", "false", "ana")

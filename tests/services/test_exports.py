@@ -206,6 +206,21 @@ def test_each_way_to_name_someone_is_replaced(text, left):
     assert re.sub("account-[0-9a-f]{16}", "X", Pseudonyms(b"key", "x").text(text)) == left
 
 
+@pytest.mark.parametrize(
+    "post_id",
+    [
+        "https://town.example/users/{}/statuses/113",
+        "https://town.example/@{}/113",
+        "https://pictures.example/p/{}/113",
+        "at://{}/app.bsky.feed.post/3k",
+    ],
+)
+def test_a_posts_id_does_not_name_its_author(post_id):
+    names, author = Pseudonyms(b"key", "x"), "did:plc:ana" if post_id.startswith("at:") else "ana"
+    hidden = post_id.format(names.account(author))
+    assert names.post(post_id.format(author)) == names.post(post_id.format(author), author) == hidden
+
+
 def test_a_pseudonym_depends_on_the_key_and_the_platform():
     names = [Pseudonyms(*pair).account("name") for pair in ((b"a", "x"), (b"b", "x"), (b"a", "weibo"))]
     assert len(set(names)) == 3

@@ -122,14 +122,16 @@ def _buttons(watch: Watch) -> list[Any]:
         variant="default",
         size="xs",
     )
-    may_remove = member.may(ADMIN) or not watch.names_a_server
-    return [toggle, *[parts.link("Remove", parts.address(page.path, remove=watch.name))] * may_remove]
+    may_change = member.may(ADMIN) or not watch.names_a_server
+    return [toggle, parts.link("Remove", parts.address(page.path, remove=watch.name))] if may_change else []
 
 
 def _toggle(clicks: list[int | None]) -> None:
     if ctx.triggered_id and any(clicks):
         with reporting_errors():
-            watches.set_paused(desk.workspace, ctx.triggered_id["watch"], bool(ctx.triggered_id["pause"]))
+            watches.set_paused(
+                desk.workspace, ctx.triggered_id["watch"], bool(ctx.triggered_id["pause"]), member.may(ADMIN)
+            )
         set_props("watches-list", {"children": drawn(_listing, {})})
 
 

@@ -11,11 +11,10 @@ NAMED = re.compile(
     | [@＠] (?P<mention> [\w·-]+ (?:(?:\.[a-z0-9-]+)*\.[a-z]{2,}(?![a-z]))? (?:@[a-z0-9.-]*[a-z])? )
     | (?<![a-z0-9]) (?:
         u(?:ser)? | (?<!pic\.)(?:twitter|x|facebook|instagram)\.com | weibo\.(?:com|cn)(?:/[un])? | t\.me
-        | bsky\.app/profile | users
+        | bsky\.app/profile | users | (?<=/)p(?=/[\w.-]+/\d+$)
       ) / (?P<page> did:\w+:[\w.-]+ | [\w%-]+(?:\.[\w-]+)* )""",
     re.VERBOSE | re.IGNORECASE,
 )
-BLUESKY_ID = re.compile(r"did:(?:plc|web):[\w.-]+")
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,11 @@ class Pseudonyms:
         return NAMED.sub(replaced, text) if text and self.key else text
 
     def post(self, post_id: str, author: str | None = None) -> str:
-        """Replace the account's id within a post's id, which some sources build from it."""
-        if author and author in post_id and author != post_id:
-            post_id = re.sub(
-                rf"(?<![^\W_]){re.escape(author)}(?![^\W_])", lambda _: self._hashed(author), post_id
-            )
-        return BLUESKY_ID.sub(lambda found: self._hashed(found[0]), post_id)
+        """Replace the account within a post's id. Bluesky, the fediverse and others build ids from it."""
+        post_id = self.text(post_id) or post_id
+        if not author or author == post_id or author not in post_id:
+            return post_id
+        return re.sub(rf"(?<![^\W_]){re.escape(author)}(?![^\W_])", lambda _: self._hashed(author), post_id)
 
     def _hashed(self, name: str) -> str:
         if self.key is None:

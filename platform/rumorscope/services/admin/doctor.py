@@ -116,9 +116,7 @@ def _text_encoder(workspace: Workspace) -> str:
     from rumorscope.features.text import downloaded
 
     if not downloaded(name := workspace.settings.text_encoder):
-        raise Concern(
-            f"{name} is not on this machine. The first `csteer` run fetches it, and needs a network."
-        )
+        raise Concern(f"{name} is not on this machine. The first ranking fetches it, and needs a network.")
     return name
 
 

@@ -134,17 +134,22 @@ def dataset_for(workspace: Workspace, platform: str, name: str | None) -> Row:
     return dataset
 
 
-def set_paused(workspace: Workspace, name: str, paused: bool) -> Watch:
+def set_paused(workspace: Workspace, name: str, paused: bool, as_admin: bool = True) -> Watch:
     """Pause or resume a watch. One that is resumed goes on from its cursor."""
+    _check_may_change(workspace, name, as_admin)
     workspace.sql.execute(watches.update().filter_by(name=name).values(paused=paused))
     return find_watch(workspace, name)
 
 
 def remove_watch(workspace: Workspace, name: str, as_admin: bool = True) -> None:
     """Remove a watch with its token. Its posts stay until they expire."""
-    if find_watch(workspace, name).names_a_server and not as_admin:
-        raise NotAllowed("Only an admin may remove a watch that names a server or a feed.")
+    _check_may_change(workspace, name, as_admin)
     workspace.sql.execute(watches.delete().filter_by(name=name))
+
+
+def _check_may_change(workspace: Workspace, name: str, as_admin: bool) -> None:
+    if find_watch(workspace, name).names_a_server and not as_admin:
+        raise NotAllowed("Only an admin may change a watch that names a server or a feed.")
 
 
 def find_watch(workspace: Workspace, name: str) -> Watch:

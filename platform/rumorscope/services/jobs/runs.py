@@ -34,7 +34,7 @@ WARM_SECONDS = {
 }  # how long a helper stays after its last job, with its models
 # A job brings these along, so that its result does not depend on the host that takes it.
 SETTINGS = {"affect_model", "text_encoder", "segmentation", "edge_weights"}
-SETTINGS |= {"alert_threshold", "retrain_hours"}
+SETTINGS |= {"alert_threshold", "alert_words", "retrain_hours"}
 
 _FOR_HELPERS = (
     sa.select(*jobs.c["id", "step", "state", "settings"])

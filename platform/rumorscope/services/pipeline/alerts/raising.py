@@ -1,5 +1,6 @@
 """Which posts call for an alert: a false claim is back, a disputed one is growing fast, and so on."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -27,13 +28,16 @@ from rumorscope.store.sql.tables import (
 )
 
 FAST_GROWTH = 20  # responses in the last hour
-CHECKED, THRESHOLD = "alerts-checked", "alert threshold"  # facts, of the scheduler's last run
+DESTINATIONS_LAST_SECONDS = 86_400  # so that alerts do not pile up for an address that was removed
+# Facts, of the scheduler's last run.
+CHECKED, THRESHOLD, DESTINATIONS = "alerts-checked", "alert threshold", "alert destinations"
 
 
 def raise_alerts(workspace: Workspace) -> int:
     """Create the alerts of the cascades that were ranked anew since the last call, and count them."""
-    settings, keys = workspace.settings, [one.key for one in destinations_of(workspace.settings)]
+    settings = workspace.settings
     with workspace.sql.exclusive() as connection:
+        keys = _destination_keys(connection, settings)
         unwatched = rankings.update().values(watched=True).returning(*rankings.c[sql.CASCADE])
         if sql.fact(connection, THRESHOLD) == str(settings.alert_threshold):
             unwatched = unwatched.where(rankings.c.watched == sa.false())
@@ -53,6 +57,15 @@ def raise_alerts(workspace: Workspace) -> int:
 
 def last_checked(workspace: Workspace) -> datetime | None:
     return datetime.fromisoformat(checked) if (checked := workspace.fact(CHECKED)) else None
+
+
+def _destination_keys(connection: sa.Connection, settings: Settings) -> list[str]:
+    """Return those of this process's destinations or, as on a worker that has none, of the scheduler's."""
+    if keys := [destination.key for destination in destinations_of(settings)]:
+        sql.set_fact(connection, DESTINATIONS, json.dumps([now().timestamp(), keys]))
+        return keys
+    noted_at, keys = json.loads(sql.fact(connection, DESTINATIONS) or "[0, []]")
+    return keys if now().timestamp() - noted_at < DESTINATIONS_LAST_SECONDS else []
 
 
 def _row(cause: Cause) -> Row:
