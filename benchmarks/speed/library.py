@@ -79,17 +79,18 @@ def segmentation(sample: Sample) -> None:
 
 
 def encoder(sample: Sample) -> None:
+    """Against sentence-transformers as it comes, and at our precision, which depends on the processor."""
     from sentence_transformers import SentenceTransformer
 
+    from rumorscope.features.packed_bert import has_bfloat16
+
     texts = _read(sample.source).news.select(body_text()).to_series().sample(ENCODED, seed=0).to_list()
-    ways = [SentenceTransformer(TEXT_ENCODER).encode, partial(encode, TEXT_ENCODER)]
-    for way in ways:
-        way(texts[:32])
-    (theirs, slow, _), (ours, quick, _) = (timed(partial(way, texts)) for way in ways)
-    cosine = ((theirs * ours).sum(axis=1) / np.linalg.norm(theirs, axis=1)).min()
-    report(
-        sample.name,
-        "Python",
-        "encoder",
-        f"{quick:.1f} s against {slow:.1f} s: {slow / quick:.1f}x, least cosine {cosine:.5f}",
-    )
+    encode(TEXT_ENCODER, texts[:32])
+    ours, quick, _ = timed(partial(encode, TEXT_ENCODER, texts))
+    for precision in ("float32", *["bfloat16"] * has_bfloat16()):
+        library = SentenceTransformer(TEXT_ENCODER, model_kwargs={"dtype": precision})
+        library.encode(texts[:32])
+        theirs, slow, _ = timed(partial(library.encode, texts))
+        cosine = ((theirs * ours).sum(axis=1) / np.linalg.norm(theirs, axis=1)).min()
+        figure = f"{quick:.1f} s against {slow:.1f} s: {slow / quick:.1f}x, least cosine {cosine:.5f}"
+        report(sample.name, "Python", f"encoder, against {precision}", figure)

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -18,6 +17,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from rumorscope.corpus import Corpus
 from rumorscope.corpus.trees import Rows
 from rumorscope.detectors.contract import Arrays, Detector, Floats, Probabilities
+from rumorscope.features.torch_threads import one_thread_each
 
 # The network's arguments for some rows of a corpus. The generator is given in training only.
 Batches = Callable[[Rows, np.random.Generator | None], dict[str, Any]]
@@ -66,7 +66,7 @@ class NeuralDetector(Detector):
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
         arrays, random = self._fit_inputs(corpus), np.random.default_rng(self.seed)
         validation = _hold_out(targets, random) if self.patience or self.tune_threshold else targets[:0]
-        with torch.random.fork_rng(), _one_thread():
+        with torch.random.fork_rng(), one_thread_each():
             torch.manual_seed(self.seed)
             network = self._network(arrays).to(self._device())
             batches = self._batches(corpus, arrays)
@@ -157,20 +157,6 @@ class NeuralDetector(Detector):
 
     def _device(self) -> str:
         return "cuda" if self.device == "auto" and torch.cuda.is_available() else "cpu"
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Run PyTorch on one thread.
-
-    Sums split over threads round differently, and training magnifies that into another model.
-    """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _hold_out(targets: Rows, random: np.random.Generator) -> Rows:

@@ -5,7 +5,8 @@ It also spares the seconds that `transformers` takes to import.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import groupby
 from pathlib import Path
@@ -19,7 +20,9 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-TOKENS_AT_ONCE = 2048
+from rumorscope.features.torch_threads import one_thread_each
+
+TOKENS_AT_ONCE = 512  # so that a batch stays in the processor's cache
 SETTINGS = ("modules", "config", "sentence_bert_config", "1_Pooling/config", "tokenizer_config")
 FILES = (*(f"{name}.json" for name in SETTINGS), "tokenizer.json", "model.safetensors")
 
@@ -91,7 +94,9 @@ class PackedBert:
 
     @torch.inference_mode()
     def encode(self, texts: list[str]) -> NDArray[np.float32]:
-        return self.embed(self.inputs(texts)).numpy()
+        """Embed the texts, with a batch on each core."""
+        with one_thread_each() as threads, ThreadPoolExecutor(threads) as pool:
+            return self.embed(self.inputs(texts), pool.map).numpy()
 
     def inputs(self, texts: list[str]) -> list[list[int]]:
         """Each text's tokens, cut to length, with the special ones."""
@@ -101,11 +106,13 @@ class PackedBert:
             tokens.append(self.tokenizer.post_process(one).ids)
         return tokens
 
-    def embed(self, tokens: list[list[int]]) -> Tensor:
-        """A unit vector for each list of `inputs`."""
+    def embed(self, tokens: list[list[int]], mapper: Callable[..., Iterator[Tensor]] = map) -> Tensor:
+        """Return a unit vector for each list of `inputs`."""
         vectors = torch.empty(len(tokens), self.config["hidden_size"])
-        for rows in _batches(list(map(len, tokens))):
-            vectors[rows] = self._means([tokens[row] for row in rows])
+        batches = _batches(list(map(len, tokens)))
+        means = mapper(self._means, ([tokens[row] for row in rows] for rows in batches))
+        for rows, batch_means in zip(batches, means, strict=True):
+            vectors[rows] = batch_means
         return functional.normalize(vectors)
 
     def _means(self, texts: list[list[int]]) -> Tensor:
@@ -155,7 +162,7 @@ def _by_shape(rows: Tensor, shapes: list[tuple[int, int]]) -> list[Tensor]:
     return [part.unflatten(0, shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
+def _batches(lengths: list[int]) -> list[list[int]]:
     order = np.argsort(lengths, kind="stable")
     batch = np.cumsum(np.take(lengths, order)) // TOKENS_AT_ONCE
-    return (order[batch == number].tolist() for number in np.unique(batch))
+    return [order[batch == number].tolist() for number in np.unique(batch)]
