@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 UV := $(BIN)/python scripts/uv_like_pip.py
 
@@ -11,7 +12,7 @@ QUICK_TESTS := tests/corpus tests/analysis tests/readers/test_cases.py tests/doc
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit("Rumorscope needs Python 3.11 or later: set PYTHON" if sys.version_info < (3, 11) else 0)'
+	@command -v $(PYTHON) > /dev/null || { echo "Rumorscope needs Python $(PYTHON_VERSION): install it, or set PYTHON"; exit 1; }
 	@echo "Installing into .venv. The first time, this downloads several GB."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
@@ -44,5 +45,5 @@ fixtures: setup
 	cd tests && ../$(BIN)/python -m stored.make
 
 constraints: setup
-	$(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(UV) pip compile pyproject.toml --all-extras --universal --python-version $(PYTHON_VERSION) --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt

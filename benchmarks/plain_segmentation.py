@@ -55,7 +55,7 @@ def plain_features(
         features |= {
             f"{stage}_mean": mean,
             f"{stage}_std": np.sqrt(weights @ (values - mean) ** 2),
-            f"{stage}_negative_ratio": weights @ (values < -0.5),
+            f"{stage}_negative_ratio": float(weights @ (values < -0.5)),
             f"{stage}_user_entropy": entropy(list(shares.values())),
         }
     return features | {"emotion_change": means[-1] - means[0] if len(means) > 1 else None}

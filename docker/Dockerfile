@@ -1,11 +1,11 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN python -m venv /opt/rumorscope
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/rumorscope/bin/pip install -c constraints.txt ".[servers]"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # LightGBM needs OpenMP.
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.

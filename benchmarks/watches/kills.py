@@ -133,7 +133,7 @@ def _run_and_kill(workspace: Workspace, command: list[str], script: Script) -> N
             os.killpg(process.pid, signal.SIGKILL)
 
 
-def _wait(process: "subprocess.Popen[bytes]", condition: Callable[[], bool]) -> None:
+def _wait(process: subprocess.Popen[bytes], condition: Callable[[], bool]) -> None:
     deadline = time.monotonic() + 120
     while not condition():
         if process.poll() is not None or time.monotonic() > deadline:

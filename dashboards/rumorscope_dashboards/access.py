@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Callable
 from hmac import compare_digest
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Response, abort, current_app, g, redirect, request, url_for
@@ -19,10 +19,8 @@ POLICY = (
     "font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
-View = TypeVar("View", bound=Callable[..., Any])
 
-
-def allow(role: str) -> Callable[[View], View]:
+def allow[View: Callable[..., Any]](role: str) -> Callable[[View], View]:
     def mark(view: View) -> View:
         view.role = role  # type: ignore[attr-defined]
         return view

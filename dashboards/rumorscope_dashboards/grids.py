@@ -61,7 +61,7 @@ def grid(rows: Sequence[Row], dataset: str | None = None, platform: str | None =
 
     return dag.AgGrid(
         columnDefs=[_column(place, name, rows) for place, name in enumerate(rows[0])],
-        rowData=list(map(cells, rows, links)),
+        rowData=list(map(cells, rows, links, strict=False)),
         defaultColDef={"cellRenderer": "Cell", "cellDataType": False},
         dashGridOptions={
             "domLayout": "autoHeight",

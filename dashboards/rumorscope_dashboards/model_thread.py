@@ -7,16 +7,14 @@ compiled patterns and helpers for each thread, which every thread of the server 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 from rumorscope.services.workspace import Busy, Workspace
-
-Result = TypeVar("Result")
 
 TURN, THREAD = Lock(), ThreadPoolExecutor(1)
 
 
-def in_turn(action: Callable[..., Result], workspace: Workspace, *arguments: Any) -> Result:
+def in_turn[Result](action: Callable[..., Result], workspace: Workspace, *arguments: Any) -> Result:
     """Run `action` on the model thread and return its result. Raise Busy if the thread stays taken."""
     if not TURN.acquire(timeout=workspace.graph.patience):
         raise Busy("The model is at work on another cascade.")

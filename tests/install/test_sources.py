@@ -51,6 +51,4 @@ def test_the_declared_packages_are_the_imported_ones():
     declared = set(map(normal, project["dependencies"] + project["optional-dependencies"]["servers"]))
     providers = packages_distributions()
     imported = {normal(name) for module in imported_modules() for name in providers.get(module, [])}
-    if sys.version_info >= (3, 14):
-        declared.remove("backports-zstd")
     assert imported - {"rumorscope"} | set(NEEDED_UNNAMED) == declared

@@ -25,7 +25,7 @@ class Space:
     meanings: np.ndarray
 
     @classmethod
-    def of(cls, texts: pl.Series, language: str, fold: np.ndarray, words: pl.DataFrame) -> "Space":
+    def of(cls, texts: pl.Series, language: str, fold: np.ndarray, words: pl.DataFrame) -> Space:
         side = ngrams.LANGUAGES.index(language)
         words = words.filter(ngrams.tokenize(words["word"], fold).language == side)
         word_keys = ngrams.phrase_keys(ngrams.tokenize(words["word"], fold), as_cues=False)[side]

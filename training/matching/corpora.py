@@ -53,9 +53,8 @@ def cleaned(texts: Iterable[str]) -> list[str]:
 
 def snopes_claims(data: Path) -> dict[str, Claim]:
     rows = pl.read_ndjson(data / "checkthat/2022_retrieval/vclaims.jsonl")
-    return dict(
-        zip(rows["vclaim_id"], map(Claim, cleaned(rows["vclaim"]), cleaned(rows["title"])), strict=True)
-    )
+    claims = map(Claim, cleaned(rows["vclaim"]), cleaned(rows["title"]), strict=True)
+    return dict(zip(rows["vclaim_id"], claims, strict=True))
 
 
 def snopes_queries(data: Path, part: str) -> list[tuple[str, set[str]]]:

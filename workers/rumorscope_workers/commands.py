@@ -76,7 +76,7 @@ def scheduler(
             raise typer.Exit(beat(seconds))
 
 
-def _describe(run: "Run") -> None:
+def _describe(run: Run) -> None:
     if run.skipped:
         say("Another run is under way.")
         return

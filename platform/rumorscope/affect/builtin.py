@@ -35,7 +35,7 @@ class BuiltinModel:
         self._cues = ngrams.Index.of(tensors["cue_keys"])
 
     @classmethod
-    def load(cls, path: Path = WEIGHTS) -> "BuiltinModel":
+    def load(cls, path: Path = WEIGHTS) -> BuiltinModel:
         content = path.read_bytes()
         digest = hashlib.sha256(content).hexdigest()[:12]
         return cls(safetensors.numpy.load(content), f"builtin-{_REVISION}-{digest}")

@@ -51,7 +51,7 @@ class Index(NamedTuple):
     shift: int
 
     @classmethod
-    def of(cls, keys: np.ndarray) -> "Index":
+    def of(cls, keys: np.ndarray) -> Index:
         bits = max(len(keys).bit_length(), 16)
         shift = 8 * keys.itemsize - bits
         counts = np.bincount((keys >> shift).astype(np.intp), minlength=1 << bits)

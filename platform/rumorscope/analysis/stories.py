@@ -38,7 +38,7 @@ class Profile:
     @classmethod
     def of_groups(
         cls, sizes: list[int], wordings: csr_array, meanings: Embeddings, hours: list[float | None]
-    ) -> list["Profile"]:
+    ) -> list[Profile]:
         """One for each run of so many rows."""
         ends = np.cumsum([0, *sizes])
         groups = csr_array((np.ones(ends[-1], np.float32), np.arange(ends[-1]), ends), (len(sizes), ends[-1]))
@@ -62,7 +62,7 @@ class Profile:
         """Of the meaning and of the wording."""
         return sqrt(self.meaning @ self.meaning), hypot(*self.wording.values())
 
-    def __add__(self, other: "Profile") -> "Profile":
+    def __add__(self, other: Profile) -> Profile:
         wording = self.wording | other.wording
         for term in self.wording.keys() & other.wording.keys():
             wording[term] += self.wording[term]

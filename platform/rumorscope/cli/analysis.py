@@ -103,7 +103,7 @@ def demo(
         _serve()
 
 
-def _show_morning(workspace: "Workspace", limit: int | None, as_json: bool) -> None:
+def _show_morning(workspace: Workspace, limit: int | None, as_json: bool) -> None:
     from rumorscope.services.claims.stories.listing import StoryFilters, ranked_stories
     from rumorscope.services.pipeline.alerts import raise_alerts
     from rumorscope.services.pipeline.analyze import analyse
@@ -134,9 +134,7 @@ def _serve() -> None:
     app(["serve"], standalone_mode=False)
 
 
-def _analyse(
-    workspace: "Workspace", report: "LoadReport", limit: int | None, as_json: bool, **how: Any
-) -> None:
+def _analyse(workspace: Workspace, report: LoadReport, limit: int | None, as_json: bool, **how: Any) -> None:
     from rumorscope.services.pipeline.analyze import analyse
 
     if not as_json:

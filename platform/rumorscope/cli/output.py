@@ -85,7 +85,7 @@ def print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None
 
 
 @contextmanager
-def changed_workspace() -> Iterator["Workspace"]:
+def changed_workspace() -> Iterator[Workspace]:
     """Open the workspace for a command that changes it. The graph is updated after the result is printed."""
     from rumorscope.services.pipeline.graph_sync import mirror
 
@@ -99,7 +99,7 @@ def changed_workspace() -> Iterator["Workspace"]:
 
 
 @contextmanager
-def opened_workspace() -> Iterator["Workspace"]:
+def opened_workspace() -> Iterator[Workspace]:
     """Open the workspace, with progress bars on a terminal and a line for each step elsewhere."""
     from rumorscope.services import open_workspace
 

@@ -46,7 +46,7 @@ def verdicts(
             say("Nothing is ranked yet. `rumorscope analyze PATH` loads and ranks posts.")
 
 
-def describe_ranking(shown: Sequence["Ranked"], total: int) -> None:
+def describe_ranking(shown: Sequence[Ranked], total: int) -> None:
     """Print each cascade over its reasons, and then what to bear in mind about these."""
     from rumorscope.services.models.starters import cautions
     from rumorscope.services.review.verdicts import OUT_OF_FOLD, TRAINED_ON

@@ -51,7 +51,7 @@ def read_options(
     dayfirst: bool | None,
     encoding: str | None,
     replace: bool = False,
-) -> "ReadOptions":
+) -> ReadOptions:
     from rumorscope.readers import ReadOptions
 
     return ReadOptions(
@@ -59,7 +59,7 @@ def read_options(
     )
 
 
-def describe_load(report: "LoadReport") -> None:
+def describe_load(report: LoadReport) -> None:
     _describe_sources(report, every_column=False)
     say(f"Added {_counts(report)} to {', '.join(report.datasets)}.")
     _describe_rows(report, "were")
@@ -67,7 +67,7 @@ def describe_load(report: "LoadReport") -> None:
         say(f"The rejected rows are in {report.rejected_file}")
 
 
-def describe_preview(preview: "Preview") -> None:
+def describe_preview(preview: Preview) -> None:
     _describe_sources(preview, every_column=True)
     say()
     rows = [row | {"text": row["title"] or row["text"]} for row in preview.first_rows]
@@ -81,11 +81,11 @@ def describe_preview(preview: "Preview") -> None:
     say("This was a dry run: nothing was stored.")
 
 
-def _counts(report: "LoadReport") -> str:
+def _counts(report: LoadReport) -> str:
     return f"{report.news:,} news, {report.interactions:,} interactions and {report.users:,} users"
 
 
-def _describe_rows(report: "LoadReport", were: str) -> None:
+def _describe_rows(report: LoadReport, were: str) -> None:
     from rumorscope.readers.tally import ADVICE
 
     say(
@@ -99,7 +99,7 @@ def _describe_rows(report: "LoadReport", were: str) -> None:
             say(f"  {count:,} {outcome}: {reason}{ADVICE.get(reason, '')}")
 
 
-def _describe_sources(report: "LoadReport", every_column: bool) -> None:
+def _describe_sources(report: LoadReport, every_column: bool) -> None:
     """Print how each file was read, grouping files that were read alike, and which were skipped."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for source in report.sources:
@@ -115,7 +115,7 @@ def _describe_sources(report: "LoadReport", every_column: bool) -> None:
         say(f"Skipped {len(report.skipped) - LISTED:,} more files, which --json lists.")
 
 
-def _remarks(source: "Source", every_column: bool) -> list[str]:
+def _remarks(source: Source, every_column: bool) -> list[str]:
     columns = [f"{field}={name}" for field, name in source.columns.items() if every_column or field != name]
     listed = {"Columns": columns, "Not used": source.unused}
     return [*(f"{title}: {', '.join(names)}" for title, names in listed.items() if names), *source.notes]

@@ -70,7 +70,7 @@ def review(
 
 
 def _posts_to_decide(
-    workspace: "Workspace", story: int, left_out: list[str], dataset: str | None
+    workspace: Workspace, story: int, left_out: list[str], dataset: str | None
 ) -> set[tuple[str, str]]:
     """Return the asserting posts that `stories ID` last listed to this user, or all if it never has."""
     from rumorscope.services.claims.stories.contents import posts_named
@@ -90,7 +90,7 @@ def _describe_story(case: dict[str, Any]) -> None:
         say(f"`rumorscope stories {case['id']}` lists the posts that only inherit the decision.")
 
 
-def _learn(workspace: "Workspace") -> None:
+def _learn(workspace: Workspace) -> None:
     """Re-rank after a decision. If that fails, the decision stands and the next `score` catches up."""
     from rumorscope.services.pipeline.ranking import rerank
 

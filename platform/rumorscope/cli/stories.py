@@ -89,7 +89,7 @@ def regroup(
         print_result(listing.summary(workspace, story), as_json, describe_story)
 
 
-def describe_stories(shown: Sequence["Story"], total: int) -> None:
+def describe_stories(shown: Sequence[Story], total: int) -> None:
     """Print each story over its reasons."""
     rows = [
         {
@@ -125,12 +125,12 @@ def describe_story(story: Any) -> None:
         say(f"  {reason['summary']}")
 
 
-def _decision(story: "Story") -> str | None:
+def _decision(story: Story) -> str | None:
     to_confirm = f" ({story['undecided']:,} to confirm)" if story["undecided"] else ""
     return story["decision"] and story["decision"] + to_confirm
 
 
-def _show(workspace: "Workspace", story_id: int, as_json: bool) -> None:
+def _show(workspace: Workspace, story_id: int, as_json: bool) -> None:
     from rumorscope.services.claims.stories.review import note_view
     from rumorscope.services.investigate.story import show
 

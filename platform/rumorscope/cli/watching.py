@@ -185,7 +185,7 @@ def _seconds(flag: str, text: str) -> float:
         raise InputError(f"{flag} {text}: expected a number and s, m, h or d, such as 20s") from None
 
 
-def _describe(watches: list["Watch"]) -> None:
+def _describe(watches: list[Watch]) -> None:
     print_table(
         {"name": entry.name, "source": entry.source, "state": entry.state, "stored": entry.stored}
         | {"rate": entry.rate_text, "lag": entry.lag_text, "looks for": entry.subject}

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from inspect import isabstract
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from rumorscope.defaults import DETECTOR
 from rumorscope.detectors.contract import Detector, read_description
@@ -17,7 +17,7 @@ from rumorscope.errors import InputError
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-Named: TypeAlias = "str | Detector | type[Detector] | BaseEstimator"
+type Named = "str | Detector | type[Detector] | BaseEstimator"
 
 ENTRY_POINTS = "rumorscope.detectors"
 DETECTORS = {
@@ -59,7 +59,7 @@ def create_detector(name: Named = DETECTOR, **settings: Any) -> Detector:
     return detector_class(name).with_settings((asdict(name) if isinstance(name, Detector) else {}) | settings)
 
 
-def load_detector(folder: str | Path, detector: "Named | None" = None) -> Detector:
+def load_detector(folder: str | Path, detector: Named | None = None) -> Detector:
     """Load a saved model. Name its `detector` unless that is ours, an entry point, or imported already.
 
     A model's own word never causes an import.

@@ -35,7 +35,7 @@ def feature_table(corpus: Corpus, affect_model: str = AFFECT_MODEL) -> pl.DataFr
     )
 
 
-def to_pyg(corpus: Corpus, text_encoder: str | None = None, affect_model: str = AFFECT_MODEL) -> "HeteroData":
+def to_pyg(corpus: Corpus, text_encoder: str | None = None, affect_model: str = AFFECT_MODEL) -> HeteroData:
     """Build a graph of `news`, `interaction` and `user` nodes, with `x`, `features` (its columns) and `id`.
 
     News come in the corpus's order, with `y`: a label's place in `classes`, or -1. With a `text_encoder`

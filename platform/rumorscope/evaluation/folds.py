@@ -42,12 +42,12 @@ class Folds:
             if label not in corpus.news["label"].gather(part_rows)
         ]
 
-    def with_duplicates(self) -> "Folds":
+    def with_duplicates(self) -> Folds:
         """Return the folds with their near-duplicates, found once for both the audit and the bootstrap."""
         is_needless = self.similar is not None or self.target is not self.source
         return self if is_needless else replace(self, similar=near_duplicates(self.source.news))
 
-    def only(self, fold: str | None) -> "Folds":
+    def only(self, fold: str | None) -> Folds:
         if fold is not None and fold not in self.parts:
             raise InputError(f"--fold {fold}: the {self.split} split has the folds {', '.join(self.parts)}")
         return self if fold is None else replace(self, parts={fold: self.parts[fold]})

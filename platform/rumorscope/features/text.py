@@ -30,7 +30,7 @@ class Encoder(Protocol):
 
     def encode(self, texts: list[str]) -> Embeddings: ...
 
-    def cut(self, layers: int) -> "Encoder":
+    def cut(self, layers: int) -> Encoder:
         """An encoder that stops after this many layers, or after all if it has fewer."""
 
 
@@ -57,7 +57,7 @@ def encode(name: str, texts: list[str]) -> Embeddings:
 
 
 def unit_vectors(vectors: Embeddings) -> Embeddings:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return np.divide(vectors, np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
 
 
 def downloaded(name: str) -> Path | None:

@@ -98,7 +98,7 @@ def _cue_contrast(pair: Pair) -> list[float]:
         *in_post,
         *in_claim,
         *abs(in_post - in_claim),
-        abs(in_post[NEGATIVE].max() - in_claim[NEGATIVE].max()),
+        float(abs(in_post[NEGATIVE].max() - in_claim[NEGATIVE].max())),
         headline_denies * nearer_headline,
         *np.sort([0, 0, *pair.claim.weights / 6 * (1 - likeness.max(axis=0)) ** 2])[
             -2:
@@ -123,6 +123,6 @@ def _cues_where_shared(text: Passage, likeness: Floats) -> Floats:
     return _shares_held(text, likeness) @ (text.cues > 0)
 
 
-def _shares_held(text: Passage, likeness: Floats) -> Floats:
+def _shares_held(text: Passage, likeness: Floats) -> np.ndarray:
     held = np.bincount(text.clause_of, (likeness.max(axis=1) + 0.02) * text.weights, len(text.cues)) ** 2
     return held / held.sum()

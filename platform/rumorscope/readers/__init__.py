@@ -107,7 +107,7 @@ def _check_options(options: ReadOptions) -> None:
     in_utc(pl.col("time"), options.timezone)
     try:
         "a".encode(options.encoding or "utf-8")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"--encoding {options.encoding}: expected a name such as utf-8 or gb18030") from None
 
 

@@ -170,7 +170,7 @@ def _numeric_rating(rating: Any) -> str | None:
 def _number(value: Any) -> float | None:
     try:
         return None if isinstance(value, bool) else float(_first(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -42,7 +42,7 @@ class Grid:
     def __getitem__(self, name: str) -> pl.Series:
         return self.columns[self.names.index(name)]
 
-    def without(self, names: Container[str]) -> "Grid":
+    def without(self, names: Container[str]) -> Grid:
         kept = [
             (name, column) for name, column in zip(self.names, self.columns, strict=True) if name not in names
         ]

@@ -23,7 +23,7 @@ class Mapping:
     def __init__(self, file: str, grid: Grid, options: ReadOptions, earlier_ids: Container[str]) -> None:
         self.file, self.options = file, options
         self.earlier_ids, self.mentioned = earlier_ids, grid.mentioned
-        columns = map(Column, reversed(grid.names), reversed(grid.columns))
+        columns = map(Column, reversed(grid.names), reversed(grid.columns), strict=True)
         self.free = dict(reversed({column.key: column for column in columns if column.key}.items()))
         self.found: dict[str, Column] = {}
         self.off: set[str] = set()

@@ -17,7 +17,7 @@ def related(grids: Iterable[Grid]) -> Iterator[Grid]:
     for grid in grids:
         sheets.setdefault(grid.part, []).append(grid)
     columns = {
-        name: list(map(Column, first.names[:50], first.columns))
+        name: list(map(Column, first.names[:50], first.columns, strict=False))
         for name, (first, *_) in sheets.items()
         if len(sheets) > 1
     }

@@ -6,20 +6,15 @@ import gzip
 import io
 import lzma
 import re
-import sys
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from rumorscope.errors import InputError
 from rumorscope.readers import limits
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 HEAD_BYTES = 1 << 20
 SUSPECT_EXPANSION = 40  # of a short stretch, at which the whole file is measured before it is read on
@@ -83,7 +78,7 @@ class _Expanding(io.RawIOBase):
 
 
 @contextmanager
-def open_bytes(path: Path, is_measuring: bool = False) -> Iterator["io.BufferedReader[Any]"]:
+def open_bytes(path: Path, is_measuring: bool = False) -> Iterator[io.BufferedReader[Any]]:
     with io.BufferedReader(io.FileIO(path), HEAD_BYTES) as file:
         start = file.peek()
         if opener := next(

@@ -68,7 +68,7 @@ def _as_chosen(file: str, grid: Grid, options: ReadOptions) -> tuple[Grid, ReadO
     return replace(grid, names=names), replace(options, columns={**options.columns, **columns})
 
 
-def _ids_of(tables: Iterable["_Table"]) -> set[str]:
+def _ids_of(tables: Iterable[_Table]) -> set[str]:
     """The first ids of each table, by which a later sheet's links to it are known."""
     return {value for table in tables if table.first_ids for value in table.first_ids.row_of}
 

@@ -57,7 +57,7 @@ def in_utc(local: pl.Expr, zone: str | None) -> pl.Expr:
     try:
         name = ZoneInfo("UTC" if str(zone).lower() == "utc" else str(zone)).key
         pl.Series(dtype=LOCAL).dt.replace_time_zone(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError):
+    except ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError:
         raise InputError(f"--timezone {zone}: expected a name such as Asia/Shanghai, or +08:00") from None
     zoned = local.dt.replace_time_zone(name, ambiguous="earliest", non_existent="null")
     return zoned.dt.convert_time_zone("UTC")

@@ -144,5 +144,5 @@ class Column:
         is_days = self.share(r"4\d{4}([.,]\d+)?") == 1
         return is_days and (self.hints("when") or self.share(r".*[.,]\d{3,}") > 0)
 
-    def agrees_with(self, other: "Column") -> bool:
+    def agrees_with(self, other: Column) -> bool:
         return all(other.values[row] == value for row, value in self.sampled.items())

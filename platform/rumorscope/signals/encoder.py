@@ -23,13 +23,13 @@ def signal_encoder(name: str) -> str:
     try:
         with safe_open(Path(name) / "model.safetensors", "numpy") as weights:
             digest = xxh3_64_hexdigest(weights.get_tensor(FINGERPRINT_TENSOR).tobytes())
-    except (OSError, SafetensorError, TypeError):  # no such folder, no such tensor, or one in bfloat16
+    except OSError, SafetensorError, TypeError:  # no such folder, no such tensor, or one in bfloat16
         return TEXT_ENCODER
     return name if digest == FINGERPRINT else TEXT_ENCODER
 
 
 @cache
-def cpu_encoder(name: str) -> "PackedBert":
+def cpu_encoder(name: str) -> PackedBert:
     """Load the signals' encoder as a PackedBert, which takes adapters, even if embeddings use a GPU."""
     from rumorscope.features.packed_bert import PackedBert  # torch is slow to import
 

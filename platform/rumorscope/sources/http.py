@@ -11,7 +11,7 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -28,8 +28,6 @@ MOST_REDIRECTS = 3
 USUAL_WAIT, LONGEST_WAIT = 5.0, 3600.0  # seconds, when told to slow down
 RESERVE = 0.1  # of a rate limit, which errands leave for what is new
 HINTS = dict.fromkeys((401, 403, 422), " It may want a token, or another one.")
-
-Shape = TypeVar("Shape", dict, list)
 
 
 @dataclass
@@ -88,7 +86,7 @@ class Client:
         for session in self._sessions.values():
             await session.close()
 
-    async def json(self, shape: type[Shape], path: str, **parameters: Any) -> Shape:
+    async def json[Shape: (dict, list)](self, shape: type[Shape], path: str, **parameters: Any) -> Shape:
         given = {name: value for name, value in parameters.items() if value is not None}
         answer = await self.get(URL(self.server + path).update_query(given))
         with suppress(ValueError, RecursionError):

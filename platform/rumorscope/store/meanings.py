@@ -138,7 +138,7 @@ def _sweep(connection: sa.Connection, file: Path) -> None:
         graph.save(partial)
 
 
-def _add(connection: sa.Connection, graph: "Index", after_id: int, last_id: int) -> None:
+def _add(connection: sa.Connection, graph: Index, after_id: int, last_id: int) -> None:
     for start in range(after_id, last_id, sql.IDS_AT_ONCE):
         ids, vectors = _read(connection, start, min(start + sql.IDS_AT_ONCE, last_id))
         if len(ids):
@@ -154,13 +154,13 @@ def _signs(vectors: np.ndarray) -> np.ndarray:
     return np.packbits(vectors > 0, axis=1)
 
 
-def _empty() -> "Index":
+def _empty() -> Index:
     from usearch.index import Index  # a small workspace never needs it
 
     return Index(ndim=WIDTH, metric="hamming", dtype="b1")
 
 
-def _open(file: Path, view: bool = False) -> "Index":
+def _open(file: Path, view: bool = False) -> Index:
     graph = _empty()
     (graph.view if view else graph.load)(file)
     return graph

@@ -46,7 +46,7 @@ def status(as_json: AsJson = False) -> None:
     _report(_open(), as_json)
 
 
-def _open() -> "Stack":
+def _open() -> Stack:
     from rumorscope.settings import current_settings
 
     try:
@@ -62,7 +62,7 @@ def _open() -> "Stack":
     return Stack(current_settings().home)
 
 
-def _report(stack: "Stack", as_json: bool) -> None:
+def _report(stack: Stack, as_json: bool) -> None:
     servers = stack.status()
     if as_json:
         typer.echo(json.dumps(servers))

@@ -52,7 +52,7 @@ def alive(process: psutil.Process) -> bool:
         if process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1):
             return True
         process.wait(0)  # reaps it, if it is our child
-    except (psutil.NoSuchProcess, psutil.TimeoutExpired):
+    except psutil.NoSuchProcess, psutil.TimeoutExpired:
         pass
     return False
 

@@ -99,10 +99,7 @@ def valkey() -> Path:
 
 
 def java_home() -> Path:
-    """Return the home of the Java on PATH if Neo4j supports it, and else of a fetched one.
-
-    The one on PATH is preferred since it trusts the user's certificates.
-    """
+    """Return the home of the Java on PATH if Neo4j supports it, and else of a fetched one."""
     with suppress(OSError, Unavailable, KeyError):
         settings = dict(re.findall(r"(\S+) = (.*)", run("java", "-XshowSettings:properties", "-version")))
         if settings["java.specification.version"] in JAVA_VERSIONS:
@@ -118,9 +115,11 @@ def neo4j() -> Path:
     """Return the folder of Neo4j's jars."""
 
     def fetch(draft: Path) -> None:
+        # The user's own Maven and Java are preferred, since they trust the user's certificates.
         maven = shutil.which("mvn") or _java_tools() / "bin/mvn"
+        java = {} if shutil.which("java") else {"JAVA_HOME": str(java_home())}
         (draft / "pom.xml").write_text(POM)
         options = ["--batch-mode", "--quiet", "--strict-checksums", "-DoutputDirectory=lib"]
-        run(maven, *options, COPY_JARS, cwd=draft, env=os.environ | {"JAVA_HOME": str(java_home())})
+        run(maven, *options, COPY_JARS, cwd=draft, env=os.environ | java)
 
     return cached(user_cache() / f"neo4j-{NEO4J_VERSION}", fetch) / "lib"

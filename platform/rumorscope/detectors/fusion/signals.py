@@ -53,7 +53,7 @@ class Signals:
     familiarity: Floats  # from 0 for a new story to 1 for one that the model learnt from
 
     @classmethod
-    def concat(cls, parts: list["Signals"]) -> "Signals":
+    def concat(cls, parts: list[Signals]) -> Signals:
         return cls(
             {name: np.concatenate([part.scores[name] for part in parts]) for name in parts[0].scores},
             {name: np.concatenate([part.figures[name] for part in parts]) for name in parts[0].figures},
@@ -61,7 +61,7 @@ class Signals:
             np.concatenate([part.familiarity for part in parts]),
         )
 
-    def with_hidden_sources(self, share: float, random: np.random.Generator) -> "Signals":
+    def with_hidden_sources(self, share: float, random: np.random.Generator) -> Signals:
         """Hide each source in a random share of the rows, so that its absence says nothing of the label."""
         hidden = {source: random.random(len(self.worded)) < share for source in SOURCES}
         is_hidden = {

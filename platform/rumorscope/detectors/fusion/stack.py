@@ -50,7 +50,7 @@ class Stack:
 
         `seen` is `[rows, folds]`: whether the trees that score a fold may learn from the row.
         """
-        classes, forests, parts = targets.max() + 1, {}, list(signals.scores.values())
+        classes, forests, parts = int(targets.max()) + 1, {}, list(signals.scores.values())
         for name, columns in FORESTS.items():
             rows, rising = matrix(columns(signals)), len(signals.scores) * (name == "all_trees")
             forests[name] = Trees.fit(rows, targets, weights, classes, rising, seed)

@@ -108,7 +108,7 @@ def _parts(workspace: Workspace, load: Row, table: str, schema: pl.Schema) -> It
     for part in sorted(folder.glob(f"{table}-*.parquet")):
         try:
             yield conform(pl.read_parquet(part, glob=False), schema)
-        except (pl.exceptions.PolarsError, OSError):
+        except pl.exceptions.PolarsError, OSError:
             raise Unavailable(
                 f"{part} is damaged. Put back a copy, or restore a backup into a new home."
             ) from None

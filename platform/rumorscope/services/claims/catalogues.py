@@ -92,7 +92,7 @@ def claims_of(rows: list[Row]) -> list[Claim]:
     """Build a `Claim` from each row's `claim` and `headline`, without links and markup, as posts are read."""
     texts = pl.Series("text", [row.get(name) for row in rows for name in ("claim", "headline")], pl.String)
     cleaned = texts.to_frame().select(body_text()).to_series().to_list()
-    return list(map(Claim, cleaned[::2], cleaned[1::2]))
+    return list(map(Claim, cleaned[::2], cleaned[1::2], strict=True))
 
 
 def known_claims_for(workspace: Workspace, news: pl.DataFrame, extractors: Extractors) -> list[KnownClaim]:

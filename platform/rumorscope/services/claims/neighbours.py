@@ -93,7 +93,7 @@ class Search:
         below = np.full(len(wordings), self.last_id + 1)
         self.index.follow(self.connection, self.last_id)
         both = self.by_keys(wordings, below, count), self.index.nearest(vectors, below, count)
-        return list(map(np.union1d, *both))
+        return list(map(np.union1d, *both, strict=True))
 
     def by_keys(self, sketches: list[bytes], below: Rows, count: int) -> list[Rows]:
         """Return each sketch's claims, by id and under its `below`, that share most of its rare keys."""

@@ -38,7 +38,7 @@ def load_dropped(workspace: Workspace, path: Path) -> bool:
         return False
     try:
         load(workspace, [path], dataset=None if path.parent == inbox else path.parent.name)
-    except (Unavailable, OSError):
+    except Unavailable, OSError:
         raise  # a store or the disk is at fault, so the file stays for the next run
     except (Exception, PanicException) as error:
         if _last_change(path) != changed:

@@ -27,7 +27,7 @@ class Stop:
 
     node: Row  # its `_label` and properties
     relation: str = ""  # to that one
-    children: list["Stop"] = field(default_factory=list)
+    children: list[Stop] = field(default_factory=list)
     asked: int = 0  # how often it was asked for its neighbours
     has_more: bool = False
 

@@ -127,7 +127,7 @@ def call(workspace: Workspace, step: str, job: int, arguments: dict[str, Any]) -
         try:
             function = getattr(import_module(f"rumorscope.services.{module}"), name)
             return with_retries(function, workspace, job, **arguments)
-        except (RumorscopeError, KeyboardInterrupt, SystemExit):
+        except RumorscopeError, KeyboardInterrupt, SystemExit:
             raise
         except OSError as error:  # no cascade is to blame
             raise Unavailable(str(error)) from error

@@ -54,7 +54,7 @@ class Keeper:
         return bool(self.workspace.sql.values(sa.select(sa.or_(*map(sa.exists().where, work))))[0])
 
 
-def stop(process: "subprocess.Popen[bytes]") -> None:
+def stop(process: subprocess.Popen[bytes]) -> None:
     """Close the process's input, which asks it to end, and kill it if it does not.
 
     Nothing is lost either way.

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,7 +34,6 @@ CLIENTS = {BLUESKY: bluesky.watch, MASTODON: mastodon.watch, FACT_CHECKS: fact_c
 POLL_SECONDS = 0.25
 KEPT_GAPS, LONGEST_ERROR = 20, 300
 
-Result = TypeVar("Result")
 _DONE = errands.delete().where(*(key == sa.bindparam(f"its_{key.name}") for key in errands.primary_key))
 
 
@@ -101,7 +100,7 @@ class WatchLedger:
         query = query.where(condition).order_by(errands.c.due_at).limit(most)
         return await self._read(lambda connection: list(map(Errand._make, connection.execute(query))))
 
-    async def _read(self, read: Callable[[sa.Connection], Result]) -> Result:
+    async def _read[Result](self, read: Callable[[sa.Connection], Result]) -> Result:
         def in_snapshot() -> Result:
             with self.workspace.sql.snapshot() as connection:
                 return read(connection)

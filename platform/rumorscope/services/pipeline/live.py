@@ -171,7 +171,7 @@ def run_watches(
     return rounds.total
 
 
-def _start_collector(seconds: float) -> "subprocess.Popen[bytes]":
+def _start_collector(seconds: float) -> subprocess.Popen[bytes]:
     return subprocess.Popen([*COLLECTOR, str(seconds)], stdin=subprocess.PIPE)
 
 

@@ -128,7 +128,7 @@ class Workspace:
         return LadybugGraph(self.home / "graph" / f"{self.id}.lbug", self.home / "locks")
 
     @cached_property
-    def broker(self) -> "Broker | None":
+    def broker(self) -> Broker | None:
         if not self.settings.broker_url:
             return None
         with needs_servers_extra():

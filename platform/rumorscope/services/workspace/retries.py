@@ -2,17 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from rumorscope.errors import StoreDown
 
 PATIENCE_SECONDS = 120
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def with_retries(
+def with_retries[**Arguments, Result](
     action: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     """Repeat an idempotent action until its servers answer, for two minutes from the first failure."""

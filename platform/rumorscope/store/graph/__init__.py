@@ -42,7 +42,7 @@ def stamp(workspace: str, build: str | None, whole: bool = True) -> Write:
 
 
 class Session(ABC):
-    def read(self, name: str, **parameters: Any) -> "pl.DataFrame":
+    def read(self, name: str, **parameters: Any) -> pl.DataFrame:
         """The rows of the statement in `cypher/NAME.cypher`."""
         (statement,) = cypher(name)
         return self.run(statement, parameters)
@@ -56,10 +56,10 @@ class Session(ABC):
         """A few rows, whose values have the same plain form on both engines."""
 
     @abstractmethod
-    def run(self, statement: str, parameters: dict[str, Any]) -> "pl.DataFrame": ...
+    def run(self, statement: str, parameters: dict[str, Any]) -> pl.DataFrame: ...
 
     @abstractmethod
-    def write(self, name: str, rows: "pl.DataFrame") -> None:
+    def write(self, name: str, rows: pl.DataFrame) -> None:
         """Runs `cypher/load/ENGINE/NAME.cypher` over the rows."""
 
 

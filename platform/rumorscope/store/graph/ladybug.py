@@ -34,7 +34,7 @@ class LadybugSession(Session):
     def __init__(self, connection: Any) -> None:
         self.connection, self.in_transaction = connection, False
 
-    def run(self, statement: str, parameters: dict[str, Any]) -> "pl.DataFrame":
+    def run(self, statement: str, parameters: dict[str, Any]) -> pl.DataFrame:
         with closing(self.connection.execute(statement, parameters)) as result:
             return result.get_as_pl()
 
@@ -42,7 +42,7 @@ class LadybugSession(Session):
         with closing(self.connection.execute(statement, parameters)) as result:
             return plain(result.rows_as_dict().get_all())
 
-    def write(self, name: str, rows: "pl.DataFrame") -> None:
+    def write(self, name: str, rows: pl.DataFrame) -> None:
         if rows.height:
             if not self.in_transaction:
                 self.connection.execute("BEGIN TRANSACTION")
@@ -187,5 +187,5 @@ def _pool_for(writes: list[Write]) -> int:
     )
 
 
-def text_bytes(rows: "pl.DataFrame") -> int:
+def text_bytes(rows: pl.DataFrame) -> int:
     return sum(int(rows[name].str.len_bytes().cast(int).sum()) for name in ("title", "text") if name in rows)

@@ -95,7 +95,7 @@ def parsed(lines: list[bytes]) -> pl.DataFrame:
     def fields(line: bytes) -> list[str | None]:
         try:
             return [None if one is None else str(one) for one in map(orjson.loads(line).get, FIELDS)]
-        except (orjson.JSONDecodeError, AttributeError):
+        except orjson.JSONDecodeError, AttributeError:
             return [line.decode(errors="replace") if name == "raw" else None for name in FIELDS]
 
     frame = pl.DataFrame(map(fields, lines), dict.fromkeys(FIELDS, pl.String), orient="row")

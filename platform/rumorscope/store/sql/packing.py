@@ -3,8 +3,8 @@
 Columns that are all null are left out, so a schema may gain some. A column's name and type never change.
 """
 
-import sys
 from collections.abc import Iterable
+from compression import zstd
 from functools import cache
 from itertools import groupby
 
@@ -13,11 +13,6 @@ import pyarrow as pa
 
 from rumorscope.corpus.tables import conform, empty, filled
 from rumorscope.errors import Unavailable
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 1,
@@ -53,7 +48,7 @@ def unpack(values: Iterable[bytes], schema: pl.Schema) -> pl.DataFrame:
         try:
             stored = _arrow_schema(tuple((name, schema[name]) for name in header.decode().split(",")))
             batches = [pa.ipc.read_record_batch(zstd.decompress(body), stored) for _, _, body in alike]
-        except (zstd.ZstdError, pa.ArrowException, KeyError, UnicodeError):
+        except zstd.ZstdError, pa.ArrowException, KeyError, UnicodeError:
             raise Unavailable(
                 "The database holds a damaged cascade. Run `rumorscope rebuild`, or restore a backup."
             ) from None

@@ -85,7 +85,7 @@ def _exchange(process: Process, request: dict[str, Any]) -> Any:
         pickle.dump(request, requests)
         requests.flush()
         return pickle.load(replies)
-    except (OSError, EOFError, pickle.UnpicklingError):
+    except OSError, EOFError, pickle.UnpicklingError:
         return Unavailable(f"The graph engine stopped on this query, with status {process.wait()}")
 
 
