@@ -7,6 +7,8 @@ shift 2
 mkdir -p "$out"
 
 published=(--detector csteer --detector dual-emotion --detector emotion-sequence --detector sentiment-bilstm)
+frozen=(--detector "bccu fine_tune=false epochs=16 batch_size=32")
+phrasing=(--detector "fusion phrasing_layer=9")
 
 run() { # NAME DATASET SPLIT ARGUMENT...
     local name=$1 dataset=$2 split=$3
@@ -18,12 +20,12 @@ run() { # NAME DATASET SPLIT ARGUMENT...
 twitter() {
     for dataset in twitter16 twitter15; do
         for split in claim random; do
-            run detectors $dataset $split compare "${published[@]}" --detector bccu --detector tfidf
+            run detectors $dataset $split compare "${published[@]}" "${frozen[@]}" --detector bigcn --detector tfidf
         done
     done
     run binary twitter16 claim compare --detector csteer "${binary[@]}"
     run binary twitter16 random compare --detector csteer "${binary[@]}"
-    run shuffled twitter16 random shuffled "${published[@]}" --detector bccu --detector tfidf
+    run shuffled twitter16 random shuffled "${published[@]}" "${frozen[@]}" --detector tfidf
 }
 binary=(--label true=other --label unverified=other --label non-rumor=other)
 
@@ -31,16 +33,16 @@ ced() {
     for split in claim random; do
         run detectors ced $split compare "${published[@]}" --detector tfidf
     done
-    run bccu ced claim compare --detector bccu --detector tfidf --fold 0
-    run bccu ced random compare ablation --detector bccu --detector tfidf --fold 0
+    run bccu ced claim compare "${frozen[@]}" --detector tfidf --fold 0
+    run bccu ced random compare ablation "${frozen[@]}" --detector tfidf --fold 0
 }
 
 pheme() {
     for split in event random; do
         run detectors pheme $split compare "${published[@]}" --detector tfidf
     done
-    run bccu pheme event compare --detector bccu --detector tfidf --fold ottawashooting
-    run bccu pheme random compare --detector bccu --detector tfidf --fold 0
+    run bccu pheme event compare "${frozen[@]}" --detector tfidf --fold ottawashooting
+    run bccu pheme random compare "${frozen[@]}" --detector tfidf --fold 0
 }
 
 papers() {
@@ -58,8 +60,9 @@ elsewhere() {
 }
 
 fusion() {
-    run fusion pheme event compare --detector fusion
-    run fusion pheme random compare --detector fusion
+    run fusion pheme event compare --detector fusion "${phrasing[@]}"
+    run fusion pheme random compare --detector fusion "${phrasing[@]}"
+    run phrasing ced claim compare "${phrasing[@]}"
     run fusion ced claim early --detector fusion
     run fusion ced random compare --detector fusion
 }
@@ -76,10 +79,11 @@ fusion_ablations() {
     run fusion-ablation pheme event ablation --detector fusion --fold charliehebdo
 }
 
-fine_tuned() {
-    run fine-tuned twitter16 random compare --detector bccu --fold 0 \
-        --set fine_tune=true --set epochs=4 --set batch_size=16 --set bert_learning_rate=5e-5
+bccu() {
+    for dataset in twitter16 twitter15 ced; do
+        run fine-tuned $dataset random compare --detector bccu --fold 0
+    done
 }
 
-(($#)) || set -- twitter ced pheme papers elsewhere fusion fusion_ablations fine_tuned
+(($#)) || set -- twitter ced pheme papers elsewhere fusion fusion_ablations bccu
 for part in "$@"; do "$part"; done
