@@ -1,5 +1,6 @@
 PYTHON_VERSION := $(shell cat .python-version)
 PYTHON ?= python$(PYTHON_VERSION)
+export UV_COMPILE_BYTECODE ?= 1
 BIN := .venv/bin
 UV := $(BIN)/python scripts/uv_like_pip.py
 
@@ -16,7 +17,7 @@ setup: .venv/installed
 	@echo "Installing into .venv. The first time, this downloads several GB."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(UV) pip install --python .venv --constraints constraints.txt --compile-bytecode --editable '.[servers,dev]'
+	$(UV) pip install --python .venv --constraints constraints.txt --editable '.[servers,dev]'
 	$(BIN)/python -m compileall -q platform workers dashboards
 	$(BIN)/python scripts/fetch_encoder.py
 	$(BIN)/python scripts/compile_kernels.py

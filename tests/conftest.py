@@ -15,11 +15,13 @@ from hypothesis import HealthCheck, settings
 
 from rumorscope.cli import main
 from rumorscope.errors import StoreDown, Unavailable
+from rumorscope.garbage import collect_rarely
 from rumorscope.services import open_workspace
 from rumorscope.services.jobs.queue import execute
 from rumorscope.services.jobs.runs import due_jobs
 from support import Workers, tiny_encoder
 
+collect_rarely()
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
@@ -32,6 +34,9 @@ for name in [name for name in os.environ if name.upper().startswith("RUMORSCOPE_
 
 # The wheel's environment has no bytecode at first, and each of its processes would compile PyTorch anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+# Neo4j lives for minutes here, and Java's optimising compiler would take longer than it saves.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
 
 # Started first, so that no process is left alone with one at the end.
 SLOW_FILES = (

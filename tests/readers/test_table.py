@@ -179,6 +179,7 @@ REFUSED = {
     "array cut short": ('[{"id": 1, "text": "a"},\n', {}, "line 2: not valid JSON"),
     "pickle": (b"\x80\x04\x95", {}, "read_pickle"),
     "nesting": ('{"id":' + "[" * 5000 + "]" * 5000 + "}", {}, "line 1: JSON nested deeper"),
+    "nesting in an array": ('[{"id":' + "[" * 5000 + "]" * 5000 + "}]", {}, "line 1: JSON nested deeper"),
     "long field": (f"id,text\n1,{'a' * 1_000_001}", {}, "line 2: a field is over the limit"),
     "long line": ("id,text\n1," + "a" * 17_000_000, {}, "line 2: longer than the limit"),
     "wide": ("id,text" + "," * 2000, {}, "2,000 columns"),

@@ -104,7 +104,7 @@ def stance_sources(data: Path) -> list[Source]:
 def fit_related(snopes: Source, index: ClaimIndex, background: list[str]) -> dict[str, Floats]:
     """A logistic regression, and the lead over rivals that only `FALSE_ALARMS` of the background reach."""
     mean, scale = snopes.inputs.mean(axis=0), snopes.inputs.std(axis=0)
-    fitted = LogisticRegression(C=0.1, max_iter=500).fit((snopes.inputs - mean) / scale, snopes.labels)
+    fitted = LogisticRegression(alpha=10, max_iter=500).fit((snopes.inputs - mean) / scale, snopes.labels)
     weights = fitted.coef_[0] / scale
     bias = fitted.intercept_ - mean @ weights
     rows, _, overlaps = candidates(index, background)

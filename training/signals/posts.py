@@ -85,7 +85,7 @@ def fit_linear(rows: pl.DataFrame, penalty: float) -> dict[str, np.ndarray]:
     (dense, bags), meanings = features_of(rows), MEANING_SCALE * vocabulary().meanings
     centre = dense.mean(axis=0)
     inputs = sparse.hstack([DENSE_SCALE * (dense - centre), bags @ meanings, bags], format="csr")
-    model = LogisticRegression(C=1 / penalty, max_iter=300).fit(inputs, rows["label"], rows["weight"])
+    model = LogisticRegression(alpha=penalty, max_iter=300).fit(inputs, rows["label"], rows["weight"])
     of_dense, of_meanings, of_pieces = np.split(model.coef_[0], np.cumsum([len(centre), meanings.shape[1]]))
     return {
         "dense": DENSE_SCALE * of_dense,

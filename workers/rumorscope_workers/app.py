@@ -5,6 +5,7 @@ from functools import cache
 
 from celery.signals import setup_logging
 
+from rumorscope.garbage import collect_rarely
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.jobs.broker import RUN_TASK, celery_app
 from rumorscope.services.jobs.queue import execute
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 settings = current_settings()
 app = celery_app(settings.broker_url.get_secret_value() if settings.broker_url else "memory://")
 setup_logging.connect(start_logging)
+collect_rarely()
 
 
 @cache

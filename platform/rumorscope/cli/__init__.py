@@ -26,6 +26,7 @@ from rumorscope.cli import (
 )
 from rumorscope.cli.output import complain
 from rumorscope.errors import InputError, RumorscopeError
+from rumorscope.garbage import collect_rarely
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -62,6 +63,7 @@ def _options(
 
 
 def main() -> None:
+    collect_rarely()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a post may be in any script, whatever the terminal's
     try:

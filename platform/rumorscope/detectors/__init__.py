@@ -27,4 +27,4 @@ __all__ = [
 ]
 
 # PyTorch Geometric raises it on import, and a user can do nothing about it.
-warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+warnings.filterwarnings("ignore", "`torch.jit.script` is (deprecated|not supported)")

@@ -21,7 +21,7 @@ class Tfidf(Detector):
     def _fit(self, corpus: Corpus, targets: Rows) -> Arrays:
         counts = ngram_counts(corpus.news)
         columns, idf = fit_idf(counts)
-        model = LogisticRegression(C=self.inverse_penalty, class_weight="balanced", max_iter=1000)
+        model = LogisticRegression(alpha=1 / self.inverse_penalty, class_weight="balanced", max_iter=1000)
         model.fit(tfidf(counts, columns, idf), targets)
         logits = np.column_stack([model.coef_, model.intercept_])
         if len(self.classes) == 2:

@@ -22,7 +22,8 @@ WRAPPED = re.compile(
     r"|[\s\[{]*+((?>(?://|#).*\s*|(?s:/\*.*?\*/)\s*)++)[\[{\"]\s*(?:[\[{\"]|\w+\"\s*:)"
 )
 BETWEEN = re.compile(r"[\s,]*")
-TOO_DEEP = "JSON nested deeper than the limit of about 1,000 levels"
+DEEPEST = 1024  # orjson's limit
+TOO_DEEP = f"JSON nested deeper than the limit of {DEEPEST:,} levels"
 
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
@@ -45,7 +46,9 @@ def parse(text: str | bytes) -> Any:
     """Parse JSON, also accepting the NaN that Python writes and the lone surrogates that X writes."""
     try:
         return orjson.loads(text)
-    except orjson.JSONDecodeError:
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise RecursionError from None
         value = _DECODER.decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
         return orjson.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
 
@@ -154,6 +157,9 @@ def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, 
             continue
         try:
             value, end = _DECODER.raw_decode(buffer, at)
+            source = buffer[at:end]
+            if "\\ud" in source or "\\uD" in source or source.count("[") + source.count("{") > DEEPEST:
+                value = parse(source)  # which mends surrogates, and refuses what is too deep
         except json.JSONDecodeError as error:
             may_go_on = error.pos > len(buffer) - 20 or error.msg.startswith("Unterminated")
             _check_length(path, line, len(buffer) - at)
@@ -164,7 +170,6 @@ def _values(path: Path, text: IO[str], buffer: str) -> Iterator[tuple[int, Any, 
             raise _invalid(path, line, error) from None
         except RecursionError:
             raise InputError(f"{path}, line {line}: {TOO_DEEP}") from None
-        source = buffer[at:end]
-        yield line, parse(source) if "\\ud" in source or "\\uD" in source else value, end - at
+        yield line, value, end - at
         line += source.count("\n")
         at = end

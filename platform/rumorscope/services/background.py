@@ -14,6 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from rumorscope.errors import InputError, Unavailable
+from rumorscope.garbage import collect_rarely
 from rumorscope.readers import ReadOptions
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.admin import erasure
@@ -130,6 +131,7 @@ def _progress(
 
 def main(step: str) -> None:
     """Work off the step's jobs for each line of input."""
+    collect_rarely()
     if step == "mirror" and hasattr(os, "nice"):
         os.nice(NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its runner stops it

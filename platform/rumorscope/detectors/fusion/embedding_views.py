@@ -87,7 +87,7 @@ def _closeness(cosines: Floats) -> Floats:
 def fit_familiarity(of_new: Floats, of_known: Floats) -> Floats:
     """Fit a slope and an intercept to the nearest cosines of posts held out with and without their story."""
     cosines, is_known = np.append(of_new, of_known)[:, None], np.repeat([False, True], len(of_new))
-    model = LogisticRegression(C=100).fit(cosines, is_known)
+    model = LogisticRegression(alpha=0.01).fit(cosines, is_known)
     return np.append(model.coef_, model.intercept_)
 
 

@@ -16,6 +16,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from rumorscope.errors import RumorscopeError, Unavailable
+from rumorscope.garbage import collect_rarely
 from rumorscope.services import Workspace, open_workspace
 from rumorscope.services.ingest import watches
 from rumorscope.services.ingest.collected import cascades_by_keys, store_haul
@@ -202,6 +203,7 @@ async def _run(workspace: Workspace, watch_id: int) -> None:
 
 def main(seconds: float) -> None:
     """Collect for so long, or until the process that started this one closes its input or dies."""
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     pl.Config.set_engine_affinity("in-memory")  # the streaming one is slow to start on a few rows

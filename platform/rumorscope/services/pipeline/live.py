@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from filelock import Timeout
 
 from rumorscope.errors import Unavailable
+from rumorscope.garbage import collect_rarely
 from rumorscope.services import Workspace, open_workspace, recover
 from rumorscope.services.ingest import inbox, watches
 from rumorscope.services.jobs import runs
@@ -177,6 +178,7 @@ def _start_collector(seconds: float) -> subprocess.Popen[bytes]:
 
 def main() -> None:
     """Run the watches for a `Keeper`, until it closes this process's input or dies."""
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(asctime)s %(levelname)s [%(process)d] %(message)s")
     with open_workspace() as workspace, suppress(Unavailable):
