@@ -43,7 +43,7 @@ docs: setup
 	$(BIN)/python scripts/reference.py > docs/reference.md
 
 fixtures: setup
-	cd tests && ../$(BIN)/python -m stored.make
+	cd tests && $(CURDIR)/$(BIN)/python -m stored.make
 
 constraints: setup
 	$(UV) pip compile pyproject.toml --all-extras --universal --python-version $(PYTHON_VERSION) --upgrade \

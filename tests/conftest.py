@@ -41,10 +41,13 @@ os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
 # Started first, so that no process is left alone with one at the end.
 SLOW_FILES = (
     "workers/test_faults.py",
-    "workers/test_hosts.py",
+    "dashboard/test_day.py",
     "install/test_wheel.py",
     "services/test_stores.py",
-    "dashboard/test_day.py",
+    "stored/test_opening.py",
+    "dashboard/test_api.py",
+    "dashboard/test_watches.py",
+    "install/test_offline.py",
     "docs/test_examples.py",
     "evaluation/test_honesty.py",
     "detectors/test_contract.py",
@@ -66,6 +69,12 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         if "stack" in item.fixturenames or parameters.get("stores") == "servers":
             item.add_marker("servers")
+        # A group runs in one process, so that the servers and the dashboard are each started once.
+        is_on_servers, is_at_desk = item.get_closest_marker("servers"), "team_desk" in item.fixturenames
+        own = item.path.relative_to(item.config.rootpath).as_posix()
+        item.add_marker(
+            pytest.mark.xdist_group("servers" if is_on_servers else "desk" if is_at_desk else own)
+        )
     rank = {Path(__file__).parent / name: number for number, name in enumerate(SLOW_FILES)}
     items.sort(key=lambda item: rank.get(item.path, len(rank)))
 
@@ -95,7 +104,6 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    """One for each test process: Neo4j Community has one database, and some tests crash a server."""
     from rumorscope_workers.stack import Stack
 
     stack = Stack(tmp_path_factory.mktemp("stack"))
@@ -154,7 +162,7 @@ def worker_thread(*names):
     stopped = Event()
 
     def work():
-        while not stopped.wait(0.02):
+        while not stopped.wait(0.05):
             with suppress(StoreDown, redis.ConnectionError):
                 for name in names:
                     workspace.broker.announce(name)

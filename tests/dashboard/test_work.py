@@ -251,22 +251,11 @@ def test_a_model_is_trained_from_the_page_and_gets_its_full_card(page):
     expect(page.locator("#models-card .shapelayer path").last).to_have_css("stroke", "rgb(138, 143, 152)")
 
 
-@pytest.mark.parametrize(
-    "address",
-    [
-        "/",
-        "/story?id=0",
-        "/cascade?id=absent",
-        "/models?model=x",
-        "/networks",
-        "/queries",
-        "/patterns?dataset=ring",
-        "/data",
-        "/cascade?dataset=x&id=y",
-    ],
-)
-def test_no_page_shows_a_command_or_a_path(page, work, address):
-    page.goto(address)
-    expect(page.locator("#page .mantine-Stack-root").first).to_be_attached()
-    expect(page.locator(".mantine-Skeleton-root, [role=status]")).to_have_count(0)
-    assert re.findall(rf"\s--[a-z]+|rumorscope [a-z]+|{work.home}", page.locator("#page").inner_text()) == []
+def test_no_page_shows_a_command_or_a_path(page, work):
+    unknown = ("/story?id=0", "/cascade?id=absent", "/cascade?dataset=x&id=y", "/models?model=x")
+    for address in ("/", "/networks", "/queries", "/patterns?dataset=ring", "/data", *unknown):
+        page.goto(address)
+        expect(page.locator("#page .mantine-Stack-root").first).to_be_attached()
+        expect(page.locator(".mantine-Skeleton-root, [role=status]")).to_have_count(0)
+        shown = page.locator("#page").inner_text()
+        assert re.findall(rf"\s--[a-z]+|rumorscope [a-z]+|{work.home}", shown) == [], address
