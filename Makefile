@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses logical --maxprocesses 4
 QUICK_TESTS := tests/corpus tests/analysis tests/readers/test_cases.py tests/docs/test_pages.py \
 	tests/services/test_scheduling.py tests/dashboard/test_api.py
 
-.PHONY: setup run check test lint docs fixtures constraints
+.PHONY: setup run check test test-long lint docs fixtures constraints
 
 setup: .venv/installed
 
@@ -28,10 +28,13 @@ run: setup
 	$(BIN)/rumorscope $(if $(DATA),analyze "$(DATA:~/%=$(HOME)/%)" $$SERVE,demo)
 
 check: lint
-	$(PYTEST) -m 'not servers' $(QUICK_TESTS)
+	$(PYTEST) -m 'not servers and not long' $(QUICK_TESTS)
 
 test: setup
-	$(PYTEST) --durations 20
+	$(PYTEST) -m 'not long' --durations 20
+
+test-long: setup
+	$(PYTEST) -m long
 
 lint: setup
 	$(BIN)/ruff check .

@@ -194,6 +194,7 @@ def test_a_server_never_answers_from_a_graph_that_is_behind(desk, client_of):
     assert client.post("/api/v1/queries/datasets", json={}).json["rows"][0]["news"] == 2
 
 
+@pytest.mark.long
 def test_behind_a_proxy_one_visitors_failures_do_not_lock_out_another(desk):
     with serving(
         environment(desk.workspace.home) | {"RUMORSCOPE_PUBLIC_URL": "http://desk.example"},

@@ -137,6 +137,7 @@ def test_a_decision_leaves_the_list_and_brings_the_same_claim_to_the_top(new_pag
     expect(page.get_by_text("1–3 of 3 cascades")).to_be_visible()
 
 
+@pytest.mark.long
 def test_the_other_pages_on_a_narrow_dark_screen(new_page, link):
     page = new_page()
     page.set_viewport_size({"width": 390, "height": 800})

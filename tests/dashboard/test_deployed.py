@@ -75,6 +75,7 @@ def deployed(servers, tmp_path):
             yield workspace, address
 
 
+@pytest.mark.long
 def test_sign_in_search_the_review_guard_an_account_and_the_console(deployed, browser):
     workspace, address = deployed
     with browser.new_context(base_url=address, ignore_https_errors=True) as context:

@@ -251,6 +251,7 @@ def test_a_model_is_trained_from_the_page_and_gets_its_full_card(page):
     expect(page.locator("#models-card .shapelayer path").last).to_have_css("stroke", "rgb(138, 143, 152)")
 
 
+@pytest.mark.long
 def test_no_page_shows_a_command_or_a_path(page, work):
     unknown = ("/story?id=0", "/cascade?id=absent", "/cascade?dataset=x&id=y", "/models?model=x")
     for address in ("/", "/networks", "/queries", "/patterns?dataset=ring", "/data", *unknown):

@@ -26,6 +26,7 @@ def run(empty_host):
     return run
 
 
+@pytest.mark.long
 def test_with_no_network_the_model_is_named_and_the_hub_is_not_tried_again_and_again(run, tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -37,6 +38,7 @@ def test_with_no_network_the_model_is_named_and_the_hub_is_not_tried_again_and_a
     assert re.search("MiniLM.*HF_HOME. Connect and try again", done.stderr.splitlines()[-1])
 
 
+@pytest.mark.long
 def test_after_set_up_the_hub_is_never_asked_for_the_encoder(run, empty_host):
     """With no network, the hub's client would try each file for 23 seconds."""
     subprocess.run(FETCH, check=True)

@@ -72,6 +72,7 @@ def test_the_wheel_holds_the_sources_and_nothing_else(built):
     assert sources >= {"LICENSE", "constraints.txt", "docs/tutorial.md", "examples/posts.csv"}
 
 
+@pytest.mark.long
 def test_it_analyzes_and_serves_english_and_chinese_posts(program, tmp_path):
     shutil.copy(ROOT / "examples/posts.csv", tmp_path)
     result = json.loads(run(program, "analyze", "posts.csv", "--json", folder=tmp_path))

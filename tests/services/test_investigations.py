@@ -81,6 +81,7 @@ def test_links_follow_what_is_loaded_grown_and_restated(in_process, cli):
     assert links(workspace) == set()
 
 
+@pytest.mark.long
 def test_all_of_it_survives_a_backup_and_a_rebuild_and_is_forgotten(in_process, checks, tmp_path):
     def found(workspace):
         return (

@@ -66,6 +66,7 @@ def test_a_dropped_file_is_loaded_and_scored_and_each_alert_is_raised_once(works
     assert len(list(inbox_of(workspace).glob("loaded/*.csv"))) == 2
 
 
+@pytest.mark.long
 def test_the_scheduler_command_keeps_running(workspace, workers):
     trained(workspace)
     workers.start("scheduler")

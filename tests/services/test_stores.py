@@ -162,6 +162,7 @@ def test_ladybug_writes_without_compression(embedded):
     assert {call.kwargs["compression"] for call in opened.call_args_list} == {False}
 
 
+@pytest.mark.long
 def test_a_cascade_that_would_overflow_ladybugs_pool_is_written_with_a_larger_one(embedded, monkeypatch):
     monkeypatch.setattr(ladybug, "WRITING_POOL_BYTES", 2**26)
     rows = [post("a"), *(post(f"r{n}", "a", n, text=f"{n} " * 500) for n in range(20_000))]
@@ -227,6 +228,7 @@ def test_the_main_job_gives_the_same_on_every_store_and_after_a_rebuild(workspac
     assert_same(state(workspace), expected)
 
 
+@pytest.mark.long
 def test_only_what_grew_is_scored_again_and_it_equals_a_full_score(workspace, encoder, tmp_path):
     growth = [post("late", "new1", text="Not true, that photo is old") | {"time": T0 + timedelta(days=999)}]
     with separate_workspace(tmp_path) as fresh:

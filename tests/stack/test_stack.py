@@ -148,6 +148,7 @@ def test_restart_keeps_the_port_and_ends_open_connections(stack):
     assert [name for name, pid in column(stack, "pid").items() if pid != pids[name]] == ["postgres", "valkey"]
 
 
+@pytest.mark.long
 def test_up_after_a_crash_keeps_data_and_ports(stack):
     urls = stack.urls()
     write_everywhere(urls, "crash")
@@ -158,6 +159,7 @@ def test_up_after_a_crash_keeps_data_and_ports(stack):
     assert read_everywhere(urls, "crash") == ["谣言"] * 3
 
 
+@pytest.mark.long
 def test_data_survives_down_and_up_and_only_a_taken_port_moves(stack):
     write_everywhere(stack.urls(), "kept")
     ports, pids = column(stack, "port"), column(stack, "pid")

@@ -77,6 +77,7 @@ def test_a_worker_is_killed_mid_task(disturbed, workers, undisturbed):
     assert_same(disturbed(replace_worker), undisturbed)
 
 
+@pytest.mark.long
 def test_a_workers_pool_process_is_killed_mid_task(disturbed, undisturbed):
     def kill_pool(worker, flag):
         max(psutil.Process(worker.pid).children(), key=lambda child: child.memory_info().rss).kill()
@@ -85,6 +86,7 @@ def test_a_workers_pool_process_is_killed_mid_task(disturbed, undisturbed):
 
 
 @pytest.mark.parametrize("server", ["postgres", "valkey"])
+@pytest.mark.long
 def test_a_server_crashes_and_restarts_mid_job(disturbed, stack, servers, workers, undisturbed, server):
     def restart(worker, flag):
         os.kill(stack.status()[server]["pid"], signal.SIGQUIT if server == "postgres" else signal.SIGKILL)
@@ -97,6 +99,7 @@ def test_a_server_crashes_and_restarts_mid_job(disturbed, stack, servers, worker
     assert not [password for password in passwords if password in workers.log.read_text()]
 
 
+@pytest.mark.long
 def test_neo4j_crashes_and_restarts_while_the_graph_is_written(loaded, stack, tmp_path, monkeypatch):
     write, restarts = Neo4jSession.write, []
 
@@ -115,6 +118,7 @@ def test_neo4j_crashes_and_restarts_while_the_graph_is_written(loaded, stack, tm
         assert_same(found, state(reference))
 
 
+@pytest.mark.long
 def test_the_broker_is_emptied(disturbed, loaded, undisturbed):
     def empty(worker, flag):
         assert loaded.broker.waiting("cpu")
@@ -123,6 +127,7 @@ def test_the_broker_is_emptied(disturbed, loaded, undisturbed):
     assert_same(disturbed(empty), undisturbed)
 
 
+@pytest.mark.long
 def test_every_task_is_delivered_twice_to_two_workers(loaded, workers, gpu_worker, undisturbed, monkeypatch):
     send, execute, attempts = loaded.broker.send, loaded.sql.execute, []
 
@@ -152,6 +157,7 @@ def test_a_step_that_ran_to_its_end_can_run_again(embedded, undisturbed, monkeyp
     assert_same(state(embedded), undisturbed)
 
 
+@pytest.mark.long
 def test_each_queue_needs_its_worker_and_the_cli_says_so(loaded, workers, cli):
     printed = cli("enrich")
     assert (printed.code, "No worker is listening on the cpu queue" in printed.err) == (1, True)
@@ -162,6 +168,7 @@ def test_each_queue_needs_its_worker_and_the_cli_says_so(loaded, workers, cli):
 
 
 @pytest.mark.parametrize("fault", ["raise_on", "die_on"])
+@pytest.mark.long
 def test_a_cascade_that_keeps_failing_is_set_aside_and_the_rest_go_on(servers, workers, cli, fault):
     with open_workspace() as workspace:
         store(workspace, simulated(2 if fault == "die_on" else 12))
@@ -187,6 +194,7 @@ def test_set_aside_cascades_can_be_retried_and_a_fault_of_all_stops_the_job(embe
     assert enrich(embedded)["enriched"] == 2
 
 
+@pytest.mark.long
 def test_a_loader_killed_at_random_points_leaves_the_load_absent_or_whole(stores, workers, tmp_path):
     rounds = 8
     shuffled = ROWS.sample(fraction=1, shuffle=True, seed=0)
