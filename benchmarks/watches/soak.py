@@ -1,6 +1,6 @@
 """A long, busy stream into `rumorscope serve`: memory, disk, the time from event to triage, and page times.
 
-python -m benchmarks.watches.soak [--minutes 20] [--rate 1000] [--users 20]
+python -m benchmarks.watches.soak [--minutes 20] [--rate 1000] [--posts 20] [--users 20]
 """
 
 import argparse
@@ -190,6 +190,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--rate", type=float, default=1000, help="Matching interactions a second.")
+    parser.add_argument("--posts", type=float, default=20, help="New posts a second.")
     parser.add_argument("--half-life", type=float, default=60, help="Of a post's appeal, in seconds.")
     parser.add_argument("--users", type=int, default=0, help="More users, who browse without a pause.")
     parser.add_argument("--no-stories", action="store_true", help="Open no page that reads the graph.")
@@ -197,7 +198,7 @@ def main() -> None:
     gc.disable()
     keep = HALF_LIVES * given.half_life
     with TemporaryDirectory() as home, embedded_workspace(home) as workspace, Bluesky() as network:
-        traffic = Traffic(network, given.rate, given.half_life)
+        traffic = Traffic(network, given.rate, given.posts, given.half_life)
         options = Options(words=[WORD], server=network.url)
         watches.add_watch(workspace, "soak", "bluesky", options, keep_days=keep / 86_400)
         print(f"{given.rate:g} interactions a second. A cascade expires {keep:g} s after its last.")

@@ -17,7 +17,7 @@ from benchmarks.watches.stand_ins import Bluesky
 
 WORD = "breaking"
 ACCOUNTS = 300_000
-REPLY_SHARE, NESTED_SHARE, POSTS_AN_INTERACTION, UNMATCHED_AN_INTERACTION = 0.2, 0.3, 0.02, 0.3
+REPLY_SHARE, NESTED_SHARE, UNMATCHED_AN_INTERACTION = 0.2, 0.3, 0.3
 TAIL, MOST_APPEAL = 1.1, 2000  # a post's appeal has a Pareto distribution
 HALF_LIVES = 5  # for which a post draws responses
 
@@ -39,8 +39,8 @@ def real_texts() -> tuple[list[str], list[str]]:
 
 
 class Traffic:
-    def __init__(self, network: Bluesky, rate: float, half_life: float) -> None:
-        self.network, self.rate, self.half_life = network, rate, half_life
+    def __init__(self, network: Bluesky, rate: float, post_rate: float, half_life: float) -> None:
+        self.network, self.rate, self.post_rate, self.half_life = network, rate, post_rate, half_life
         self.posts, self.replies = real_texts()
         self.cascades: deque[Cascade] = deque()
         self._random, self._numbers = np.random.default_rng(0), count()
@@ -49,7 +49,7 @@ class Traffic:
     def advance(self, seconds: float) -> Iterator[Cascade]:
         """Publish so many seconds' worth of events. Yield the cascade of each that matches."""
         now, random = self.network.clock(), self._random
-        new_posts, self._owed_posts = divmod(self._owed_posts + seconds * self.rate * POSTS_AN_INTERACTION, 1)
+        new_posts, self._owed_posts = divmod(self._owed_posts + seconds * self.post_rate, 1)
         responses, self._owed_responses = divmod(self._owed_responses + seconds * self.rate, 1)
         for _ in range(int(new_posts)):
             first, second = (self.posts[one].split() for one in random.integers(len(self.posts), size=2))
