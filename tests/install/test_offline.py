@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -27,15 +26,23 @@ def run(empty_host):
 
 
 @pytest.mark.long
-def test_with_no_network_the_model_is_named_and_the_hub_is_not_tried_again_and_again(run, tmp_path):
+def test_a_model_that_cannot_be_fetched_is_named_with_the_way_round(run, tmp_path):
+    done = run(ANALYZE, HF_HUB_CACHE=str(tmp_path))
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Traceback" not in done.stderr
+    assert "MiniLM" in done.stderr.splitlines()[-1]
+    assert "HF_HOME" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.long
+def test_with_no_network_the_hub_is_not_tried_again_and_again(run, tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         done = run(
             ANALYZE, HF_HUB_CACHE=str(tmp_path), HF_ENDPOINT=f"http://127.0.0.1:{deaf.getsockname()[1]}"
         )
-    assert (done.returncode, done.stdout) == (1, "")
-    assert not re.search("Retrying|Traceback", done.stderr)
-    assert re.search("MiniLM.*HF_HOME. Connect and try again", done.stderr.splitlines()[-1])
+    assert (done.returncode, "Retrying" in done.stderr) == (1, False)
+    assert "Connect and try again" in done.stderr
 
 
 @pytest.mark.long

@@ -154,8 +154,26 @@ def test_overlapping_loads_in_any_order_give_the_same_graph(tmp_path_factory, ra
         assert_same(state(pieces), state(whole))
 
 
+@pytest.mark.long
+def test_a_large_graph_that_was_extended_equals_one_built_at_once(tmp_path):
+    """With Ladybug's compression on, ten of these ages read as zero. Smaller graphs do not show it."""
+    rows = simulated(1500, seed=3, median_size=100).sample(fraction=1, shuffle=True, seed=1)
+    with separate_workspace(tmp_path, batch_size=100_000) as workspace:
+        for part in (rows.slice(340), rows.slice(40, 300), rows.head(40)):
+            store(workspace, part)
+            enrich(workspace)
+            with in_place() if part.height < 1000 else nullcontext():
+                mirror(workspace)
+        extended = state(workspace)
+        with patch("rumorscope.services.pipeline.ranking.rank"):  # slow, and not what is compared
+            rebuild(workspace)
+        at_once = state(workspace)
+        del extended["same_claim"], at_once["same_claim"]  # among many near copies, links depend on the order
+        assert_same(extended, at_once)
+
+
 def test_ladybug_writes_without_compression(embedded):
-    """With it, appended numbers can read as zero. That shows only in `benchmarks.large_graph`."""
+    """A quick guard for the fault that only the large graph shows."""
     store(embedded, simulated(2))
     with patch("ladybug.Database", wraps=import_module("ladybug").Database) as opened:
         mirror(embedded)

@@ -17,7 +17,7 @@ from rumorscope.errors import InputError
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-type Named = "str | Detector | type[Detector] | BaseEstimator"
+type Named = str | Detector | type[Detector] | BaseEstimator
 
 ENTRY_POINTS = "rumorscope.detectors"
 DETECTORS = {
